@@ -1,0 +1,1 @@
+//! Loads and validates a Roundtable deployment, and holds the shipped defaults.

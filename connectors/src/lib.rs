@@ -1,0 +1,1 @@
+//! Roundtable's outside formats, in and out.

@@ -1,0 +1,1 @@
+//! Roundtable's fusion core as one deterministic machine.

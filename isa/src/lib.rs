@@ -1,0 +1,1 @@
+//! Roundtable's sensor agents: baselines, anomalies and answers to queries.

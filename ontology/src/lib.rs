@@ -1,0 +1,28 @@
+//! The common language of Roundtable: what agents, tables and outputs say to each other.
+//!
+//! An agent turns raw [`Observation`]s into [`RtData`]: for one [`Area`] and [`Interval`], how likely what
+//! it saw is under each label of a [`LabelTree`]. Tables ask for such reports with a [`Query`], and publish
+//! what they conclude as an [`Incident`]. Nothing here knows a sensor, a file or a clock.
+
+mod area;
+mod incident;
+mod label;
+mod message;
+mod observation;
+mod range;
+mod report;
+mod time;
+
+pub use area::{Area, AreaError, Bounds, BoundsIndex, Metres, Point, Shape};
+pub use incident::{
+    Change, Detection, EvidencePoint, Incident, IncidentEvent, SourceEvidence, Stance, Status,
+};
+pub use label::{LabelError, LabelId, LabelTree};
+pub use message::{Downward, NoData, Progress, Query, TableId, Upward};
+pub use observation::{Observation, Position, Post, Reading, Sensor};
+pub use range::Range;
+pub use report::{Likelihoods, Measurement, Received, RtData};
+pub use time::{Interval, Span, TimeError, Timestamp};
+
+/// A name or id. Cheap to clone, and stored without allocation when short.
+pub type Name = smol_str::SmolStr;

@@ -1,0 +1,79 @@
+//! Raw data, as an agent takes it in. None of it goes beyond the agent.
+
+use crate::{Area, Metres, Name, Point, Timestamp};
+
+/// A fixed sensor: a cell tower, a counter, a gauge.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sensor {
+    /// The name by which readings refer to it.
+    pub name: Name,
+    /// Where it stands, or the area that it covers.
+    pub area: Area,
+}
+
+/// One value of a fixed sensor.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading {
+    /// The start of the interval that the value covers. The value is known only when that interval ends.
+    pub time: Timestamp,
+    /// The sensor's name.
+    pub sensor: Name,
+    /// A finite number. A missing value is no reading at all.
+    pub value: f64,
+}
+
+/// Where a transit vehicle was.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Position {
+    /// When it was there.
+    pub time: Timestamp,
+    /// The vehicle's id.
+    pub vehicle: Name,
+    /// The line that it was serving.
+    pub line: Option<Name>,
+    /// Where it was.
+    pub point: Point,
+    /// Seconds behind its timetable; negative if ahead.
+    pub delay_s: Option<f64>,
+    /// Metres a second, as the vehicle measured it.
+    pub speed_mps: Option<f64>,
+}
+
+/// A social post.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Post {
+    /// When it was written.
+    pub time: Timestamp,
+    /// Unique within its source.
+    pub id: Name,
+    /// Who wrote it.
+    pub author: Name,
+    /// What it says.
+    pub text: String,
+    /// Where it was written, if that is known at all.
+    pub point: Option<Point>,
+    /// How far from `point` that may have been; zero for an exact position.
+    pub radius: Metres,
+}
+
+/// One record from any source.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Observation {
+    /// From a fixed sensor.
+    Reading(Reading),
+    /// From a vehicle.
+    Position(Position),
+    /// From a person.
+    Post(Post),
+}
+
+impl Observation {
+    /// The record's own time.
+    pub fn time(&self) -> Timestamp {
+        match self {
+            Self::Reading(reading) => reading.time,
+            Self::Position(position) => position.time,
+            Self::Post(post) => post.time,
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! RTData: the only thing that crosses from an agent to a table.
+
+use crate::{Area, Interval, LabelId, LabelTree, Name, TableId, Timestamp};
+
+/// How likely one observation is under some labels, as natural logarithms. Only their ratios matter.
+///
+/// A label that is not listed inherits from its nearest listed ancestor, or else from `not_incident`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Likelihoods(Vec<(LabelId, f64)>);
+
+impl Likelihoods {
+    /// Stands in for the logarithm of zero, so that sums and differences stay numbers.
+    const LOG_LIMIT: f64 = 700.0;
+
+    /// From logarithms. A value that is not a number is left out; of a label listed twice, the first counts.
+    pub fn from_logs(logs: impl IntoIterator<Item = (LabelId, f64)>) -> Self {
+        let numbers = logs.into_iter().filter(|(_, log)| !log.is_nan());
+        let mut listed: Vec<_> =
+            numbers.map(|(label, log)| (label, log.clamp(-Self::LOG_LIMIT, Self::LOG_LIMIT))).collect();
+        listed.sort_by_key(|&(label, _)| label);
+        listed.dedup_by_key(|&mut (label, _)| label);
+        Self(listed)
+    }
+
+    /// From plain likelihoods.
+    pub fn from_linear(likelihoods: impl IntoIterator<Item = (LabelId, f64)>) -> Self {
+        Self::from_logs(likelihoods.into_iter().map(|(label, likelihood)| (label, likelihood.ln())))
+    }
+
+    /// The listed labels with their logarithms, in order of their ids.
+    pub fn listed(&self) -> &[(LabelId, f64)] {
+        &self.0
+    }
+
+    /// The log-likelihood under `label`, listed or inherited. An unlisted `not_incident` has likelihood 1.
+    pub fn log(&self, label: LabelId, labels: &LabelTree) -> f64 {
+        let listed = |label| self.0.binary_search_by_key(&label, |&(id, _)| id).ok().map(|at| self.0[at].1);
+        labels.lineage(label).chain([LabelId::NOT_INCIDENT]).find_map(listed).unwrap_or(0.0)
+    }
+
+    /// `ln L(label) - ln L(not_incident)`: the weight of evidence for `label`.
+    pub fn log_ratio(&self, label: LabelId, labels: &LabelTree) -> f64 {
+        self.log(label, labels) - self.log(LabelId::NOT_INCIDENT, labels)
+    }
+
+    /// The likelihoods of two independent observations together, for every label that either lists.
+    pub fn merged(&self, other: &Self, labels: &LabelTree) -> Self {
+        let listed = self.0.iter().chain(&other.0).map(|&(label, _)| label);
+        Self::from_logs(listed.map(|label| (label, self.log(label, labels) + other.log(label, labels))))
+    }
+}
+
+/// What was seen against what was normal, from which evidence is plotted. Inference does not use it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Measurement {
+    /// The sensor or cell.
+    pub sensor: Option<Name>,
+    /// The value seen.
+    pub observed: Option<f64>,
+    /// The value that is normal there and then.
+    pub expected: Option<f64>,
+    /// The unit of both.
+    pub unit: Option<Name>,
+    /// How many distinct vehicles or authors stand behind it.
+    pub witnesses: Option<u32>,
+}
+
+/// Round Table Data: an agent's report on one area and interval.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RtData {
+    /// Unique within its agent, but for a report that replaces another.
+    pub id: Name,
+    /// The event time at which this became known.
+    pub generated_at: Timestamp,
+    /// The table that asked, or `None` for an anomaly. It only routes.
+    pub table: Option<TableId>,
+    /// When it was observed.
+    pub interval: Interval,
+    /// Where it was observed.
+    pub area: Area,
+    /// How likely the observation is under each label.
+    pub likelihoods: Likelihoods,
+    /// The figures behind the likelihoods.
+    pub measurement: Measurement,
+}
+
+/// A report as the core holds it: with its sender and its time of receipt.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Received {
+    /// The agent that sent it.
+    pub agent: Name,
+    /// When it arrived, in the core's time. Far after `generated_at` means that the agent lags.
+    pub received_at: Timestamp,
+    /// The report.
+    pub data: RtData,
+}
+
+impl Received {
+    /// Whether this is a later version of `earlier`: from the same agent, with the same id, generated later.
+    pub fn replaces(&self, earlier: &Self) -> bool {
+        self.agent == earlier.agent
+            && self.data.id == earlier.data.id
+            && self.data.generated_at > earlier.data.generated_at
+    }
+}

@@ -1,0 +1,1 @@
+//! Drives Roundtable's agents and core.

@@ -1,0 +1,1 @@
+//! Simulated cities with known incidents, and scoring against them.

@@ -1,1 +1,4 @@
 //! Roundtable's outside formats, in and out.
+
+pub mod read;
+pub mod write;

@@ -1,0 +1,122 @@
+//! Settles what one cell leaves open, such as `1,234` or `01/02/2024`, by the rest of its file.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+use jiff::civil::Date;
+
+use super::time::{self, DateOrder, Written, YEARS};
+use super::{bad, is_missing, number};
+use crate::read::Progress;
+use crate::read::error::{Fault, quote};
+use crate::read::field::{Field, Layout};
+use crate::read::text::{Row, Rows};
+
+/// How one file writes numbers and dates. It is searched for a telling cell only once a cell is in doubt.
+pub(in crate::read) struct Notation {
+    path: PathBuf,
+    layout: Layout,
+    separator: Option<u8>,
+    decimal_mark: OnceCell<Option<char>>,
+    date_order: OnceCell<Option<DateOrder>>,
+}
+
+impl Notation {
+    pub(in crate::read) fn new(path: &Path, layout: Layout, rows: &Rows) -> Self {
+        let (path, separator) = (path.to_owned(), rows.separator());
+        Self { path, layout, separator, decimal_mark: OnceCell::new(), date_order: OnceCell::new() }
+    }
+
+    /// The finite number in a cell, or `None` if the cell says that there is none.
+    pub(in crate::read) fn number(&self, row: &Row, field: Field) -> Result<Option<f64>, Fault> {
+        let text = row.get(field);
+        if is_missing(text) {
+            return Ok(None);
+        }
+        let with_point = number::parse(text, '.');
+        let point_is_decimal = matches!(self.separator, None | Some(b','));
+        if with_point.is_some()
+            && !text.bytes().any(|byte| byte == b',' || (byte == b'.' && !point_is_decimal))
+        {
+            return Ok(with_point);
+        }
+        match (with_point, number::parse(text, ',')) {
+            (None, None) => Err(bad(field, text, "is not a finite number")),
+            (Some(number), None) | (None, Some(number)) => Ok(Some(number)),
+            (Some(with_point), Some(with_comma)) => match self.decimal_mark() {
+                Some(mark) => Ok(Some(if mark == '.' { with_point } else { with_comma })),
+                // Only semicolons hint at a country that groups thousands with points.
+                None if self.separator != Some(b';') && !text.contains(',') => Ok(Some(with_point)),
+                None => Err(Fault::Fatal(format!(
+                    "{} {} is ambiguous: it may be {with_point} or {with_comma}, and no other number in the \
+                     file tells; save it with commas between cells, decimal points and no thousands separators",
+                    field.name(),
+                    quote(text),
+                ))),
+            },
+        }
+    }
+
+    pub(in crate::read) fn date(&self, row: &Row) -> Result<Date, Fault> {
+        Ok(self.time(Field::Date, row.get(Field::Date))?.civil.date())
+    }
+
+    pub(super) fn time(&self, field: Field, text: &str) -> Result<Written, Fault> {
+        let written = match time::parse(text) {
+            Some(written) => written,
+            None => self.time_in_order(field, text)?,
+        };
+        if YEARS.contains(&written.civil.year()) {
+            Ok(written)
+        } else {
+            Err(bad(field, text, &format!("is not in the years {} to {}", YEARS.start(), YEARS.end())))
+        }
+    }
+
+    fn time_in_order(&self, field: Field, text: &str) -> Result<Written, Fault> {
+        let day_first = time::parse_in_order(text, DateOrder::DayFirst);
+        let month_first = time::parse_in_order(text, DateOrder::MonthFirst);
+        if day_first.is_none() && month_first.is_none() {
+            return Err(bad(field, text, "is not a date or time such as 2025-03-01 or 2025-03-01 12:00"));
+        }
+        let written = match self.date_order() {
+            Some(DateOrder::DayFirst) => day_first,
+            Some(DateOrder::MonthFirst) => month_first,
+            None if day_first == month_first => day_first,
+            None => {
+                return Err(Fault::Fatal(format!(
+                    "{} {} is ambiguous: day or month may come first, and no other date in the file tells; \
+                     write dates as YYYY-MM-DD",
+                    field.name(),
+                    quote(text),
+                )));
+            }
+        };
+        written.ok_or_else(|| bad(field, text, "has day and month the other way round than earlier dates"))
+    }
+
+    fn decimal_mark(&self) -> Option<char> {
+        use Field::{Delay, Lat, Lon, Radius, Speed, Value};
+        *self
+            .decimal_mark
+            .get_or_init(|| self.search(&[Value, Delay, Speed, Radius, Lat, Lon], number::shown_mark))
+    }
+
+    fn date_order(&self) -> Option<DateOrder> {
+        *self.date_order.get_or_init(|| self.search(&[Field::Time, Field::Date], time::shown_order))
+    }
+
+    /// The first thing that a cell of these fields shows. Faults are left for the reader proper to report.
+    fn search<T>(&self, fields: &[Field], shown: fn(&str) -> Option<T>) -> Option<T> {
+        let mut rows = Rows::open(&self.path, self.layout, Progress::default()).ok()?;
+        let mut row = Row::default();
+        loop {
+            if rows.next(&mut row).ok()??.is_ok() {
+                let cells = fields.iter().map(|&field| row.get(field));
+                if let Some(found) = cells.filter(|cell| !cell.is_empty()).find_map(shown) {
+                    return Some(found);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! The days on which a city does not keep its usual rhythm.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use jiff::civil::Date;
+
+use super::field::Layout;
+use super::file::read_rows;
+use super::{Loaded, ReadError, paths};
+
+/// Reads tables with a column `date`. Other columns, such as `name`, are for people.
+pub fn holidays(paths: &[PathBuf]) -> Result<Loaded<Date>, ReadError> {
+    let mut dates = BTreeSet::new();
+    let mut files = Vec::new();
+    for path in paths::files(paths)? {
+        let summary = read_rows(&path, Layout::HOLIDAYS, |row, notation| {
+            dates.insert(notation.date(row)?);
+            Ok(())
+        });
+        files.push(summary.map_err(|cause| cause.in_file(&path))?);
+    }
+    Ok(Loaded { items: dates.into_iter().collect(), files })
+}

@@ -1,0 +1,41 @@
+//! Recorded files, as people really save them, turned into observations in time order.
+//!
+//! Reading is a stack of layers, and each quirk is forgiven in exactly one of them:
+//!
+//! | Layer | Turns | Forgives |
+//! |---|---|---|
+//! | `text` | bytes into rows of named cells | gzip, encodings, separators, titles, synonyms |
+//! | `cell` | cells into times and numbers | spellings of dates, decimal commas, summer time |
+//! | `file` | rows into observations | bad rows, which it counts |
+//! | `order` | files into one stream | overlap and disorder |
+//!
+//! ```no_run
+//! use roundtable_connectors::read::{Kind, Order, Recording};
+//!
+//! let mut recording = Recording::open(Kind::Vehicles, &["buses.csv.gz".into()], None, Order::Presumed)?;
+//! for observation in &mut recording {
+//!     println!("{}", observation?.time());
+//! }
+//! let skipped: u64 = recording.summaries().iter().map(|file| file.skipped).sum();
+//! # Ok::<(), roundtable_connectors::read::ReadError>(())
+//! ```
+
+mod cell;
+mod error;
+mod field;
+mod file;
+mod holidays;
+mod order;
+mod paths;
+mod progress;
+mod recording;
+mod sensors;
+mod summary;
+mod text;
+
+pub use error::ReadError;
+pub use holidays::holidays;
+pub use progress::Progress;
+pub use recording::{Kind, Order, Recording};
+pub use sensors::sensors;
+pub use summary::{FileSummary, Loaded, Skipped};

@@ -1,0 +1,87 @@
+//! From a file's bytes to rows of named cells. The format is recognised from the content, never the name.
+
+mod bytes;
+mod json;
+mod lines;
+mod split;
+mod table;
+
+use std::ops::Range;
+use std::path::Path;
+
+pub(super) use bytes::open as open_bytes;
+pub(super) use json::scalar;
+pub(super) use lines::decode;
+
+use super::Progress;
+use super::error::{Cause, Fault};
+use super::field::{Field, Layout};
+use json::JsonLines;
+use lines::Lines;
+use table::Table;
+
+/// One row of any format, as text by field. Its storage is used again for the next.
+#[derive(Default)]
+pub(super) struct Row {
+    /// The line on which it starts.
+    pub(super) line: u64,
+    text: String,
+    cells: [Range<usize>; Field::COUNT],
+}
+
+impl Row {
+    /// The cell without its padding; empty if the file has no such column.
+    pub(super) fn get(&self, field: Field) -> &str {
+        self.text.get(self.cells[field as usize].clone()).unwrap_or_default().trim()
+    }
+}
+
+/// The outcome of reading one more row: `None` at the end, else whether the row can be used.
+pub(super) type Next = Result<Option<Result<(), Fault>>, Cause>;
+
+/// The rows of one file.
+pub(super) struct Rows {
+    lines: Lines,
+    format: Format,
+}
+
+enum Format {
+    Table(Box<Table>),
+    JsonLines(JsonLines),
+}
+
+impl Rows {
+    pub(super) fn open(path: &Path, layout: Layout, progress: Progress) -> Result<Self, Cause> {
+        let mut lines = Lines::new(bytes::open(path, progress)?);
+        let first = lines.next_filled()?.ok_or(Cause::Empty)?;
+        let format = match first.text.trim_start().as_bytes() {
+            [b'{'] => return Err(Cause::Format("JSON spread over several lines")),
+            [b'['] | [b'[', b'{', ..] => return Err(Cause::Format("a JSON array")),
+            [b'<', ..] => return Err(Cause::Format("XML or HTML")),
+            [b'{', ..] => {
+                lines.unread(vec![first]);
+                Format::JsonLines(JsonLines::new(layout))
+            }
+            _ => {
+                lines.unread(vec![first]);
+                Format::Table(Box::new(Table::find_header(&mut lines, layout)?))
+            }
+        };
+        Ok(Self { lines, format })
+    }
+
+    pub(super) fn next(&mut self, row: &mut Row) -> Next {
+        match &mut self.format {
+            Format::Table(table) => table.next(&mut self.lines, row),
+            Format::JsonLines(json) => json.next(&mut self.lines, row),
+        }
+    }
+
+    /// What parts the cells, if the file is a table.
+    pub(super) fn separator(&self) -> Option<u8> {
+        match &self.format {
+            Format::Table(table) => Some(table.separator()),
+            Format::JsonLines(_) => None,
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Splits text into the cells of one CSV record.
+//!
+//! `csv_core` is given one record at a time and not the whole file, so that a stray quotation mark costs one
+//! row, and not all that follow it.
+
+use std::ops::Range;
+
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+
+pub(super) struct Splitter {
+    pub(super) separator: u8,
+    reader: Reader,
+    unquoted: Vec<u8>,
+}
+
+/// A record's cells, as ranges of one text.
+#[derive(Default)]
+pub(super) struct Cells {
+    pub(super) text: String,
+    pub(super) ranges: Vec<Range<usize>>,
+}
+
+impl Cells {
+    pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator {
+        self.ranges.iter().map(|range| self.text.get(range.clone()).unwrap_or_default().trim())
+    }
+
+    /// The number of cells, not counting empty ones at the end.
+    pub(super) fn filled(&self) -> usize {
+        self.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+}
+
+impl Splitter {
+    pub(super) fn new(separator: u8) -> Self {
+        Self { separator, reader: ReaderBuilder::new().delimiter(separator).build(), unquoted: Vec::new() }
+    }
+
+    /// Overwrites `cells`. Returns false if the record ends inside quotation marks.
+    pub(super) fn split(&mut self, record: &str, cells: &mut Cells) -> bool {
+        cells.text.clear();
+        cells.ranges.clear();
+        let mut start = 0;
+        for (index, byte) in record.bytes().enumerate() {
+            if byte == self.separator {
+                cells.ranges.push(start..index);
+                start = index + 1;
+            } else if byte == b'"' {
+                cells.ranges.clear();
+                return self.split_quoted(record.as_bytes(), cells);
+            }
+        }
+        cells.ranges.push(start..record.len());
+        cells.text.push_str(record);
+        true
+    }
+
+    fn split_quoted(&mut self, mut rest: &[u8], cells: &mut Cells) -> bool {
+        self.reader.reset();
+        self.unquoted.resize(rest.len() + 1, 0);
+        loop {
+            // A quotation mark counts only at the very start of a cell, so padding has to go first.
+            while let [b' ', after @ ..] = rest {
+                rest = after;
+            }
+            let (result, read, written) = match rest {
+                [] => (ReadFieldResult::InputEmpty, 0, 0),
+                _ => self.reader.read_field(rest, &mut self.unquoted),
+            };
+            rest = &rest[read..];
+            let start = cells.text.len();
+            cells.text.push_str(&String::from_utf8_lossy(&self.unquoted[..written]));
+            cells.ranges.push(start..cells.text.len());
+            if !matches!(result, ReadFieldResult::Field { .. }) {
+                let (result, ..) = self.reader.read_field(b"\n", &mut self.unquoted);
+                return matches!(result, ReadFieldResult::Field { .. });
+            }
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! What Roundtable writes for the outside.

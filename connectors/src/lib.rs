@@ -1,4 +1,5 @@
 //! Roundtable's outside formats, in and out.
 
 pub mod read;
+pub mod rtdata;
 pub mod write;

@@ -5,14 +5,15 @@ use std::collections::btree_map::Entry;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use geojson::{Feature, GeometryValue, JsonObject, Position};
-use roundtable_ontology::{Area, AreaError, Metres, Name, Point, Sensor};
+use geojson::{Feature, GeometryValue, JsonObject};
+use roundtable_ontology::{Area, AreaError, Metres, Name, Sensor};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::error::{Cause, Fault, quote};
 use super::field::{Field, Heading, Layout};
 use super::file::read_rows;
+use super::geometry::{point, polygons};
 use super::{FileSummary, Loaded, Progress, ReadError, cell, paths, text};
 
 /// GeoJSON is read whole. 100,000 cells of a hundred corners each fit.
@@ -113,7 +114,8 @@ fn read_geojson(path: &Path, placed: &mut Placed) -> Result<FileSummary, Cause> 
 
 fn sensor(feature: &str) -> Result<(Name, Option<Area>), Fault> {
     let bad = |what: &str| Fault::Bad(format!("{what}: {}", quote(feature)));
-    let feature: Feature = serde_json::from_str(feature).map_err(|_| bad("not a valid GeoJSON feature"))?;
+    let feature: Feature = serde_json::from_str(feature)
+        .map_err(|error| Fault::Bad(format!("not a GeoJSON feature: {}", quote(&error.to_string()))))?;
     let name = member(&feature.properties, Field::Sensor).ok_or_else(|| bad("no property `sensor`"))?;
     let name = cell::name(Field::Sensor, &name)?;
     let Some(geometry) = feature.geometry else { return Ok((name, None)) };
@@ -144,17 +146,6 @@ fn member(object: &Option<JsonObject>, field: Field) -> Option<String> {
     let headings: Vec<_> = object.keys().map(|key| Heading::new(key)).collect();
     let value = object.values().nth(*field.positions(&headings).first()?)?;
     Some(text::scalar(value)?.trim().to_owned()).filter(|text| !text.is_empty())
-}
-
-fn polygons(parts: &[Vec<Vec<Position>>]) -> Result<Area, AreaError> {
-    let rings =
-        |part: &Vec<Vec<Position>>| part.iter().map(|ring| ring.iter().map(point).collect()).collect();
-    Area::polygons(parts.iter().map(rings).collect::<Result<_, _>>()?)
-}
-
-fn point(position: &Position) -> Result<Point, AreaError> {
-    let axis = |index| position.as_slice().get(index).copied().unwrap_or(f64::NAN);
-    Point::from_lat_lon(axis(1), axis(0))
 }
 
 fn off_the_earth(error: AreaError) -> Fault {

@@ -1,0 +1,216 @@
+//! The maps: one of everything, and a close-up of each incident.
+
+use maud::{Markup, html};
+use roundtable_ontology::{Area, Bounds, Metres};
+
+use super::text::{distance, length, round_step};
+use super::view::{Drawing, Extent, HEIGHT, View, WIDTH};
+use super::{Entry, LAYOUTS, Page};
+
+/// The size, in the frame's units, below which an area is a dot. A close-up is shown at half the size.
+const OVERVIEW_DOT: f64 = 5.0;
+const CLOSE_UP_DOT: f64 = 12.0;
+const MARKER_RADIUS_PX: f64 = 11.0;
+
+pub(super) fn section(page: &Page<'_>) -> Markup {
+    let sensors = page.sensors.iter().map(|sensor| *sensor.area.bounds());
+    let boxes = page.entries.iter().map(|entry| entry.incident.bounds);
+    let Some(all) = sensors.chain(boxes).chain(without_strays(page.cells)).reduce(|a, b| a.union(&b)) else {
+        return html! {};
+    };
+    let view = View::of(&all, 0.86);
+    // Large boxes go first, so that the small ones on top of them can be clicked.
+    let mut entries = page.entries.clone();
+    entries.sort_by(|a, b| b.incident.bounds.area_km2().total_cmp(&a.incident.bounds.area_km2()));
+    let shapes = html! {
+        (background(page, &view, OVERVIEW_DOT))
+        @for entry in entries {
+            a href=(entry.link()) tabindex="-1" { title { (entry.name()) } (incident_box(&view, entry)) }
+        }
+    };
+    let layouts = LAYOUTS.map(|(layout, width_px)| (layout, markers(page, &view, width_px)));
+    let numbers =
+        html! { @for (layout, markers) in &layouts { g class=(layout) { @for m in markers { (m) } } } };
+    html! {
+        section #map {
+            h2 { "Where" }
+            .overview {
+                (frame(&view, "Map of the sensors and incidents", &shapes, &numbers))
+                div {
+                    (legend(page))
+                    @for (layout, markers) in &layouts {
+                        @if markers.len() < page.entries.len() {
+                            p class={ "muted " (layout) } {
+                                "There is room for the numbers of " (markers.len()) " of the "
+                                (page.entries.len()) " incidents. Each has its own map below."
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn close_up(page: &Page<'_>, entry: Entry<'_>) -> Markup {
+    let incident = entry.incident;
+    let all = incident.footprint.iter().fold(incident.bounds, |all, area| all.union(area.bounds()));
+    let view = View::of(&all, 0.6);
+    let shapes = html! {
+        (background(page, &view, CLOSE_UP_DOT))
+        (layer("footprint", &view.draw(&incident.footprint, CLOSE_UP_DOT)))
+        (incident_box(&view, entry))
+    };
+    html! {
+        figure {
+            (frame(&view, "Map of the incident's box and footprint", &shapes, &html! {}))
+            ul.legend {
+                li { (box_swatch(entry.class())) "Box" }
+                @if !incident.footprint.is_empty() {
+                    li { svg.footprint { path.outlines d="M5 2h12v10h-12z" {} } "Affected places" }
+                }
+            }
+        }
+    }
+}
+
+/// The cells' boxes, but for those far from all the rest: one bad position must not shrink the city to a dot.
+fn without_strays(cells: &[Area]) -> Vec<Bounds> {
+    let quantile = |mut values: Vec<f64>, share: f64| {
+        values.sort_by(f64::total_cmp);
+        values.get((values.len() as f64 * share) as usize).copied().unwrap_or(0.0)
+    };
+    let places: Vec<[f64; 3]> = cells.iter().map(|cell| cell.centre().cartesian()).collect();
+    let [x, y, z] = [0, 1, 2].map(|axis| quantile(places.iter().map(|place| place[axis]).collect(), 0.5));
+    let distances: Vec<f64> = places.iter().map(|[a, b, c]| (a - x).hypot(b - y).hypot(c - z)).collect();
+    let reach = 3.0 * quantile(distances.clone(), 0.95);
+    let near = cells.iter().zip(distances).filter(|&(_, distance)| distance <= reach);
+    near.map(|(cell, _)| *cell.bounds()).collect()
+}
+
+/// `shapes` are in the frame's units and scale with it; `overlay` keeps its size.
+fn frame(view: &View, description: &str, shapes: &Markup, overlay: &Markup) -> Markup {
+    let bar = Metres(round_step(view.width().0 / 10.0));
+    html! {
+        svg.map role="group" aria-label=(description) {
+            svg viewBox={ "0 0 " (WIDTH) " " (HEIGHT) } { (shapes) }
+            svg x="14" y="100%" {
+                line.scale x2=(length(bar.0 / view.width().0)) y1="-12" y2="-12" {}
+                text y="-19" { (distance(bar)) }
+            }
+            svg x="100%" {
+                path.north d="M-19 26l5 15l-5-4l-5 4z" {}
+                text x="-19" y="21" text-anchor="middle" { "N" }
+            }
+            (overlay)
+        }
+    }
+}
+
+fn background(page: &Page<'_>, view: &View, dot: f64) -> Markup {
+    html! {
+        (layer("cells", &view.draw(page.cells, dot)))
+        (layer("sensors", &view.draw(page.sensors.iter().map(|sensor| &sensor.area), dot)))
+    }
+}
+
+fn layer(class: &str, Drawing { outlines, dots }: &Drawing) -> Markup {
+    html! {
+        g class=(class) {
+            @if !outlines.is_empty() { path.outlines d=(outlines) {} }
+            @if !dots.is_empty() { path.dots d=(dots) {} }
+        }
+    }
+}
+
+fn incident_box(view: &View, entry: Entry<'_>) -> Markup {
+    let extent = view.extent(&entry.incident.bounds);
+    let outline = if (extent.right - extent.left).max(extent.bottom - extent.top) < 8.0 {
+        // Too small to see at its true size.
+        let [x, y] = extent.middle();
+        format!("M{:.0} {:.0}h8v8h-8z", x - 4.0, y - 4.0)
+    } else {
+        view.outline(&entry.incident.bounds)
+    };
+    html! { path class={ "box " (entry.class()) } d=(outline) {} }
+}
+
+/// The incidents' numbers, each at a free corner or side of its box. Where room is short, those that stand
+/// and are surest get it.
+fn markers(page: &Page<'_>, view: &View, width_px: f64) -> Vec<Markup> {
+    let mut entries = page.entries.clone();
+    entries.sort_by(|a, b| {
+        b.stands().cmp(&a.stands()).then(b.incident.confidence.total_cmp(&a.incident.confidence))
+    });
+    let radius = MARKER_RADIUS_PX * WIDTH / width_px;
+    let mut taken: Vec<[f64; 2]> = Vec::new();
+    let place = |entry: Entry<'_>| {
+        let (corner, outward) =
+            moorings(view.extent(&entry.incident.bounds)).into_iter().find_map(|mooring| {
+                let ([x, y], [dx, dy]) = mooring;
+                let [x, y] = [x + dx * radius, y + dy * radius];
+                let inside = (radius..WIDTH - radius).contains(&x) && (radius..HEIGHT - radius).contains(&y);
+                let free =
+                    taken.iter().all(|[other_x, other_y]| (x - other_x).hypot(y - other_y) >= 2.0 * radius);
+                (inside && free).then(|| {
+                    taken.push([x, y]);
+                    mooring
+                })
+            })?;
+        Some(marker(entry, corner, outward))
+    };
+    entries.into_iter().filter_map(place).collect()
+}
+
+/// Points on a box's edge, best first, each with the way out from it in marker radii.
+fn moorings(extent @ Extent { left, top, right, bottom }: Extent) -> [([f64; 2], [f64; 2]); 8] {
+    let [x, y] = extent.middle();
+    [
+        ([right, top], [1.0, -1.0]),
+        ([left, top], [-1.0, -1.0]),
+        ([right, bottom], [1.0, 1.0]),
+        ([left, bottom], [-1.0, 1.0]),
+        ([x, top], [0.0, -1.3]),
+        ([x, bottom], [0.0, 1.3]),
+        ([right, y], [1.3, 0.0]),
+        ([left, y], [-1.3, 0.0]),
+    ]
+}
+
+fn marker(entry: Entry<'_>, [x, y]: [f64; 2], outward: [f64; 2]) -> Markup {
+    let [dx, dy] = outward.map(|radii| (radii * MARKER_RADIUS_PX).round());
+    html! {
+        svg x=(length(x / WIDTH)) y=(length(y / HEIGHT)) {
+            a class={ "marker " (entry.class()) } href=(entry.link()) tabindex="-1" {
+                title { (entry.name()) }
+                line x2=(dx) y2=(dy) {}
+                circle cx=(dx) cy=(dy) r=(MARKER_RADIUS_PX) {}
+                text x=(dx) y=(dy) { (entry.number) }
+            }
+        }
+    }
+}
+
+fn legend(page: &Page<'_>) -> Markup {
+    let is_point = |area: &Area| area.area_km2() == 0.0;
+    let sensors = || page.sensors.iter().map(|sensor| &sensor.area);
+    html! {
+        ul.legend {
+            @if page.entries.iter().any(|entry| entry.stands()) { li { (box_swatch("stands")) "Incident" } }
+            @if page.entries.iter().any(|entry| !entry.stands()) {
+                li { (box_swatch("lapsed")) "Merged or withdrawn" }
+            }
+            @if sensors().any(is_point) { li { svg.sensors { path.dots d="M11 7h0" {} } "Sensor" } }
+            @if !sensors().all(is_point) {
+                li { svg.sensors { path.outlines d="M5 2h12v10h-12z" {} } "A sensor's area" }
+            }
+            @if !page.cells.is_empty() {
+                li { svg.cells { path.outlines d="M5 2h12v10h-12z" {} } "Other places watched" }
+            }
+        }
+    }
+}
+
+fn box_swatch(class: &str) -> Markup {
+    html! { svg { path class={ "box " (class) } d="M1 1h20v12h-20z" {} } }
+}

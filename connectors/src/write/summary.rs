@@ -1,0 +1,112 @@
+//! `summary.json`: what was read, what was set aside, and what came of it.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Write};
+
+use roundtable_ontology::{Incident, Timestamp};
+use serde::{Serialize, Serializer};
+
+/// The account of one run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Summary {
+    /// The deployment's name.
+    pub name: String,
+    /// Whether the data was made up, so that nobody takes its incidents for real ones.
+    pub simulated: bool,
+    /// The IANA name of the deployment's time zone.
+    pub timezone: String,
+    /// The event time that the run covers, unless there was no record at all.
+    #[serde(serialize_with = "period")]
+    pub period: Option<(Timestamp, Timestamp)>,
+    /// How each source fared.
+    pub sources: Vec<SourceSummary>,
+    /// What became of the round tables: counts such as `opened`, `merged` and `shed`.
+    pub tables: BTreeMap<String, u64>,
+}
+
+/// How one source and its agent fared.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct SourceSummary {
+    /// The agent's name.
+    pub name: String,
+    /// The kind of source, such as `cellular`.
+    pub kind: String,
+    /// Records read.
+    pub records: u64,
+    /// Rows that could not be read.
+    pub skipped: u64,
+    /// Rows that held no value.
+    pub missing: u64,
+    /// Anomalies that the agent raised.
+    pub anomalies: u64,
+    /// Reports that it sent in answer to queries.
+    pub answers: u64,
+    /// When it had learnt enough to know what is normal; `None` if it never had.
+    pub ready_at: Option<Timestamp>,
+    /// Records that the agent set aside, by reason.
+    pub cleaned: BTreeMap<String, u64>,
+    /// When its feed was silent.
+    #[serde(serialize_with = "periods")]
+    pub gaps: Vec<(Timestamp, Timestamp)>,
+    /// Some or all of the skipped rows.
+    pub problems: Vec<Problem>,
+}
+
+/// A row that was skipped.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Problem {
+    /// The file that holds it.
+    pub file: String,
+    /// Its line, counted from 1.
+    pub line: u64,
+    /// What is wrong with it.
+    pub reason: String,
+}
+
+/// Writes the summary, with the incidents counted by status and by label.
+pub fn summary_json(out: impl Write, summary: &Summary, incidents: &[Incident]) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Document<'a> {
+        #[serde(flatten)]
+        summary: &'a Summary,
+        incidents: Counts<'a>,
+    }
+
+    let mut out = BufWriter::new(out);
+    serde_json::to_writer_pretty(&mut out, &Document { summary, incidents: Counts::of(incidents) })?;
+    out.write_all(b"\n")?;
+    out.flush()
+}
+
+#[derive(Serialize)]
+struct Counts<'a> {
+    total: usize,
+    by_status: BTreeMap<&'static str, usize>,
+    by_label: BTreeMap<&'a str, usize>,
+}
+
+impl<'a> Counts<'a> {
+    fn of(incidents: &'a [Incident]) -> Self {
+        let mut by_status = BTreeMap::from(["active", "ended", "merged", "withdrawn"].map(|name| (name, 0)));
+        let mut by_label = BTreeMap::new();
+        for incident in incidents {
+            *by_status.entry(incident.status.name()).or_default() += 1;
+            *by_label.entry(incident.label.as_str()).or_default() += 1;
+        }
+        Self { total: incidents.len(), by_status, by_label }
+    }
+}
+
+#[derive(Serialize)]
+struct Period {
+    from: Timestamp,
+    to: Timestamp,
+}
+
+fn period<S: Serializer>(period: &Option<(Timestamp, Timestamp)>, out: S) -> Result<S::Ok, S::Error> {
+    period.map(|(from, to)| Period { from, to }).serialize(out)
+}
+
+fn periods<S: Serializer>(periods: &[(Timestamp, Timestamp)], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(periods.iter().map(|&(from, to)| Period { from, to }))
+}

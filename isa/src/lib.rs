@@ -1,1 +1,34 @@
-//! Roundtable's sensor agents: baselines, anomalies and answers to queries.
+//! Intelligent Sensor Agents. Each learns what is normal for its source, raises anomalies, and answers the
+//! tables' queries with likelihoods per label. Raw data goes no further than here.
+//!
+//! | Agent | Watches |
+//! |---|---|
+//! | [`cellular`], [`counts`] | Anything counted at fixed sensors with a daily and weekly rhythm |
+//! | [`levels`] | River gauges |
+//! | [`transit`] | Vehicles' speed and growth in delay |
+//! | [`posts`] | Bursts of posts, hazard words and new terms |
+//!
+//! All of them are an [`Agent`]: a state machine with no clock, file or socket.
+
+mod agent;
+mod calendar;
+mod counts;
+mod desk;
+mod deviation;
+mod grid;
+mod health;
+mod levels;
+mod network;
+mod placement;
+mod posts;
+mod series;
+mod settings;
+mod signature;
+mod transit;
+
+pub use agent::{Agent, Knowledge, cellular, counts, levels, posts, transit};
+pub use calendar::Calendar;
+pub use health::Health;
+pub use posts::{Lexicon, LexiconError, WordList};
+pub use settings::Settings;
+pub use signature::{Effect, Signature, Talk};

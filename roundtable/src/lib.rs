@@ -1,1 +1,19 @@
-//! Round tables: inference over a space-time box and a label tree, and their manager.
+//! Round tables and their manager, after sections VI and VII of Schnitzler et al., "Heterogeneous Stream
+//! Processing for Disaster Detection and Alarming".
+//!
+//! The [`Manager`] gives each anomaly to a table. A table gathers the agents' reports from around it, finds
+//! the label and space-time box that explain them best (see [`search`]), tempers that score into a
+//! confidence, and follows the incident until it ends. All of it is a state machine: reports and event time
+//! go in, queries and incidents come out.
+
+mod evidence;
+mod manager;
+mod priors;
+pub mod search;
+mod settings;
+mod table;
+mod verdict;
+
+pub use manager::{Manager, Outcome, Tally};
+pub use priors::{Prior, Priors};
+pub use settings::Settings;

@@ -1,0 +1,61 @@
+//! How an agent and its feed are doing.
+
+use std::collections::BTreeMap;
+
+use roundtable_ontology::{Area, Interval, Span, Timestamp};
+
+const MAX_GAPS: usize = 100;
+/// A pause is a gap if it is this long, and this many times the longest usual pause.
+const MIN_GAP: Span = Span::minutes(20);
+const GAP_FACTOR: f64 = 2.5;
+
+/// An agent's account of itself.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Health {
+    /// When it first knew what is normal anywhere. `None` while it is learning.
+    pub ready_at: Option<Timestamp>,
+    /// Anomalies raised.
+    pub anomalies: u64,
+    /// Reports sent in answer to queries.
+    pub answers: u64,
+    /// Records that cleaning set aside, by reason.
+    pub set_aside: BTreeMap<&'static str, u64>,
+    /// The latest times at which the whole feed was silent for unusually long.
+    pub gaps: Vec<Interval>,
+    /// The areas on which it reports.
+    pub coverage: Vec<Area>,
+}
+
+/// Keeps [`Health`] up to date.
+#[derive(Debug, Default)]
+pub(crate) struct Vitals {
+    pub(crate) health: Health,
+    last_record: Option<Timestamp>,
+    usual_pause: Span,
+}
+
+impl Vitals {
+    /// Notes a record's time.
+    pub(crate) fn beat(&mut self, time: Timestamp) {
+        let last = *self.last_record.get_or_insert(time);
+        if time <= last {
+            return;
+        }
+        let pause = time - last;
+        if self.usual_pause > Span::ZERO && pause > MIN_GAP.max(self.usual_pause * GAP_FACTOR) {
+            let gaps = &mut self.health.gaps;
+            gaps.drain(..gaps.len().saturating_sub(MAX_GAPS - 1));
+            gaps.push(Interval::between(last, time));
+            // Gap after gap means that the feed has slowed down.
+            self.usual_pause = self.usual_pause * 1.5;
+        } else {
+            self.usual_pause = pause.max(self.usual_pause * 0.99);
+        }
+        self.last_record = Some(time);
+    }
+
+    pub(crate) fn set_aside(&mut self, reason: &'static str) {
+        *self.health.set_aside.entry(reason).or_default() += 1;
+    }
+}

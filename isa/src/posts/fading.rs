@@ -1,0 +1,28 @@
+//! A count that fades with time, so that it remembers without keeping records.
+
+use roundtable_ontology::{Span, Timestamp};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Fading {
+    count: f64,
+    at: Timestamp,
+}
+
+impl Default for Fading {
+    fn default() -> Self {
+        Self { count: 0.0, at: Timestamp::MIN }
+    }
+}
+
+impl Fading {
+    /// The count, in which whatever was added `memory` ago has 1/e of its weight.
+    pub(super) fn get(self, now: Timestamp, memory: Span) -> f64 {
+        self.count * (-(now - self.at).ratio(memory).max(0.0)).exp()
+    }
+
+    /// Adds to the count, and returns it.
+    pub(super) fn add(&mut self, amount: f64, now: Timestamp, memory: Span) -> f64 {
+        *self = Self { count: self.get(now, memory) + amount, at: now.max(self.at) };
+        self.count
+    }
+}

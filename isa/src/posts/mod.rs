@@ -1,0 +1,316 @@
+//! The agent for social posts.
+//!
+//! Posts are counted by author ([`voices`]), place and slot. A place's expected volume is its long-run share
+//! of what the whole feed brings just now, which needs no daily rhythm. Hazard words ([`lexicon`]) are rare
+//! enough everywhere that they need no history at all; volume and new terms ([`terms`]) wait for a day of it.
+//! A post with a vague place is counted in a circle that wide, apart from the cells.
+
+mod burst;
+mod fading;
+mod lexicon;
+mod terms;
+mod voices;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use roundtable_ontology::{Area, Metres, Observation, Point, Span, Timestamp};
+use rustc_hash::FxHashMap;
+
+use self::burst::{Background, Burst, Topic};
+use self::fading::Fading;
+pub use self::lexicon::{Lexicon, LexiconError, WordList};
+use self::terms::Terms;
+use self::voices::Voices;
+use crate::Knowledge;
+use crate::agent::{Detector, LATE, WRONG_KIND};
+use crate::desk::{Desk, Finding, SiteId};
+use crate::grid::{Cell, Grid};
+use crate::signature::strongest;
+
+/// Hazard words are reported this soon, and the report is replaced as its slot fills.
+const TICK: Span = Span::minutes(1);
+const MIN_HISTORY: Span = Span::days(1);
+/// How long the shares of places and topics are remembered, and how long "just now" is.
+const LONG: Span = Span::days(14);
+const JUST_NOW: Span = Span::minutes(45);
+/// Before anything is known, a topic has this share of all posts, as if seen in this many.
+const PRIOR_SHARE: f64 = 0.003;
+const PRIOR_POSTS: f64 = 300.0;
+/// What is said further away than this is said elsewhere.
+const ELSEWHERE: Metres = Metres(2500.0);
+const MAX_REMARKS: usize = 2000;
+/// After this much evidence a place's posts are about an incident for a while, and hardly learnt from.
+const HOT: f32 = 2.5;
+/// The feed is taken to be down once this many posts have failed to come.
+const MISSED_POSTS: f64 = 6.0;
+/// New terms are looked for in districts of this many cells a side.
+const DISTRICT_CELLS: f64 = 4.0;
+/// A place vaguer than this is a region or a country, and says nothing about where.
+const MAX_RADIUS: Metres = Metres(100_000.0);
+
+/// Long-run counts of posts, in all and by topic.
+#[derive(Debug, Default)]
+struct Habit {
+    posts: Fading,
+    topics: BTreeMap<Topic, Fading>,
+}
+
+#[derive(Debug)]
+struct Place {
+    centre: Point,
+    habit: Habit,
+    hot_until: Timestamp,
+}
+
+/// The posts in one place during the current slot.
+#[derive(Debug, Default)]
+struct Tally {
+    authors: u32,
+    remarks: Vec<Vec<Topic>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Posts {
+    knowledge: Arc<Knowledge>,
+    /// By how vague they are, 0 for a cell, and by where.
+    sites: FxHashMap<(i32, Cell), SiteId>,
+    places: Vec<Place>,
+    voices: Voices,
+    terms: Terms,
+    habit: Habit,
+    /// Posts without a topic just now, and posts with one.
+    chatter: Fading,
+    remarks: VecDeque<(Timestamp, Point, Topic)>,
+    /// The times of the first post and the latest.
+    heard: Option<(Timestamp, Timestamp)>,
+    slot_end: Option<Timestamp>,
+    tallies: BTreeMap<SiteId, Tally>,
+    /// Places with hazard words that are not reported yet, and when they will be.
+    urgent: BTreeSet<SiteId>,
+    tick: Option<Timestamp>,
+    /// The ends of the latest slots in which the feed was up, with the posts that it was bringing in a slot.
+    live_slots: VecDeque<(Timestamp, f64)>,
+}
+
+impl Detector for Posts {
+    fn observe(&mut self, observation: Observation, desk: &mut Desk) -> Result<(), &'static str> {
+        let Observation::Post(post) = observation else { return Err(WRONG_KIND) };
+        let (now, slot) = (post.time, self.knowledge.settings.slot);
+        if now < desk.now().floor(slot) {
+            return Err(LATE);
+        }
+        self.heard = Some(self.heard.map_or((now, now), |(first, last)| (first, last.max(now))));
+        self.slot_end.get_or_insert(now.floor(slot) + slot);
+        let point = post.point.filter(|point| point.lat() != 0.0 || point.lon() != 0.0).ok_or("no place")?;
+        let text = lexicon::normalise(&post.text);
+        let lists = self.voices.hear(&post, &text, self.knowledge.lexicon.topics_in(&text))?;
+        let site = self.site(point, post.radius, desk)?;
+
+        let district = Grid::new(self.knowledge.settings.cell_m * DISTRICT_CELLS).cell(point);
+        let new_term = self.terms.count(district, &text, now) && self.has_history(now);
+        let topics: Vec<Topic> = lists.into_iter().map(Some).chain(new_term.then_some(None)).collect();
+        let tally = self.tallies.entry(site).or_default();
+        tally.authors += 1;
+        if topics.is_empty() {
+            self.chatter.add(1.0, now, JUST_NOW);
+        } else {
+            self.remarks.extend(topics.iter().map(|&topic| (now, point, topic)));
+            self.remarks.drain(..self.remarks.len().saturating_sub(MAX_REMARKS));
+            tally.remarks.push(topics);
+            self.urgent.insert(site);
+            self.tick.get_or_insert(now.max(desk.now()).floor(TICK) + TICK);
+        }
+        Ok(())
+    }
+
+    fn next_deadline(&self) -> Option<Timestamp> {
+        self.tick.into_iter().chain(self.slot_end).min()
+    }
+
+    fn work(&mut self, now: Timestamp, desk: &mut Desk) {
+        let Some(end) = self.slot_end else { return };
+        let slot = self.knowledge.settings.slot;
+        while self.remarks.pop_front_if(|remark| now - remark.0 > JUST_NOW).is_some() {}
+        self.tick = None;
+        let (urgent, volume) = (std::mem::take(&mut self.urgent), self.volume(now));
+        let due =
+            if now < end { urgent } else { self.tallies.keys().copied().chain(desk.watched()).collect() };
+        for site in due {
+            let finding = self.judge(site, self.tallies.get(&site), (end - slot, now), volume);
+            if strongest(&finding.ratios) >= HOT && now == end {
+                self.places[site].hot_until = end + JUST_NOW;
+            }
+            desk.file(site, finding);
+        }
+        if now == end {
+            self.close_slot(end, volume, desk);
+        }
+    }
+
+    fn unfiled(&self, site: SiteId) -> Vec<Finding> {
+        let slot = self.knowledge.settings.slot;
+        self.live_slots
+            .iter()
+            .map(|&(end, volume)| self.judge(site, None, (end - slot, end), volume))
+            .collect()
+    }
+}
+
+impl Posts {
+    pub(crate) fn new(knowledge: &Arc<Knowledge>) -> Self {
+        Self {
+            knowledge: Arc::clone(knowledge),
+            sites: FxHashMap::default(),
+            places: Vec::new(),
+            voices: Voices::default(),
+            terms: Terms::default(),
+            habit: Habit::default(),
+            chatter: Fading::default(),
+            remarks: VecDeque::new(),
+            heard: None,
+            slot_end: None,
+            tallies: BTreeMap::new(),
+            urgent: BTreeSet::new(),
+            tick: None,
+            live_slots: VecDeque::new(),
+        }
+    }
+
+    /// The cell of an exact post, or the circle of a vague one. Circles come in sizes that double, and their
+    /// centres snap to a grid of half their radius, so that posts from about the same place share one.
+    fn site(&mut self, point: Point, radius: Metres, desk: &mut Desk) -> Result<SiteId, &'static str> {
+        let settings = &self.knowledge.settings;
+        if radius > MAX_RADIUS {
+            return Err("place too vague");
+        }
+        let vagueness = if radius > settings.cell_m * 0.5 {
+            (4.0 * radius.0 / settings.cell_m.0).log2().round() as i32
+        } else {
+            0
+        };
+        let spacing =
+            if vagueness == 0 { settings.cell_m } else { settings.cell_m * (2f64.powi(vagueness) / 8.0) };
+        let grid = Grid::new(spacing);
+        let cell = grid.cell(point);
+        if let Some(&site) = self.sites.get(&(vagueness, cell)) {
+            return Ok(site);
+        } else if self.places.len() >= settings.max_cells {
+            return Err("beyond `max_cells`");
+        }
+        let (name, area) = match vagueness {
+            0 => (cell.name(), grid.area(cell)),
+            _ => {
+                let circle =
+                    Area::circle(grid.area(cell).centre(), radius.max(spacing * 2.0) + spacing * 0.5);
+                (
+                    smol_str::format_smolstr!("{}~{vagueness}", cell.name()),
+                    circle.map_err(|_| "place too vague")?,
+                )
+            }
+        };
+        self.places.push(Place { centre: area.centre(), habit: Habit::default(), hot_until: Timestamp::MIN });
+        let site = desk.open_site(name, area);
+        self.sites.insert((vagueness, cell), site);
+        Ok(site)
+    }
+
+    fn has_history(&self, now: Timestamp) -> bool {
+        self.heard.is_some_and(|(first, _)| now - first >= MIN_HISTORY)
+    }
+
+    /// How many posts without a topic the whole feed is bringing in a slot.
+    fn volume(&self, now: Timestamp) -> f64 {
+        self.chatter.get(now, JUST_NOW) * self.knowledge.settings.slot.ratio(JUST_NOW)
+    }
+
+    fn judge(
+        &self,
+        site: SiteId,
+        tally: Option<&Tally>,
+        (start, end): (Timestamp, Timestamp),
+        volume: f64,
+    ) -> Finding {
+        let (settings, place) = (&self.knowledge.settings, &self.places[site]);
+        let (here, all) = (place.habit.posts.get(end, LONG), self.habit.posts.get(end, LONG));
+        let passed = (end - start).ratio(settings.slot);
+        let expected = passed * volume.max(1.0) * (here + 1.0) / (all + self.places.len() as f64);
+        let (authors, remarks) = tally.map_or((0, &[][..]), |tally| (tally.authors, &tally.remarks));
+        // In a crowd more is said about everything, so topics are measured against the posts that are there.
+        let talk = expected.max(f64::from(authors) - remarks.len() as f64 - 1.0);
+
+        let background = |&topic: &Topic| {
+            let everywhere = (self.habit.count(topic, end) + PRIOR_SHARE * PRIOR_POSTS) / (all + PRIOR_POSTS);
+            let usual = everywhere.max((place.habit.count(topic, end) - 1.0) / (here + PRIOR_POSTS / 10.0));
+            let far = self
+                .remarks
+                .iter()
+                .filter(|remark| remark.2 == topic && remark.1.distance(place.centre) > ELSEWHERE);
+            let elsewhere = (far.count() as f64 - 1.0) / (self.chatter.get(end, JUST_NOW) + 1.0);
+            Background { topic, usual: talk * usual, elsewhere: talk * elsewhere }
+        };
+        let mut known: BTreeMap<Topic, Background> = BTreeMap::new();
+        let mut look_up = |topic: &Topic| *known.entry(*topic).or_insert_with(|| background(topic));
+        let burst = Burst {
+            exposure: (settings.cell_m.0 / 1e3).powi(2) * (end - start).as_hours(),
+            authors,
+            expected,
+            knows_volume: self.has_history(end),
+            remarks: remarks.iter().map(|topics| topics.iter().map(&mut look_up).collect()).collect(),
+        };
+        let ratios = self
+            .knowledge
+            .signatures
+            .iter()
+            .map(|signature| signature.posts.as_ref().map_or(0.0, |talk| burst.log_ratio(talk)));
+        let witnesses = Some(if remarks.is_empty() { authors } else { remarks.len() as u32 });
+        Finding {
+            start,
+            end,
+            ratios: ratios.collect(),
+            observed: f64::from(authors),
+            expected,
+            witnesses,
+            may_raise: true,
+        }
+    }
+
+    fn close_slot(&mut self, end: Timestamp, volume: f64, desk: &mut Desk) {
+        let settings = &self.knowledge.settings;
+        for (site, tally) in std::mem::take(&mut self.tallies) {
+            let place = &mut self.places[site];
+            // One remark alone must be learnt from in full, or no topic would ever seem usual.
+            let hot = place.hot_until > end && (place.hot_until < end + JUST_NOW || tally.remarks.len() > 1);
+            let weight = if hot { 0.1 } else { 1.0 };
+            place.habit.learn(&tally, weight, end);
+            self.habit.learn(&tally, weight, end);
+        }
+        if self.has_history(end) {
+            desk.set_ready();
+            self.live_slots.drain(..self.live_slots.len().saturating_sub(settings.history - 1));
+            self.live_slots.push_back((end, volume));
+        }
+        if end == end.floor(Span::hours(1)) || self.slot_end.is_none() {
+            self.voices.forget(end);
+        }
+        // Silence is not evidence: once the feed seems down, no slot is reported on until a post comes.
+        let last = self.heard.map_or(end, |(_, last)| last);
+        let silent = end + settings.slot - last;
+        let is_up =
+            silent <= JUST_NOW && self.volume(last) * (end - last).ratio(settings.slot) < MISSED_POSTS;
+        self.slot_end = is_up.then(|| end + settings.slot);
+    }
+}
+
+impl Habit {
+    fn count(&self, topic: Topic, now: Timestamp) -> f64 {
+        self.topics.get(&topic).map_or(0.0, |count| count.get(now, LONG))
+    }
+
+    fn learn(&mut self, tally: &Tally, weight: f64, now: Timestamp) {
+        self.posts.add(weight * f64::from(tally.authors), now, LONG);
+        for &topic in tally.remarks.iter().flatten() {
+            self.topics.entry(topic).or_default().add(weight, now, LONG);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Readings of fixed sensors, held back until their intervals end.
+//!
+//! A reading's time starts its interval, and nothing states the length. It is taken from the gaps between
+//! that sensor's earlier readings.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use roundtable_ontology::{Area, Name, Observation, Sensor, Span, Timestamp};
+use rustc_hash::FxHashMap;
+
+use crate::agent::{LATE, WRONG_KIND};
+use crate::desk::{Desk, SiteId};
+
+/// The step is the median of this many gaps, so that a few missing readings do not change it.
+const GAPS: usize = 7;
+/// Readings that end within this of each other are worked out together.
+const BATCH: Span = Span::minutes(1);
+
+/// A reading whose interval has ended.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Complete {
+    pub(crate) site: SiteId,
+    pub(crate) start: Timestamp,
+    pub(crate) end: Timestamp,
+    /// The sensor's usual interval.
+    pub(crate) step: Span,
+    pub(crate) value: f64,
+}
+
+#[derive(Debug)]
+struct Feed {
+    latest: Timestamp,
+    /// The value at `latest`, until it is complete.
+    held: Option<f64>,
+    gaps: VecDeque<Span>,
+    step: Option<Span>,
+}
+
+#[derive(Debug, Default)]
+struct Due {
+    /// Readings that were complete early, because the next one came.
+    complete: Vec<Complete>,
+    /// Sensors whose held reading, with this start, will be complete.
+    held: Vec<(SiteId, Timestamp)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Series {
+    places: FxHashMap<Name, Area>,
+    sites: FxHashMap<Name, SiteId>,
+    feeds: Vec<Feed>,
+    due: BTreeMap<Timestamp, Due>,
+}
+
+impl Series {
+    pub(crate) fn new(sensors: &[Sensor]) -> Self {
+        let places = sensors.iter().map(|sensor| (sensor.name.clone(), sensor.area.clone())).collect();
+        Self { places, sites: FxHashMap::default(), feeds: Vec::new(), due: BTreeMap::new() }
+    }
+
+    /// How many sensors have been heard from. They are the desk's sites.
+    pub(crate) fn len(&self) -> usize {
+        self.feeds.len()
+    }
+
+    pub(crate) fn push(&mut self, observation: Observation, desk: &mut Desk) -> Result<(), &'static str> {
+        let Observation::Reading(reading) = observation else { return Err(WRONG_KIND) };
+        // Far beyond any sensor's range; squares of such values would overflow.
+        if !(-1e30..=1e30).contains(&reading.value) {
+            return Err("impossible value");
+        }
+        let Some(&site) = self.sites.get(&reading.sensor) else {
+            let area = self.places.remove(&reading.sensor).ok_or("sensor has no position")?;
+            self.sites.insert(reading.sensor.clone(), desk.open_site(reading.sensor, area));
+            self.feeds.push(Feed {
+                latest: reading.time,
+                held: Some(reading.value),
+                gaps: VecDeque::new(),
+                step: None,
+            });
+            return Ok(());
+        };
+        let feed = &mut self.feeds[site];
+        if reading.time <= feed.latest {
+            return Err(if reading.time == feed.latest { "repeated" } else { LATE });
+        }
+        let step = feed.learn_step(reading.time - feed.latest);
+        let due_at = |end: Timestamp| end.max(desk.now() + Span::from_millis(1)).ceil(BATCH);
+        if let Some(value) = feed.held.replace(reading.value) {
+            let complete = Complete { site, start: feed.latest, end: reading.time, step, value };
+            self.due.entry(due_at(reading.time)).or_default().complete.push(complete);
+        }
+        feed.latest = reading.time;
+        self.due.entry(due_at(reading.time + step)).or_default().held.push((site, reading.time));
+        Ok(())
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<Timestamp> {
+        self.due.keys().next().copied()
+    }
+
+    /// The readings that are complete at the next deadline, each sensor's in time order.
+    pub(crate) fn pop(&mut self) -> Vec<Complete> {
+        let Some((_, Due { mut complete, held })) = self.due.pop_first() else { return Vec::new() };
+        for (site, start) in held {
+            let feed = &mut self.feeds[site];
+            if let Some(step) = feed.step.filter(|_| feed.latest == start) {
+                complete.extend(feed.held.take().map(|value| Complete {
+                    site,
+                    start,
+                    end: start + step,
+                    step,
+                    value,
+                }));
+            }
+        }
+        complete
+    }
+}
+
+impl Feed {
+    fn learn_step(&mut self, gap: Span) -> Span {
+        if self.gaps.len() == GAPS {
+            self.gaps.pop_front();
+        }
+        self.gaps.push_back(gap);
+        if self.step != Some(gap) {
+            let mut sorted: Vec<Span> = self.gaps.iter().copied().collect();
+            sorted.sort_unstable();
+            self.step = Some(sorted[(sorted.len() - 1) / 2]);
+        }
+        self.step.unwrap_or(gap)
+    }
+}

@@ -1,0 +1,88 @@
+//! Signatures: how each kind of incident shows in each kind of source.
+
+use roundtable_ontology::{LabelId, Range};
+use serde::Deserialize;
+
+/// One way in which an incident changes a measurement.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Effect {
+    /// The measurement as a multiple of its normal value. For a gauge: its height above its median, as a
+    /// multiple of ordinary high water.
+    pub times: Range,
+    /// The share of the readings in the incident's box that show this effect. The less it is, the less a
+    /// normal reading speaks against the incident.
+    pub share: f64,
+    /// Whether it may strike the whole network at once. Otherwise only a difference from the rest counts.
+    #[serde(default)]
+    pub wide: bool,
+}
+
+/// How people post about an incident.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Talk {
+    /// Extra posts an hour for each square kilometre affected.
+    pub per_hour: Range,
+    /// For each word list, the share of those posts that use it.
+    pub words: Vec<(LabelId, f64)>,
+    /// Whether it may be talked about everywhere at once. Otherwise that is news from elsewhere.
+    pub wide: bool,
+}
+
+/// How one leaf label shows. A source for which it has no entry says nothing about it.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Signature {
+    /// In network load.
+    pub cellular: Vec<Effect>,
+    /// In other counts of activity.
+    pub counts: Vec<Effect>,
+    /// In vehicles' speed, and in their pace against the timetable.
+    pub transit: Vec<Effect>,
+    /// In water levels.
+    pub levels: Vec<Effect>,
+    /// In posts.
+    pub posts: Option<Talk>,
+}
+
+/// The effects of every leaf on one kind of source. Leaves share many, so each is evaluated once.
+#[derive(Clone, Debug)]
+pub(crate) struct Effects {
+    pub(crate) distinct: Vec<Effect>,
+    /// For each leaf, its effects' positions in `distinct`, with their shares.
+    of_leaf: Vec<Vec<(usize, f64)>>,
+}
+
+impl Effects {
+    pub(crate) fn new(signatures: &[Signature], of: fn(&Signature) -> &Vec<Effect>) -> Self {
+        let mut distinct: Vec<Effect> = Vec::new();
+        let mut place = |effect: &Effect| {
+            let same = |known: &Effect| (known.times, known.wide) == (effect.times, effect.wide);
+            let position = distinct.iter().position(same).unwrap_or(distinct.len());
+            distinct.extend((position == distinct.len()).then_some(*effect));
+            (position, effect.share)
+        };
+        let of_leaf =
+            signatures.iter().map(|signature| of(signature).iter().map(&mut place).collect()).collect();
+        Self { distinct, of_leaf }
+    }
+
+    /// Each leaf's log-likelihood ratio, from the likelihood ratio of each distinct effect.
+    pub(crate) fn log_ratios(&self, ratios: &[f64]) -> Vec<f32> {
+        let mixed = |effects: &Vec<(usize, f64)>| {
+            let gain: f64 = effects.iter().map(|&(effect, share)| share * (ratios[effect] - 1.0)).sum();
+            (gain as f32).max(-0.999).ln_1p()
+        };
+        self.of_leaf.iter().map(mixed).collect()
+    }
+}
+
+/// The highest of some log-likelihood ratios, or zero.
+pub(crate) fn strongest(ratios: &[f32]) -> f32 {
+    ratios.iter().copied().fold(0.0, f32::max)
+}
+
+/// Scales the evidence for labels, and leaves the evidence against them as it is.
+pub(crate) fn discount(ratios: &mut [f32], factor: f64) {
+    ratios.iter_mut().filter(|ratio| **ratio > 0.0).for_each(|ratio| *ratio *= factor as f32);
+}

@@ -1,0 +1,117 @@
+//! One vehicle's positions, cleaned and turned into legs.
+
+use roundtable_ontology::{Bounds, Metres, Name, Point, Position, Span, Timestamp};
+
+use crate::agent::LATE;
+
+/// Over a longer time between two positions the straight line says little about the way taken,
+const MAX_LEG: Span = Span::minutes(5);
+/// and over a longer time than this it is unknown where a delay arose.
+const MAX_DELAY_LEG: Span = Span::minutes(15);
+/// A vehicle that stays within GPS noise of one spot for this long is parked or broken down. Traffic creeps.
+const PARKED_WITHIN: Metres = Metres(60.0);
+const PARKED_AFTER: Span = Span::minutes(10);
+/// After this many impossible positions in a row, it is the one before them that was wrong.
+const MAX_JUMPS: u8 = 2;
+/// What a speed reported by the vehicle is worth where none can be derived.
+const SPOT_SECONDS: f64 = 30.0;
+
+/// An amount of progress, and the seconds that it took.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Progress {
+    pub(super) made: f64,
+    pub(super) seconds: f64,
+}
+
+impl std::ops::AddAssign for Progress {
+    fn add_assign(&mut self, more: Self) {
+        *self = Self { made: self.made + more.made, seconds: self.seconds + more.seconds };
+    }
+}
+
+/// The way between two positions.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Leg {
+    pub(super) middle: Point,
+    /// Metres on the ground, and seconds of the timetable. Either takes no time where it is unknown.
+    pub(super) progress: [Progress; 2],
+}
+
+#[derive(Debug)]
+pub(super) struct Track {
+    pub(super) time: Timestamp,
+    point: Point,
+    line: Option<Name>,
+    delay_s: Option<f64>,
+    /// When the position last changed. Feeds repeat a stale position and then catch up in one leap.
+    moved_at: Timestamp,
+    standing: (Point, Timestamp),
+    jumps: u8,
+}
+
+impl Track {
+    pub(super) fn new(position: &Position) -> Self {
+        let Position { time, point, delay_s, .. } = *position;
+        Self {
+            time,
+            point,
+            line: position.line.clone(),
+            delay_s,
+            moved_at: time,
+            standing: (point, time),
+            jumps: 0,
+        }
+    }
+
+    /// The leg to the next position, if one can be told; or why the position is set aside.
+    pub(super) fn follow(
+        &mut self,
+        next: &Position,
+        max_speed_mps: f64,
+    ) -> Result<Option<Leg>, &'static str> {
+        if next.time <= self.time {
+            return Err(if next.time == self.time { "repeated" } else { LATE });
+        }
+        let (distance, elapsed) = (self.point.distance(next.point), next.time - self.time);
+        let possible =
+            (next.time - self.moved_at).min(elapsed + Span::minutes(2)).as_seconds() * max_speed_mps;
+        if distance > PARKED_WITHIN + Metres(possible) {
+            self.jumps += 1;
+            if self.jumps > MAX_JUMPS {
+                *self = Self::new(next);
+            }
+            return Err("GPS jump");
+        }
+
+        let seconds = elapsed.as_seconds();
+        let ground = match next.speed_mps.filter(|speed| (0.0..=max_speed_mps).contains(speed)) {
+            _ if elapsed <= MAX_LEG => Progress { made: distance.0, seconds },
+            Some(speed) => Progress { made: speed * SPOT_SECONDS, seconds: SPOT_SECONDS },
+            None => Progress::default(),
+        };
+        // Delay cannot grow faster than time passes. Where it seems to, the vehicle has begun another trip.
+        let growth = next.delay_s.zip(self.delay_s).map(|(now, before)| now - before);
+        let growth = growth.filter(|growth| {
+            next.line == self.line && elapsed <= MAX_DELAY_LEG && growth.abs() <= seconds + 60.0
+        });
+        let timetable =
+            growth.map_or_else(Progress::default, |growth| Progress { made: seconds - growth, seconds });
+        let middle = if elapsed <= MAX_DELAY_LEG {
+            Bounds::from(self.point).union(&next.point.into()).centre()
+        } else {
+            next.point
+        };
+
+        let still = self.standing.0.distance(next.point) <= PARKED_WITHIN;
+        *self = Self {
+            moved_at: if distance.0 > 0.0 { next.time } else { self.moved_at },
+            standing: if still { self.standing } else { (next.point, next.time) },
+            ..Self::new(next)
+        };
+        if next.time - self.standing.1 > PARKED_AFTER {
+            return Err("parked");
+        }
+        Ok((ground.seconds + timetable.seconds > 0.0)
+            .then_some(Leg { middle, progress: [ground, timetable] }))
+    }
+}

@@ -1,0 +1,138 @@
+//! What is usual for vehicles in one place: their mean log rate by time of day, and the scatter around it.
+//!
+//! The scatter is a histogram, because no formula fits: an open road has one peak, and a terminus a second
+//! one at a standstill. An effect slides that histogram towards slower rates.
+
+use roundtable_ontology::Range;
+
+use super::track::Progress;
+use crate::calendar::Local;
+
+/// The histogram runs from 1/90 of the usual rate to 7 times it, in steps of 28%.
+const LOWEST: f64 = -4.5;
+const BIN: f64 = 0.25;
+const BINS: usize = 27;
+/// Until a place has seen this many vehicles, the network's scatter says more than its own.
+const PRIOR_VISITS: f32 = 15.0;
+/// Older visits fade once there are this many.
+const MAX_VISITS: f32 = 3000.0;
+/// A density that no rate falls below, for all that never happened before.
+const FLOOR: f64 = 0.004;
+/// Every visit is padded with this long at the usual rate, so that one red light is no standstill.
+const PADDING_S: f64 = 20.0;
+/// Hours of working days, then of rest days.
+const HOURS: usize = 48;
+
+/// A running mean that starts from zero with some weight, and follows slow change.
+#[derive(Clone, Copy, Debug, Default)]
+struct Mean {
+    value: f32,
+    weight: f32,
+}
+
+impl Mean {
+    fn learn(&mut self, error: f64, weight: f32, prior: f32, memory: f32) {
+        self.weight = (self.weight + weight).min(memory);
+        self.value += error as f32 * weight / (self.weight + prior);
+    }
+}
+
+/// The usual rate in one cell, or the part of it that the whole network shares.
+#[derive(Clone, Debug)]
+pub(super) struct Usual {
+    mean: Mean,
+    by_hour: [Mean; HOURS],
+    scatter: [f32; BINS],
+    visits: f32,
+}
+
+impl Default for Usual {
+    fn default() -> Self {
+        Self { mean: Mean::default(), by_hour: [Mean::default(); HOURS], scatter: [0.0; BINS], visits: 0.0 }
+    }
+}
+
+impl Usual {
+    pub(super) fn visits(&self) -> f32 {
+        self.visits
+    }
+
+    /// The usual rate here at this time.
+    pub(super) fn rate(&self, network: &Self, local: &Local) -> f64 {
+        let log = |usual: &Self| usual.mean.value + usual.by_hour[hour(local)].value;
+        f64::from(log(self) + log(network)).exp()
+    }
+
+    /// The log of a visit's rate as a multiple of `usual`.
+    pub(super) fn residual(progress: Progress, usual: f64) -> f64 {
+        let times = (progress.made.max(0.0) / usual + PADDING_S) / (progress.seconds + PADDING_S);
+        times.ln().clamp(LOWEST, LOWEST + BIN * (BINS - 1) as f64)
+    }
+
+    /// Learns from one visit, here and for the network.
+    pub(super) fn learn(&mut self, network: &mut Self, local: &Local, residual: f64, weight: f32) {
+        let error = residual.clamp(-1.0, 1.0);
+        self.mean.learn(error, weight, 1.0, 300.0);
+        self.by_hour[hour(local)].learn(error, weight, 12.0, 60.0);
+        network.mean.learn(error, weight, 5.0, 1e5);
+        network.by_hour[hour(local)].learn(error, weight, 50.0, 2e4);
+        self.count(residual, weight, MAX_VISITS);
+        network.count(residual, weight, 100.0 * MAX_VISITS);
+    }
+
+    fn count(&mut self, residual: f64, weight: f32, limit: f32) {
+        let (bin, share) = locate(residual);
+        self.scatter[bin] += weight * (1.0 - share as f32);
+        self.scatter[bin + 1] += weight * share as f32;
+        self.visits += weight;
+        if self.visits > limit {
+            self.scatter.iter_mut().chain([&mut self.visits]).for_each(|count| *count *= 0.8);
+        }
+    }
+
+    /// The distribution of residuals here.
+    pub(super) fn scatter(&self, network: &Self) -> Scatter {
+        let borrowed = PRIOR_VISITS / network.visits.max(1.0);
+        let mut scatter = Scatter { density: [0.0; BINS], below: [0.0; BINS] };
+        let mut below = 0.0;
+        for bin in 0..BINS {
+            let share = f64::from(
+                (self.scatter[bin] + borrowed * network.scatter[bin]) / (self.visits + PRIOR_VISITS),
+            );
+            (scatter.density[bin], scatter.below[bin]) = (share / BIN, below + share / 2.0);
+            below += share;
+        }
+        scatter
+    }
+}
+
+pub(super) struct Scatter {
+    density: [f64; BINS],
+    below: [f64; BINS],
+}
+
+impl Scatter {
+    /// The likelihood ratio of a residual under an effect that multiplies rates by something in `times`.
+    pub(super) fn ratio(&self, residual: f64, times: Range) -> f64 {
+        let (low, high) = (times.low().max(times.high() / 50.0).ln(), times.high().ln());
+        let affected =
+            (read(&self.below, residual - low) - read(&self.below, residual - high)) / (high - low);
+        (affected + FLOOR) / (read(&self.density, residual) + FLOOR)
+    }
+}
+
+fn hour(local: &Local) -> usize {
+    local.part(HOURS / 2) + usize::from(local.day.rest) * HOURS / 2
+}
+
+/// The bin at or below a residual, and how far the residual lies towards the next.
+fn locate(residual: f64) -> (usize, f64) {
+    let position = ((residual - LOWEST) / BIN).clamp(0.0, (BINS - 1) as f64);
+    let bin = (position as usize).min(BINS - 2);
+    (bin, position - bin as f64)
+}
+
+fn read(table: &[f64; BINS], residual: f64) -> f64 {
+    let (bin, share) = locate(residual);
+    table[bin] + share * (table[bin + 1] - table[bin])
+}

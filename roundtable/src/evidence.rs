@@ -1,0 +1,137 @@
+//! The reports on one table, and where each lies in the search's space.
+
+use std::collections::hash_map::Entry;
+
+use roundtable_ontology::{Area, Bounds, Interval, LabelTree, Name, Point, Received, RtData, Timestamp};
+use rustc_hash::FxHashMap;
+
+use crate::Settings;
+use crate::search::{Cuboid, Field, TIME};
+
+/// A box meets a report once it reaches this far into the report's area, or to its centre. Otherwise a box
+/// could not hold one small cell without grazing all its neighbours.
+const GRAZE_KM: f64 = 0.75;
+const KM_PER_DEGREE: f64 = 111.195;
+
+/// One agent's sensor, cell or district.
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    /// The agent's position in [`Evidence::sources`].
+    pub(crate) source: usize,
+    pub(crate) area: Area,
+    /// The side of a square as large as the area.
+    pub(crate) width_km: f64,
+}
+
+/// Reports, numbered as in the [`Field`]. A number stays valid until [`Evidence::since`] builds a new set.
+#[derive(Clone, Debug)]
+pub(crate) struct Evidence {
+    origin: (Point, Timestamp),
+    pub(crate) field: Field,
+    pub(crate) reports: Vec<Received>,
+    /// Each report's position in `sites`.
+    pub(crate) site_of: Vec<usize>,
+    pub(crate) sites: Vec<Site>,
+    pub(crate) sources: Vec<Name>,
+    site_index: FxHashMap<(usize, [u64; 4]), usize>,
+    report_index: FxHashMap<(usize, Name), usize>,
+}
+
+impl Evidence {
+    /// An empty set whose kilometres and hours count from `origin`.
+    pub(crate) fn new(origin: (Point, Timestamp), leaves: usize) -> Self {
+        Self {
+            origin,
+            field: Field::new(leaves),
+            reports: Vec::new(),
+            site_of: Vec::new(),
+            sites: Vec::new(),
+            sources: Vec::new(),
+            site_index: FxHashMap::default(),
+            report_index: FxHashMap::default(),
+        }
+    }
+
+    /// Takes a report in, or lets it replace an earlier version, and returns its number. A repeat or an
+    /// outdated version changes nothing.
+    pub(crate) fn add(&mut self, report: Received, labels: &LabelTree, settings: &Settings) -> usize {
+        let source = self.sources.iter().position(|name| *name == report.agent).unwrap_or_else(|| {
+            self.sources.push(report.agent.clone());
+            self.sources.len() - 1
+        });
+        let number = *self.report_index.entry((source, report.data.id.clone())).or_insert(self.reports.len());
+        if self.reports.get(number).is_some_and(|held| !report.replaces(held)) {
+            return number;
+        }
+        let site = self.site(source, &report.data.area);
+        let extent = self.reach(&report.data);
+        let ratios = leaf_ratios(&report.data, labels, settings);
+        if number == self.reports.len() {
+            self.field.push(extent, &ratios);
+            self.site_of.push(site);
+            self.reports.push(report);
+        } else {
+            self.field.replace(number, extent, &ratios);
+            self.site_of[number] = site;
+            self.reports[number] = report;
+        }
+        number
+    }
+
+    /// A new set of the reports that end after `start`.
+    pub(crate) fn since(&self, start: Timestamp, labels: &LabelTree, settings: &Settings) -> Self {
+        let mut recent = Self::new(self.origin, self.field.leaves());
+        for report in self.reports.iter().filter(|report| end_of(&report.data) > start) {
+            recent.add(report.clone(), labels, settings);
+        }
+        recent
+    }
+
+    /// The box in the search's space. An interval does not include its end, but a cuboid does.
+    pub(crate) fn cuboid(&self, bounds: &Bounds, interval: Interval) -> Cuboid {
+        let (centre, epoch) = self.origin;
+        let (west, east) = bounds.edges_near(centre.lon());
+        let x = |lon: f64| (lon - centre.lon()) * KM_PER_DEGREE * centre.lat().to_radians().cos();
+        let y = |lat: f64| (lat - centre.lat()) * KM_PER_DEGREE;
+        let start = (interval.start() - epoch).as_hours();
+        let last = interval.end().map_or(f64::INFINITY, |end| ((end - epoch).as_hours() - 1e-7).max(start));
+        Cuboid { low: [x(west), y(bounds.south()), start], high: [x(east), y(bounds.north()), last] }
+    }
+
+    /// What a box must meet for the report to count.
+    fn reach(&self, data: &RtData) -> Cuboid {
+        let mut reach =
+            self.cuboid(data.area.bounds(), Interval::between(data.interval.start(), end_of(data)));
+        for axis in 0..TIME {
+            let (low, high) = (reach.low[axis], reach.high[axis]);
+            // To the metre, so that the cells of one row or column line up exactly.
+            let middle = (low.midpoint(high) * 1e3).round() / 1e3;
+            (reach.low[axis], reach.high[axis]) = (middle.min(low + GRAZE_KM), middle.max(high - GRAZE_KM));
+        }
+        reach
+    }
+
+    fn site(&mut self, source: usize, area: &Area) -> usize {
+        let bounds = area.bounds();
+        let edges = [bounds.west(), bounds.south(), bounds.east(), bounds.north()].map(f64::to_bits);
+        match self.site_index.entry((source, edges)) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => {
+                self.sites.push(Site { source, area: area.clone(), width_km: area.area_km2().sqrt() });
+                *new.insert(self.sites.len() - 1)
+            }
+        }
+    }
+}
+
+/// The end of what a report has seen. One with an open interval has seen up to when it was generated.
+pub(crate) fn end_of(data: &RtData) -> Timestamp {
+    data.interval.end_or(data.generated_at)
+}
+
+/// The report's clamped log-likelihood ratio for each leaf, listed or inherited.
+pub(crate) fn leaf_ratios(data: &RtData, labels: &LabelTree, settings: &Settings) -> Vec<f32> {
+    let limit = settings.report_limit;
+    let ratio = |&leaf| data.likelihoods.log_ratio(leaf, labels).clamp(-limit, limit) as f32;
+    labels.leaves().iter().map(ratio).collect()
+}

@@ -1,0 +1,40 @@
+//! Keeping the tables' work within bounds. Load is the number of reports held, never measured time.
+
+use std::cmp::{Ordering, Reverse};
+
+use roundtable_ontology::{Status, Timestamp};
+
+use super::{Manager, Outcome};
+use crate::table::Table;
+
+impl Manager {
+    /// Shortens histories, the longest first, and if that is not enough closes the least likely tables.
+    pub(super) fn shed_load(&mut self, now: Timestamp) {
+        let limit = self.rules.settings.max_reports;
+        let mut load: usize = self.tables.values().map(Table::load).sum();
+        if load <= limit {
+            return;
+        }
+        let mut tables: Vec<&mut Table> = self.tables.values_mut().collect();
+        tables.sort_by_key(|table| Reverse(table.load()));
+        for table in tables {
+            let before = table.load();
+            table.shorten(now, &self.rules);
+            self.tally.shortened += u64::from(table.load() < before);
+            load -= before - table.load();
+            if load <= limit {
+                return;
+            }
+        }
+        // The last table stays, however large: the strongest incident is what the system is for.
+        while load > limit && self.tables.len() > 1 {
+            let Some(id) = self.least_worth().map(|table| table.id.clone()) else { return };
+            load -= self.close(&id, Outcome::Shed, Status::Ended, now).map_or(0, |table| table.load());
+        }
+    }
+
+    /// The table that would be missed least.
+    pub(super) fn least_worth(&self) -> Option<&Table> {
+        self.tables.values().min_by(|a, b| a.worth().partial_cmp(&b.worth()).unwrap_or(Ordering::Equal))
+    }
+}

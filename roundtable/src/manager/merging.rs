@@ -1,0 +1,74 @@
+//! One event, one table: merging tables that have found the same thing.
+
+use roundtable_ontology::{Bounds, Interval, Status, TableId, Timestamp};
+
+use super::{Manager, Outcome, seniority};
+use crate::table::Table;
+use crate::verdict::Verdict;
+
+/// A large incident has swallowed a small table if it covers this share of its box,
+const COVERED: f64 = 0.6;
+/// and its label accounts for this share of the small one's evidence.
+const EXPLAINED: f64 = 0.5;
+
+impl Manager {
+    /// Merges until no table that has moved has a partner.
+    pub(super) fn merge(&mut self, now: Timestamp) {
+        while let Some(id) = self.moved.pop_first() {
+            let Some(table) = self.tables.get(&id) else { continue };
+            let Some((heir, merged)) = self.neighbours(table).find_map(|other| self.merger(table, other))
+            else {
+                continue;
+            };
+            let Some(merged) = self.close(&merged, Outcome::Merged, Status::Merged(heir.clone()), now) else {
+                continue;
+            };
+            let Some(table) = self.tables.get_mut(&heir) else { continue };
+            let question = (table.region, table.since);
+            table.absorb(merged, &self.rules);
+            if question != (table.region, table.since) {
+                self.regions.remove(&question.0, heir.clone());
+                self.ask(&heir);
+            }
+            self.infer_on(&heir);
+            self.moved.insert(heir);
+        }
+    }
+
+    /// If the two are to merge: the one that goes on, and the one that closes.
+    fn merger(&self, a: &Table, b: &Table) -> Option<(TableId, TableId)> {
+        let (of_a, of_b) = (a.verdict.as_ref()?, b.verdict.as_ref()?);
+        let lasts =
+            |verdict: &Verdict| Interval::between(verdict.start, verdict.end + self.rules.settings.lull);
+        if !lasts(of_a).overlaps(lasts(of_b)) {
+            return None;
+        }
+        let (heir, merged) = if alike(&of_a.bounds, &of_b.bounds, self.rules.settings.alpha) {
+            let rank = |table: &Table| (seniority(table).0, -table.worth().1);
+            if rank(a) <= rank(b) { (a, b) } else { (b, a) }
+        } else {
+            [(a, b), (b, a)].into_iter().find(|(large, small)| has_swallowed(large, small))?
+        };
+        Some((heir.id.clone(), merged.id.clone()))
+    }
+}
+
+/// The paper's test: area(A ∪ B) < α · area(A ∩ B).
+fn alike(a: &Bounds, b: &Bounds, alpha: f64) -> bool {
+    let both = a.intersection(b).map_or(0.0, |both| both.area_km2());
+    a.area_km2() + b.area_km2() - both < alpha * both
+}
+
+/// The paper's test never merges boxes of very different size, however plainly one is a part of the other.
+fn has_swallowed(large: &Table, small: &Table) -> bool {
+    let (Some(outer), Some(inner)) = (&large.verdict, &small.verdict) else { return false };
+    let covered = outer
+        .bounds
+        .padded(outer.grain * 0.5)
+        .intersection(&inner.bounds)
+        .map_or(0.0, |both| both.area_km2());
+    large.published.is_some()
+        && outer.bounds.area_km2() > inner.bounds.area_km2()
+        && covered >= COVERED * inner.bounds.area_km2()
+        && small.explained_by(outer.leaf) >= EXPLAINED
+}

@@ -1,0 +1,134 @@
+//! A table's account of its incident: what it publishes, with the evidence for and against by source.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use roundtable_ontology::{
+    Detection, EvidencePoint, Incident, Interval, Name, NoData, RtData, SourceEvidence, Span, Stance, Status,
+    Timestamp,
+};
+
+use super::{Rules, Table};
+use crate::evidence::end_of;
+use crate::search::TIME;
+use crate::verdict::{SUPPORT, Verdict};
+
+/// More points than this show no more in a plot.
+const MAX_POINTS: usize = 240;
+const NEGLIGIBLE_SHARE: f64 = 0.01;
+/// Smaller changes than these are not worth a new revision.
+const CONFIDENCE_STEP: f64 = 0.05;
+const SAME_BOX_OVERLAP: f64 = 0.9;
+
+impl Table {
+    /// Whether area, label, start or confidence have moved from the last revision.
+    pub(crate) fn has_news(&self, rules: &Rules) -> bool {
+        let (Some(published), Some(verdict)) = (&self.published, &self.verdict) else { return false };
+        let common = published.bounds.intersection(&verdict.bounds).map_or(0.0, |both| both.area_km2());
+        published.label != *rules.labels.name(verdict.label(&rules.labels, rules.settings.label_share))
+            || published.interval.start() != self.start(verdict)
+            || (published.confidence - self.confidence()).abs() >= CONFIDENCE_STEP
+            || common < SAME_BOX_OVERLAP * published.bounds.union(&verdict.bounds).area_km2()
+    }
+
+    /// The incident as the table sees it now, taking it to be going on.
+    pub(crate) fn incident(&self, now: Timestamp, rules: &Rules) -> Option<Incident> {
+        let (verdict, labels) = (self.verdict.as_ref()?, &rules.labels);
+        let label = labels.name(verdict.label(labels, rules.settings.label_share)).clone();
+        let confidence = self.confidence();
+        let first = || Detection { at: now, label: label.clone(), confidence };
+
+        let shares =
+            labels.leaves().iter().zip(&verdict.shares).filter(|(_, share)| **share >= NEGLIGIBLE_SHARE);
+        let mut label_shares: Vec<_> =
+            shares.map(|(&leaf, &share)| (labels.name(leaf).clone(), share)).collect();
+        label_shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let sources: BTreeSet<&Name> = self.evidence.sources.iter().chain(self.excuses.keys()).collect();
+
+        Some(Incident {
+            id: self.id.clone(),
+            detection: self.published.as_ref().map_or_else(first, |published| published.detection.clone()),
+            label,
+            confidence,
+            interval: Interval::since(self.start(verdict)),
+            bounds: verdict.bounds,
+            footprint: verdict.footprint.iter().map(|&site| self.evidence.sites[site].area.clone()).collect(),
+            status: Status::Active,
+            updated_at: now,
+            label_shares,
+            evidence: sources.into_iter().map(|source| self.evidence_of(source, verdict)).collect(),
+        })
+    }
+
+    fn evidence_of(&self, name: &Name, verdict: &Verdict) -> SourceEvidence {
+        let evidence = &self.evidence;
+        let ratios = evidence.field.layer(verdict.leaf);
+        let mut own = evidence.field.within(&verdict.fit.cuboid);
+        own.retain(|&report| evidence.reports[report].agent == *name);
+        let weight = evidence
+            .sources
+            .iter()
+            .zip(&verdict.weights)
+            .find(|(source, _)| *source == name)
+            .map_or(0.0, |(_, &weight)| weight);
+        let stance = match weight {
+            _ if own.is_empty() && evidence.sources.contains(name) => Stance::Silent(NoData::Silent),
+            _ if own.is_empty() => Stance::Silent(self.excuses.get(name).copied().unwrap_or(NoData::Silent)),
+            SUPPORT.. => Stance::Supports,
+            _ if weight <= -SUPPORT => Stance::Contradicts,
+            _ => Stance::Neutral,
+        };
+
+        let mut always = verdict.fit.cuboid;
+        (always.low[TIME], always.high[TIME]) = (f64::NEG_INFINITY, f64::INFINITY);
+        let at_its_places =
+            evidence.field.within(&always).into_iter().map(|report| &evidence.reports[report]);
+        let plotted: Vec<&RtData> =
+            at_its_places.filter(|report| report.agent == *name).map(|report| &report.data).collect();
+        let earlier =
+            self.forgotten.iter().flat_map(|then| &then.evidence).filter(|then| then.source == *name);
+        let earlier = earlier.flat_map(|then| &then.series).filter(|point| point.end <= self.since).copied();
+
+        SourceEvidence {
+            source: name.clone(),
+            stance,
+            weight,
+            reports_for: own.iter().filter(|&&report| ratios[report] > 0.0).count() as u32,
+            reports_against: own.iter().filter(|&&report| ratios[report] < 0.0).count() as u32,
+            unit: plotted.iter().find_map(|data| data.measurement.unit.clone()),
+            series: series(earlier.chain(plotted.into_iter().filter_map(point)).collect()),
+        }
+    }
+}
+
+fn point(data: &RtData) -> Option<EvidencePoint> {
+    let (observed, expected) = (data.measurement.observed?, data.measurement.expected?);
+    Some(EvidencePoint { start: data.interval.start(), end: end_of(data), observed, expected })
+}
+
+/// The mean of the points in each stretch of time. A stretch is as long as the longest point, or as it takes
+/// to stay within [`MAX_POINTS`].
+fn series(points: Vec<EvidencePoint>) -> Vec<EvidencePoint> {
+    let first = points.iter().map(|point| point.start).fold(Timestamp::MAX, Ord::min);
+    let last = points.iter().map(|point| point.start).fold(first, Ord::max);
+    let mut lengths: Vec<Span> = points.iter().map(|point| point.end - point.start).collect();
+    lengths.sort_unstable();
+    let usual = lengths.get(lengths.len() / 2).copied().unwrap_or_default().max(Span::seconds(1));
+    let stretch = usual * ((last - first).ratio(usual) / MAX_POINTS as f64 + 1.0).floor();
+
+    let mut stretches: BTreeMap<i64, Vec<EvidencePoint>> = BTreeMap::new();
+    for point in points {
+        // By its middle, so that a day of 23 or 25 hours stays in its own stretch.
+        let middle = point.start + (point.end - point.start).min(stretch) * 0.5;
+        stretches.entry((middle - first).ratio(stretch) as i64).or_default().push(point);
+    }
+    let mean = |points: Vec<EvidencePoint>| {
+        let count = points.len() as f64;
+        EvidencePoint {
+            start: points.iter().map(|point| point.start).fold(Timestamp::MAX, Ord::min),
+            end: points.iter().map(|point| point.end).fold(Timestamp::MIN, Ord::max),
+            observed: points.iter().map(|point| point.observed / count).sum(),
+            expected: points.iter().map(|point| point.expected / count).sum(),
+        }
+    };
+    stretches.into_values().map(mean).collect()
+}

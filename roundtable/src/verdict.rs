@@ -1,0 +1,187 @@
+//! From the best box to what a table may claim: how sure it is, which label, and where exactly.
+//!
+//! The search treats reports as independent, which finds a good box but overstates the evidence: a sensor
+//! repeats itself, and the sensors of one source err together. So each sensor's sum saturates, then each
+//! source's, and only sums from different sources add up in full.
+
+use roundtable_ontology::{Bounds, Interval, LabelId, LabelTree, Metres, Span, Timestamp};
+
+use crate::evidence::{Evidence, end_of};
+use crate::search::{Field, Fit, best};
+use crate::{Priors, Settings};
+
+/// A report or a site supports a label from this log-likelihood ratio on: about two to one.
+pub(crate) const SUPPORT: f64 = 0.7;
+/// A site this many times wider than the finest supporting source's is too coarse to shape the box.
+const COARSE: f64 = 3.5;
+/// A site belongs to the footprint if it has this share of a typical affected site's evidence.
+const FOOTPRINT_SHARE: f64 = 0.15;
+/// A report on a bare point still stands for its surroundings.
+const MIN_WIDTH_KM: f64 = 0.2;
+
+/// What the evidence in one box comes to.
+#[derive(Clone, Debug)]
+pub(crate) struct Verdict {
+    pub(crate) fit: Fit,
+    /// The log odds that the incident is real.
+    pub(crate) log_odds: f64,
+    /// Each leaf's probability, given that it is real.
+    pub(crate) shares: Vec<f64>,
+    /// The likeliest leaf after tempering, which need not be the search's.
+    pub(crate) leaf: usize,
+    /// Each source's tempered evidence for that leaf.
+    pub(crate) weights: Vec<f64>,
+    /// Whether the box has enough sensor-intervals behind it not to be discarded.
+    pub(crate) substantial: bool,
+    /// The affected sites that are fine enough to shape the box.
+    pub(crate) footprint: Vec<usize>,
+    /// The box around the footprint.
+    pub(crate) bounds: Bounds,
+    /// The width of the footprint's widest site: the scale on which to look for neighbours.
+    pub(crate) grain: Metres,
+    pub(crate) start: Timestamp,
+    pub(crate) end: Timestamp,
+    /// The longest interval of a supporting report: how long it takes to hear from everyone again.
+    pub(crate) step: Span,
+}
+
+impl Verdict {
+    /// Weighs `fit`, a result of searching `field`, which holds the ratios of `evidence`.
+    pub(crate) fn weigh(
+        evidence: &Evidence,
+        field: &Field,
+        (anchor, fit): (usize, Fit),
+        priors: &Priors,
+        settings: &Settings,
+    ) -> Self {
+        let within = field.within(&fit.cuboid);
+        let site_sums: Vec<Vec<f64>> =
+            (0..field.leaves()).map(|leaf| sum_by_site(evidence, field, &within, leaf)).collect();
+        let tempered: Vec<Vec<f64>> = (0..evidence.sources.len())
+            .map(|source| temper(evidence, source, &site_sums, settings))
+            .collect();
+
+        let posterior = |leaf| {
+            tempered.iter().map(|source| source[leaf]).sum::<f64>() + fit.cuboid.log_prior(leaf, priors)
+        };
+        let (leaf, top) = best((0..field.leaves()).map(posterior));
+        let odds: Vec<f64> = (0..field.leaves()).map(|leaf| (posterior(leaf) - top).exp()).collect();
+        let total: f64 = odds.iter().sum();
+
+        let mut footprint = footprint(evidence, &site_sums[leaf]);
+        if footprint.is_empty() {
+            footprint.push(evidence.site_of[anchor]);
+        }
+        let sites = || footprint.iter().map(|&site| &evidence.sites[site]);
+        let cores = sites().map(|site| core(site.area.bounds(), site.width_km));
+
+        let supports = |&&report: &&usize| {
+            f64::from(field.layer(leaf)[report]) >= SUPPORT && site_sums[leaf][evidence.site_of[report]] > 0.0
+        };
+        let mut supporting: Vec<_> =
+            within.iter().filter(supports).map(|&report| &evidence.reports[report].data).collect();
+        let support: u64 =
+            supporting.iter().map(|data| u64::from(data.measurement.witnesses.unwrap_or(1).max(1))).sum();
+        let anomaly = &evidence.reports[anchor].data;
+        if supporting.is_empty() {
+            supporting.push(anomaly);
+        }
+        let closed_length = |interval: Interval| interval.end().map(|end| end - interval.start());
+
+        Self {
+            fit,
+            log_odds: top + total.ln() - settings.even_odds,
+            shares: odds.iter().map(|odds| odds / total).collect(),
+            leaf,
+            weights: tempered.iter().map(|source| source[leaf]).collect(),
+            substantial: support >= u64::from(settings.min_support),
+            bounds: cores.reduce(|a, b| a.union(&b)).unwrap_or(*anomaly.area.bounds()),
+            grain: Metres(1e3 * sites().map(|site| site.width_km).fold(0.0, f64::max)),
+            start: supporting.iter().map(|data| data.interval.start()).fold(Timestamp::MAX, Ord::min),
+            end: supporting.iter().map(|data| end_of(data)).fold(Timestamp::MIN, Ord::max),
+            step: supporting.iter().filter_map(|data| closed_length(data.interval)).max().unwrap_or_default(),
+            footprint,
+        }
+    }
+
+    /// The probability that the incident is real.
+    pub(crate) fn confidence(&self) -> f64 {
+        1.0 / (1.0 + (-self.log_odds).exp())
+    }
+
+    /// The deepest label whose leaves together have at least `min_share` of the probability.
+    pub(crate) fn label(&self, labels: &LabelTree, min_share: f64) -> LabelId {
+        let share = |label| {
+            let leaves = labels.leaves().iter().zip(&self.shares);
+            leaves.filter(|&(&leaf, _)| labels.is(leaf, label)).map(|(_, share)| share).sum::<f64>()
+        };
+        let deeper = |&label: &LabelId| {
+            labels.children(label).iter().copied().find(|&child| share(child) >= min_share)
+        };
+        std::iter::successors(Some(LabelId::INCIDENT), deeper).last().unwrap_or(LabelId::INCIDENT)
+    }
+}
+
+/// For each site, the sum of one leaf's ratios over those of `reports` that come from it.
+pub(crate) fn sum_by_site(evidence: &Evidence, field: &Field, reports: &[usize], leaf: usize) -> Vec<f64> {
+    let (mut sums, layer) = (vec![0.0; evidence.sites.len()], field.layer(leaf));
+    for &report in reports {
+        sums[evidence.site_of[report]] += f64::from(layer[report]);
+    }
+    sums
+}
+
+/// Counts a little evidence in full, and any amount as at most `limit`.
+pub(crate) fn saturate(evidence: f64, limit: f64) -> f64 {
+    limit * (evidence / limit).tanh()
+}
+
+/// One source's tempered evidence for each leaf.
+///
+/// Evidence for the leaves shrinks by one common factor, that of the source's best leaf. Saturating each
+/// alone would make a label with half the evidence look as good as the best.
+fn temper(evidence: &Evidence, source: usize, site_sums: &[Vec<f64>], settings: &Settings) -> Vec<f64> {
+    let own = |leaf: usize| {
+        let sums = site_sums[leaf].iter().zip(&evidence.sites);
+        sums.filter(move |(_, site)| site.source == source).map(|(&sum, _)| sum)
+    };
+    let totals: Vec<f64> = (0..site_sums.len()).map(|leaf| own(leaf).sum()).collect();
+    let (favourite, most) = best(totals.iter().copied());
+    let over_sites: f64 = own(favourite).map(|sum| saturate(sum, settings.sensor_limit)).sum();
+    let factor = saturate(over_sites.clamp(0.0, most.max(0.0)), settings.source_limit) / most;
+    totals
+        .iter()
+        .map(|&total| if total > 0.0 { total * factor } else { saturate(total, settings.veto_limit) })
+        .collect()
+}
+
+/// The sites that carry the evidence, but for those that are much coarser than the finest of them.
+fn footprint(evidence: &Evidence, sums: &[f64]) -> Vec<usize> {
+    // The mean weighted by evidence, which a crowd of barely positive sites does not pull down.
+    let positive = || sums.iter().filter(|&&sum| sum > 0.0);
+    let typical = positive().map(|sum| sum * sum).sum::<f64>() / positive().sum::<f64>();
+    let mut sites: Vec<usize> =
+        (0..sums.len()).filter(|&site| sums[site] >= SUPPORT.max(FOOTPRINT_SHARE * typical)).collect();
+
+    // The finest quarter of the evidence sets the scale: one bus must not redraw a flood that gauges see.
+    let width = |site: usize| evidence.sites[site].width_km.max(MIN_WIDTH_KM);
+    sites.sort_by(|&a, &b| width(a).total_cmp(&width(b)));
+    let mut missing = sites.iter().map(|&site| sums[site]).sum::<f64>() / 4.0;
+    let fine = sites.iter().find(|&&site| {
+        missing -= sums[site];
+        missing <= 0.0
+    });
+    let limit = fine.map_or(0.0, |&site| COARSE * width(site));
+    sites.retain(|&site| width(site) <= limit);
+    sites
+}
+
+/// A box of the site's true size around its middle; that of a slanted or round site is too generous.
+fn core(bounds: &Bounds, width_km: f64) -> Bounds {
+    let shrink = (width_km * width_km / bounds.area_km2()).sqrt().min(1.0);
+    let (east, north) = (bounds.width() * (shrink / 2.0), bounds.height() * (shrink / 2.0));
+    let least = Metres(MIN_WIDTH_KM * 500.0);
+    let corner = |sign: f64| bounds.centre().offset(east.max(least) * sign, north.max(least) * sign);
+    let drawn = Bounds::from(corner(-1.0)).union(&bounds.centre().into()).union(&corner(1.0).into());
+    if shrink > 0.99 && width_km >= MIN_WIDTH_KM { *bounds } else { drawn }
+}

@@ -43,7 +43,9 @@ impl Field {
                 "sensor", "sensor_id", "sensor_name", "cell", "cell_id", "square_id", "station", "station_id",
                 "gauge", "gauge_id", "gauging_station", "tower", "tower_id", "site", "site_id", "id", "name",
             ],
-            Value => &["value", "count", "load", "level", "water_level", "reading", "measurement", "val", "wert"],
+            Value => &[
+                "value", "count", "load", "level", "water_level", "reading", "measurement", "val", "wert",
+            ],
             Vehicle => &["vehicle", "vehicle_id", "vehicle_ref", "bus", "bus_id", "id"],
             Line => &["line", "line_id", "line_ref", "route", "route_id"],
             Lat => &["lat", "latitude", "breite"],

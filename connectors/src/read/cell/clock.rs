@@ -106,8 +106,8 @@ fn instant(civil: DateTime, offset: Offset) -> Option<Timestamp> {
 
 /// Tells the first pass through a repeated hour from the second.
 ///
-/// A sensor reports on a grid, so its second row for a time is the second pass. Vehicles and posts come at any
-/// time, so for them the second pass also starts where the file's clock steps back.
+/// A sensor reports on a grid, so its second row for a time is the second pass. Vehicles and posts come at
+/// any time, so for them the second pass also starts where the file's clock steps back.
 struct RepeatedHour {
     newest_first: bool,
     /// Who has been seen once at which time, and where if it moves.

@@ -6,6 +6,7 @@ mod number;
 mod time;
 
 use roundtable_ontology::{Metres, Name, Point};
+use unicode_normalization::UnicodeNormalization;
 
 pub(super) use clock::{Clock, Subject};
 pub(super) use notation::Notation;
@@ -17,13 +18,18 @@ use super::text::Row;
 /// Several times a UUID or a post's URI. Names are kept for long, by readers and agents alike.
 const MAX_NAME_BYTES: usize = 512;
 
+/// A name in one spelling, so that it matches across files that different programs wrote.
 pub(super) fn name(field: Field, text: &str) -> Result<Name, Fault> {
     if text.is_empty() {
         Err(Fault::Bad(format!("`{}` is empty", field.name())))
     } else if text.len() > MAX_NAME_BYTES || text.bytes().any(|byte| byte.is_ascii_control()) {
         Err(bad(field, text, "is too long for a name, or holds control characters"))
+    } else if !text.is_ascii() {
+        Ok(text.nfc().collect())
     } else {
-        Ok(Name::new(text))
+        // A column of numeric ids turns into floats in pandas as soon as one is missing.
+        let whole = text.strip_suffix(".0").filter(|whole| whole.parse::<u64>().is_ok());
+        Ok(Name::new(whole.unwrap_or(text)))
     }
 }
 

@@ -33,28 +33,12 @@ impl Notation {
         if is_missing(text) {
             return Ok(None);
         }
-        let with_point = number::parse(text, '.');
-        let point_is_decimal = matches!(self.separator, None | Some(b','));
-        if with_point.is_some()
-            && !text.bytes().any(|byte| byte == b',' || (byte == b'.' && !point_is_decimal))
-        {
-            return Ok(with_point);
-        }
-        match (with_point, number::parse(text, ',')) {
-            (None, None) => Err(bad(field, text, "is not a finite number")),
-            (Some(number), None) | (None, Some(number)) => Ok(Some(number)),
-            (Some(with_point), Some(with_comma)) => match self.decimal_mark() {
-                Some(mark) => Ok(Some(if mark == '.' { with_point } else { with_comma })),
-                // Only semicolons hint at a country that groups thousands with points.
-                None if self.separator != Some(b';') && !text.contains(',') => Ok(Some(with_point)),
-                None => Err(Fault::Fatal(format!(
-                    "{} {} is ambiguous: it may be {with_point} or {with_comma}, and no other number in the \
-                     file tells; save it with commas between cells, decimal points and no thousands separators",
-                    field.name(),
-                    quote(text),
-                ))),
-            },
-        }
+        let number = if number::is_ambiguous(text) {
+            number::parse(text, self.decimal_mark(field, text)?)
+        } else {
+            number::parse(text, '.').or_else(|| number::parse(text, ','))
+        };
+        number.map(Some).ok_or_else(|| bad(field, text, "is not a finite number"))
     }
 
     pub(in crate::read) fn date(&self, row: &Row) -> Result<Date, Fault> {
@@ -95,11 +79,26 @@ impl Notation {
         written.ok_or_else(|| bad(field, text, "has day and month the other way round than earlier dates"))
     }
 
-    fn decimal_mark(&self) -> Option<char> {
+    /// The decimal mark of `text`, which could have either.
+    fn decimal_mark(&self, field: Field, text: &str) -> Result<char, Fault> {
         use Field::{Delay, Lat, Lon, Radius, Speed, Value};
-        *self
-            .decimal_mark
-            .get_or_init(|| self.search(&[Value, Delay, Speed, Radius, Lat, Lon], number::shown_mark))
+
+        let search = || self.search(&[Value, Delay, Speed, Radius, Lat, Lon], number::shown_mark);
+        match (self.separator, text.contains('.')) {
+            // JSON has no other.
+            (None, true) => Some('.'),
+            // Only semicolons hint at a country that groups thousands with points.
+            (Some(b';'), _) | (_, false) => *self.decimal_mark.get_or_init(search),
+            (_, true) => self.decimal_mark.get_or_init(search).or(Some('.')),
+        }
+        .ok_or_else(|| {
+            Fault::Fatal(format!(
+                "{} {} is ambiguous: the mark may start decimals or group thousands, and no other number in \
+                 the file tells; save it with commas between cells, decimal points and no grouping",
+                field.name(),
+                quote(text),
+            ))
+        })
     }
 
     fn date_order(&self) -> Option<DateOrder> {

@@ -15,6 +15,16 @@ pub(super) fn degrees(text: &str) -> Option<f64> {
     number.ok().filter(|number: &f64| number.is_finite())
 }
 
+/// Whether `text` is like `1,234` or `1.234`, whose mark may as well group thousands.
+pub(super) fn is_ambiguous(text: &str) -> bool {
+    match text.trim_start_matches(['-', '−', '+']).as_bytes() {
+        [b'1'..=b'9', leading @ .., b'.' | b',', a, b, c] if leading.len() < 3 => {
+            leading.iter().chain([a, b, c]).all(u8::is_ascii_digit)
+        }
+        _ => false,
+    }
+}
+
 /// The decimal mark, if `text` is a number with only one of the two.
 pub(super) fn shown_mark(text: &str) -> Option<char> {
     match (parse(text, '.'), parse(text, ',')) {

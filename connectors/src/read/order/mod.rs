@@ -1,8 +1,8 @@
 //! From files in any order to one stream in time order.
 //!
-//! Files that are roughly in order are [`merge`]d as they are read, and one [`reorder`] buffer behind the merge
-//! mends what is left. The others go through a [`sort`] on disk. A [`probe`] of each file's start tells which
-//! is which.
+//! Files that are roughly in order are [`merge`]d as they are read, and one [`reorder`] buffer behind the
+//! merge mends what is left. The others go through a [`sort`] on disk. A [`probe`] of each file's start tells
+//! which is which, and the [`schedule`] puts these parts together.
 
 mod merge;
 pub(super) mod probe;

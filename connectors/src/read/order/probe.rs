@@ -23,7 +23,7 @@ pub(in crate::read) struct Probed {
     pub(in crate::read) newest_first: bool,
 }
 
-/// A wrong guess costs time and never a row: sorting is always right, and the reorder buffer notices disorder.
+/// A wrong guess costs time, never a row: sorting is always right, and the reorder buffer notices disorder.
 pub(in crate::read) fn probe(path: PathBuf, context: &Context) -> Result<Probed, ReadError> {
     let bytes = path.metadata().map_err(|error| Cause::Io(error).in_file(&path))?.len();
     let mut file =

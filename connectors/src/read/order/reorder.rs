@@ -1,7 +1,7 @@
 //! Puts a stream that is roughly in order into exact order, in bounded memory.
 //!
-//! It reads a batch ahead, and lets go only of what is earlier than all of that batch. So a row may be a whole
-//! batch late, and records of one time leave together, to be ordered by their content.
+//! It reads a batch ahead, and lets go only of what is earlier than all of that batch. So a row may be a
+//! whole batch late, and records of one time leave together, to be ordered by their content.
 
 use std::collections::VecDeque;
 

@@ -32,8 +32,16 @@ pub(super) struct Row {
 impl Row {
     /// The cell without its padding; empty if the file has no such column.
     pub(super) fn get(&self, field: Field) -> &str {
-        self.text.get(self.cells[field as usize].clone()).unwrap_or_default().trim()
+        cell(&self.text, &self.cells[field as usize])
     }
+}
+
+/// A range of `text` without its padding. Few cells have any, and two bytes show that faster than `trim`.
+#[inline]
+fn cell<'a>(text: &'a str, range: &Range<usize>) -> &'a str {
+    let cell = text.get(range.clone()).unwrap_or_default();
+    let bare = |end: Option<&u8>| end.is_none_or(u8::is_ascii_graphic);
+    if bare(cell.as_bytes().first()) && bare(cell.as_bytes().last()) { cell } else { cell.trim() }
 }
 
 /// The outcome of reading one more row: `None` at the end, else whether the row can be used.
@@ -53,19 +61,10 @@ enum Format {
 impl Rows {
     pub(super) fn open(path: &Path, layout: Layout, progress: Progress) -> Result<Self, Cause> {
         let mut lines = Lines::new(bytes::open(path, progress)?);
-        let first = lines.next_filled()?.ok_or(Cause::Empty)?;
-        let format = match first.text.trim_start().as_bytes() {
-            [b'{'] => return Err(Cause::Format("JSON spread over several lines")),
-            [b'['] | [b'[', b'{', ..] => return Err(Cause::Format("a JSON array")),
-            [b'<', ..] => return Err(Cause::Format("XML or HTML")),
-            [b'{', ..] => {
-                lines.unread(vec![first]);
-                Format::JsonLines(JsonLines::new(layout))
-            }
-            _ => {
-                lines.unread(vec![first]);
-                Format::Table(Box::new(Table::find_header(&mut lines, layout)?))
-            }
+        let format = if is_json_lines(&mut lines)? {
+            Format::JsonLines(JsonLines::new(layout))
+        } else {
+            Format::Table(Box::new(Table::find_header(&mut lines, layout)?))
         };
         Ok(Self { lines, format })
     }
@@ -84,4 +83,21 @@ impl Rows {
             Format::JsonLines(_) => None,
         }
     }
+}
+
+/// Looks at two lines and hands them back, since the first may be a comment or the rest of a record.
+fn is_json_lines(lines: &mut Lines) -> Result<bool, Cause> {
+    let first = lines.next_filled()?.ok_or(Cause::Empty)?;
+    match first.text.trim().as_bytes() {
+        [b'{'] => return Err(Cause::Format("JSON spread over several lines")),
+        [b'['] | [b'[', b'{', ..] => return Err(Cause::Format("a JSON array")),
+        [b'<', ..] => return Err(Cause::Format("XML or HTML")),
+        _ => {}
+    }
+    let start: Vec<_> = [first].into_iter().chain(lines.next_filled()?).collect();
+    let is_object =
+        |text: &str| text.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'));
+    let found = start.iter().any(|line| is_object(line.text.trim_start()));
+    lines.unread(start);
+    Ok(found)
 }

@@ -22,7 +22,7 @@ pub(super) struct Cells {
 
 impl Cells {
     pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator {
-        self.ranges.iter().map(|range| self.text.get(range.clone()).unwrap_or_default().trim())
+        self.ranges.iter().map(|range| super::cell(&self.text, range))
     }
 
     /// The number of cells, not counting empty ones at the end.

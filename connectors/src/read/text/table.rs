@@ -102,7 +102,7 @@ impl Table {
         Ok(None)
     }
 
-    /// Follows a quoted cell over the next lines. If they make no sound row, they are left to be rows of their own.
+    /// Follows a quoted cell over the next lines. If they make no sound row, they stay rows of their own.
     fn split_across(&mut self, lines: &mut Lines) -> Result<bool, Cause> {
         let mut record = self.line.text.clone();
         let mut taken = Vec::new();

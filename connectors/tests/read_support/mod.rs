@@ -1,0 +1,72 @@
+//! Files made on the spot, and short ways to read them.
+
+// Each test file uses its own part of this, and a fixture that cannot be made should fail its test.
+#![allow(dead_code, clippy::unwrap_used)]
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use flate2::{Compression, write::GzEncoder};
+use jiff::tz::TimeZone;
+use roundtable_connectors::read::{FileSummary, Kind, Order, ReadError, Recording};
+use roundtable_ontology::Observation;
+use tempfile::TempDir;
+
+pub(crate) struct Folder(TempDir);
+
+impl Folder {
+    pub(crate) fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub(crate) fn path(&self) -> PathBuf {
+        self.0.path().to_owned()
+    }
+
+    pub(crate) fn file(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+}
+
+pub(crate) fn gzip(content: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(content.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// Opens the paths with local times in Berlin.
+pub(crate) fn open(kind: Kind, paths: &[PathBuf], order: Order) -> Result<Recording, ReadError> {
+    Recording::open(kind, paths, Some(&TimeZone::get("Europe/Berlin").unwrap()), order)
+}
+
+pub(crate) fn read(
+    kind: Kind,
+    content: impl AsRef<[u8]>,
+) -> Result<(Vec<Observation>, FileSummary), ReadError> {
+    let folder = Folder::new();
+    let mut recording = open(kind, &[folder.file("input", content)], Order::Presumed)?;
+    let observations = recording.by_ref().collect::<Result<_, _>>()?;
+    Ok((observations, recording.summaries().remove(0)))
+}
+
+/// Each reading as `time sensor value`, from a file in which no row may be skipped.
+pub(crate) fn series(content: impl AsRef<[u8]>) -> Vec<String> {
+    let (observations, summary) = read(Kind::Series, content).unwrap();
+    assert_eq!(summary.examples, []);
+    let show = |observation| match observation {
+        Observation::Reading(it) => format!("{} {} {}", it.time, it.sensor, it.value),
+        other => panic!("{other:?} is no reading"),
+    };
+    observations.into_iter().map(show).collect()
+}
+
+#[track_caller]
+pub(crate) fn assert_refused<T>(result: Result<T, ReadError>, parts: &[&str]) {
+    let message = result.err().unwrap().to_string();
+    for part in parts {
+        assert!(message.contains(part), "{part:?} is not in: {message}");
+    }
+}

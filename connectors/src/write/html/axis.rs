@@ -54,7 +54,9 @@ impl Ticks {
     /// The labels, as a strip to put under the chart.
     pub(super) fn labels(&self) -> Markup {
         html! {
-            svg.ticks aria-hidden="true" { @for (x, label) in &self.0 { text x=(length(*x)) y="15" { (label) } } }
+            svg.ticks aria-hidden="true" {
+                @for (x, label) in &self.0 { text x=(length(*x)) y="15" { (label) } }
+            }
         }
     }
 }

@@ -102,14 +102,15 @@ fn evidence(page: &Page<'_>, incident: &Incident) -> Markup {
     let (plotted, plain): (Vec<_>, Vec<_>) =
         incident.evidence.iter().map(with_plot).partition(|(_, plot)| plot.is_some());
     html! {
-        @for group in [&plotted, &plain] {
-            @if !group.is_empty() {
-                .witnesses { @for (source, plot) in group {
-                    div { (stance(source)) @if let Some(plot) = plot { (plot) } }
-                } }
+        @if !plotted.is_empty() {
+            .witnesses {
+                @for (source, plot) in plotted { div { (stance(source)) (plot.unwrap_or_default()) } }
             }
+            (plot::legend())
         }
-        @if !plotted.is_empty() { (plot::legend()) }
+        @if !plain.is_empty() {
+            .witnesses { @for (source, _) in plain { div { (stance(source)) } } }
+        }
     }
 }
 
@@ -128,7 +129,8 @@ fn stance(source: &SourceEvidence) -> Markup {
         small {
             @if let Stance::Silent(reason) = source.stance { (title(&reason.to_string())) } @else {
                 "Weight " (format!("{:+.1}", rounded(source.weight, 1)).replace('-', "−"))
-                " · " (counted(source.reports_for.into(), "report")) " for, " (source.reports_against) " against"
+                " · " (counted(source.reports_for.into(), "report")) " for, "
+                (source.reports_against) " against"
             }
         }
     }

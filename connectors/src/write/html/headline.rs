@@ -33,7 +33,9 @@ pub(super) fn header(page: &Page<'_>, name: Option<&str>) -> Markup {
             @if summary.simulated {
                 p.notice { strong { "Simulated." } " The data is made up: none of this happened." }
             }
-            ul.figures { @for (figure, caption) in figures { li { strong { (count(figure)) } " " (caption) } } }
+            ul.figures {
+                @for (figure, caption) in figures { li { strong { (count(figure)) } " " (caption) } }
+            }
             @if page.entries.is_empty() { p { "No incident was announced." } }
             @if !learning.is_empty() {
                 p.notice {

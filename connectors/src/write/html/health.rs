@@ -21,8 +21,10 @@ pub(super) fn section(page: &Page<'_>) -> Markup {
         @if !page.summary.tables.is_empty() {
             section #tables {
                 h2 { "Round tables" }
-                p.muted { "A table weighs all sources' evidence on one suspicion. Most end with nothing to announce." }
-                ul.counts { @for (outcome, &tables) in &page.summary.tables { (figure(tables, &title(outcome))) } }
+                p.muted { "A table weighs the evidence of all sources on one suspicion." }
+                ul.counts {
+                    @for (outcome, &tables) in &page.summary.tables { (figure(tables, &title(outcome))) }
+                }
             }
         }
     }

@@ -1,16 +1,20 @@
 //! The maps: one of everything, and a close-up of each incident.
 
 use maud::{Markup, html};
-use roundtable_ontology::{Area, Bounds, Metres};
+use roundtable_ontology::{Area, Bounds, Metres, Point};
 
 use super::text::{distance, length, round_step};
-use super::view::{Drawing, Extent, HEIGHT, View, WIDTH};
+use super::view::{Drawing, HEIGHT, View, WIDTH};
 use super::{Entry, LAYOUTS, Page};
 
 /// The size, in the frame's units, below which an area is a dot. A close-up is shown at half the size.
 const OVERVIEW_DOT: f64 = 5.0;
 const CLOSE_UP_DOT: f64 = 12.0;
 const MARKER_RADIUS_PX: f64 = 11.0;
+/// A map gets one number for so many pixels of its width. More would hide the map.
+const PX_PER_MARKER: f64 = 11.0;
+/// With more boxes than this, they are drawn with a finer pen.
+const CROWD: usize = 50;
 
 pub(super) fn section(page: &Page<'_>) -> Markup {
     let sensors = page.sensors.iter().map(|sensor| *sensor.area.bounds());
@@ -18,15 +22,15 @@ pub(super) fn section(page: &Page<'_>) -> Markup {
     let Some(all) = sensors.chain(boxes).chain(without_strays(page.cells)).reduce(|a, b| a.union(&b)) else {
         return html! {};
     };
-    let view = View::of(&all, 0.86);
+    let view = View::of(&all, 0.88);
     // Large boxes go first, so that the small ones on top of them can be clicked.
     let mut entries = page.entries.clone();
     entries.sort_by(|a, b| b.incident.bounds.area_km2().total_cmp(&a.incident.bounds.area_km2()));
     let shapes = html! {
         (background(page, &view, OVERVIEW_DOT))
-        @for entry in entries {
+        g.crowded[entries.len() > CROWD] { @for entry in entries {
             a href=(entry.link()) tabindex="-1" { title { (entry.name()) } (incident_box(&view, entry)) }
-        }
+        } }
     };
     let layouts = LAYOUTS.map(|(layout, width_px)| (layout, markers(page, &view, width_px)));
     let numbers =
@@ -41,8 +45,8 @@ pub(super) fn section(page: &Page<'_>) -> Markup {
                     @for (layout, markers) in &layouts {
                         @if markers.len() < page.entries.len() {
                             p class={ "muted " (layout) } {
-                                "There is room for the numbers of " (markers.len()) " of the "
-                                (page.entries.len()) " incidents. Each has its own map below."
+                                (markers.len()) " of the " (page.entries.len())
+                                " boxes have room for their number. Each has its own map below."
                             }
                         }
                     }
@@ -55,10 +59,11 @@ pub(super) fn section(page: &Page<'_>) -> Markup {
 pub(super) fn close_up(page: &Page<'_>, entry: Entry<'_>) -> Markup {
     let incident = entry.incident;
     let all = incident.footprint.iter().fold(incident.bounds, |all, area| all.union(area.bounds()));
-    let view = View::of(&all, 0.6);
+    let view = View::of(&all, 0.5);
+    let footprint = view.draw(&incident.footprint, CLOSE_UP_DOT);
     let shapes = html! {
         (background(page, &view, CLOSE_UP_DOT))
-        (layer("footprint", &view.draw(&incident.footprint, CLOSE_UP_DOT)))
+        (layer("footprint", &footprint))
         (incident_box(&view, entry))
     };
     html! {
@@ -66,8 +71,11 @@ pub(super) fn close_up(page: &Page<'_>, entry: Entry<'_>) -> Markup {
             (frame(&view, "Map of the incident's box and footprint", &shapes, &html! {}))
             ul.legend {
                 li { (box_swatch(entry.class())) "Box" }
-                @if !incident.footprint.is_empty() {
-                    li { svg.footprint { path.outlines d="M5 2h12v10h-12z" {} } "Affected places" }
+                @if !footprint.outlines.is_empty() {
+                    li { svg.footprint { path.outlines d="M5 2h12v10h-12z" {} } "Affected area" }
+                }
+                @if !footprint.dots.is_empty() {
+                    li { svg.footprint { path.dots d="M11 7h0" {} } "Affected spot" }
                 }
             }
         }
@@ -135,7 +143,7 @@ fn incident_box(view: &View, entry: Entry<'_>) -> Markup {
     html! { path class={ "box " (entry.class()) } d=(outline) {} }
 }
 
-/// The incidents' numbers, each at a free corner or side of its box. Where room is short, those that stand
+/// The incidents' numbers, each at a free spot on the edge of its box. Where room is short, those that stand
 /// and are surest get it.
 fn markers(page: &Page<'_>, view: &View, width_px: f64) -> Vec<Markup> {
     let mut entries = page.entries.clone();
@@ -145,39 +153,46 @@ fn markers(page: &Page<'_>, view: &View, width_px: f64) -> Vec<Markup> {
     let radius = MARKER_RADIUS_PX * WIDTH / width_px;
     let mut taken: Vec<[f64; 2]> = Vec::new();
     let place = |entry: Entry<'_>| {
-        let (corner, outward) =
-            moorings(view.extent(&entry.incident.bounds)).into_iter().find_map(|mooring| {
-                let ([x, y], [dx, dy]) = mooring;
-                let [x, y] = [x + dx * radius, y + dy * radius];
-                let inside = (radius..WIDTH - radius).contains(&x) && (radius..HEIGHT - radius).contains(&y);
-                let free =
-                    taken.iter().all(|[other_x, other_y]| (x - other_x).hypot(y - other_y) >= 2.0 * radius);
-                (inside && free).then(|| {
-                    taken.push([x, y]);
-                    mooring
-                })
-            })?;
-        Some(marker(entry, corner, outward))
+        let is_free = |mooring: &Mooring| {
+            let [x, y] = mooring.centre(radius);
+            let inside = (radius..WIDTH - radius).contains(&x) && (radius..HEIGHT - radius).contains(&y);
+            inside && taken.iter().all(|[other_x, other_y]| (x - other_x).hypot(y - other_y) >= 2.0 * radius)
+        };
+        let mooring = Mooring::around(view, &entry.incident.bounds).find(is_free)?;
+        taken.push(mooring.centre(radius));
+        Some(marker(entry, &mooring))
     };
-    entries.into_iter().filter_map(place).collect()
+    entries.into_iter().filter_map(place).take((width_px / PX_PER_MARKER) as usize).collect()
 }
 
-/// Points on a box's edge, best first, each with the way out from it in marker radii.
-fn moorings(extent @ Extent { left, top, right, bottom }: Extent) -> [([f64; 2], [f64; 2]); 8] {
-    let [x, y] = extent.middle();
-    [
-        ([right, top], [1.0, -1.0]),
-        ([left, top], [-1.0, -1.0]),
-        ([right, bottom], [1.0, 1.0]),
-        ([left, bottom], [-1.0, 1.0]),
-        ([x, top], [0.0, -1.3]),
-        ([x, bottom], [0.0, 1.3]),
-        ([right, y], [1.3, 0.0]),
-        ([left, y], [-1.3, 0.0]),
-    ]
+/// A point on a box's edge to which a marker can be tied.
+struct Mooring {
+    at: [f64; 2],
+    /// The way from there to the marker's centre, in marker radii.
+    outward: [f64; 2],
 }
 
-fn marker(entry: Entry<'_>, [x, y]: [f64; 2], outward: [f64; 2]) -> Markup {
+impl Mooring {
+    /// The corners, then the middles of the sides, then the points between: a stadium has many incidents.
+    fn around(view: &View, bounds: &Bounds) -> impl Iterator<Item = Self> {
+        // Each spot is so far east and north within the box, from 0 to 1.
+        let corners = [[1.0, 1.0], [0.0, 1.0], [1.0, 0.0], [0.0, 0.0]];
+        let sides = [0.5, 0.25, 0.75].map(|along| [[along, 1.0], [along, 0.0], [1.0, along], [0.0, along]]);
+        corners.into_iter().chain(sides.into_iter().flatten()).map(|[east, north]: [f64; 2]| {
+            let lat = bounds.south() + (bounds.north() - bounds.south()) * north;
+            let lon = bounds.west() + (bounds.east() - bounds.west()) * east;
+            let outward = [2.0 * east - 1.0, 1.0 - 2.0 * north].map(f64::trunc);
+            Self { at: view.project(Point::wrapping(lat, lon)), outward }
+        })
+    }
+
+    fn centre(&self, radius: f64) -> [f64; 2] {
+        let Self { at: [x, y], outward: [dx, dy] } = self;
+        [x + dx * radius, y + dy * radius]
+    }
+}
+
+fn marker(entry: Entry<'_>, &Mooring { at: [x, y], outward }: &Mooring) -> Markup {
     let [dx, dy] = outward.map(|radii| (radii * MARKER_RADIUS_PX).round());
     html! {
         svg x=(length(x / WIDTH)) y=(length(y / HEIGHT)) {
@@ -185,7 +200,7 @@ fn marker(entry: Entry<'_>, [x, y]: [f64; 2], outward: [f64; 2]) -> Markup {
                 title { (entry.name()) }
                 line x2=(dx) y2=(dy) {}
                 circle cx=(dx) cy=(dy) r=(MARKER_RADIUS_PX) {}
-                text x=(dx) y=(dy) { (entry.number) }
+                text.long[entry.number >= 100] x=(dx) y=(dy) { (entry.number) }
             }
         }
     }

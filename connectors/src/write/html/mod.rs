@@ -95,7 +95,8 @@ impl<'a> Page<'a> {
                         (health::section(self))
                     }
                     footer {
-                        "Written by Roundtable. Incidents are inferred from the sources, not confirmed on the ground."
+                        "Written by Roundtable. "
+                        "Incidents are inferred from the sources, not confirmed on the ground."
                         @if self.summary.simulated { " The data is simulated." }
                     }
                 }

@@ -82,7 +82,7 @@ fn incident_row(
                 @let incident = entry.incident;
                 @let (start, end) = (incident.interval.start(), page.end_of(incident));
                 @let y = lane.unwrap_or(MAX_LANES) * LANE_PX + 11;
-                a href=(entry.link()) tabindex="-1" {
+                a.crowded[lane.is_none()] href=(entry.link()) tabindex="-1" {
                     title { (entry.name()) ", " (page.clock.period(start, end)) }
                     (bar(entry.class(), axis, (start, end), y))
                     svg x=(length(axis.x(incident.detection.at))) y=(y - 1) { (plot::announcement()) }
@@ -118,7 +118,9 @@ fn source_row(
 /// A bar over a period, wide enough to be seen however short that is.
 fn bar(class: &str, axis: TimeAxis, (from, to): (Timestamp, Timestamp), y: usize) -> Markup {
     let width = (axis.x(to) - axis.x(from)).max(0.004);
-    html! { rect class={ "bar " (class) } x=(length(axis.x(from))) y=(y) width=(length(width)) height="10" {} }
+    html! {
+        rect class={ "bar " (class) } x=(length(axis.x(from))) y=(y) width=(length(width)) height="10" {}
+    }
 }
 
 fn legend(page: &Page<'_>) -> Markup {

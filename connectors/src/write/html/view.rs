@@ -13,7 +13,7 @@ use crate::write::rounded;
 pub(super) const WIDTH: f64 = 800.0;
 pub(super) const HEIGHT: f64 = 600.0;
 /// A single point is shown with its neighbourhood.
-const LEAST_WIDTH_M: f64 = 1500.0;
+const LEAST_WIDTH_M: f64 = 2400.0;
 /// An edge that is straight in degrees bends on the map, so it is drawn in pieces of this many degrees.
 const PIECE_DEGREES: f64 = 0.5;
 
@@ -139,7 +139,8 @@ impl View {
         along.map(|point| self.project(point)).collect()
     }
 
-    fn project(&self, point: Point) -> [f64; 2] {
+    /// Where a point lies in the frame.
+    pub(super) fn project(&self, point: Point) -> [f64; 2] {
         let ((east, north), [middle_east, middle_south]) = (self.origin.offset_to(point), self.middle);
         [
             WIDTH / 2.0 + (east.0 - middle_east) / self.metres_per_unit,

@@ -1,0 +1,195 @@
+//! What a user of simulated cities can rely on.
+
+#![cfg(test)]
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use roundtable_ontology::{Bounds, Interval, Metres, Point, Reading, Span, Timestamp};
+use roundtable_sim::score::KnownIncident;
+use roundtable_sim::{City, CitySettings, Date};
+
+fn small() -> CitySettings {
+    CitySettings {
+        size_km: 6.0,
+        towers: 30,
+        bus_lines: 2,
+        vehicles: 10,
+        posts_per_day: 1000,
+        quiet_days: 1,
+        incident_days: 2,
+        ..CitySettings::default()
+    }
+}
+
+fn city(settings: CitySettings) -> City {
+    City::new(settings).unwrap()
+}
+
+fn total(readings: impl Iterator<Item = Reading>, during: Interval) -> f64 {
+    readings.filter(|reading| during.contains(reading.time)).map(|reading| reading.value).sum()
+}
+
+#[test]
+fn the_seed_alone_decides_the_data_on_any_thread() {
+    let (a, b, other) = (city(small()), city(small()), city(CitySettings { seed: 99, ..small() }));
+    let positions = b.positions();
+    assert!(a.positions().eq(std::thread::spawn(|| positions.collect::<Vec<_>>()).join().unwrap()));
+    assert!(a.cellular().eq(b.cellular()) && a.levels().eq(b.levels()) && a.posts().eq(b.posts()));
+    assert_eq!((a.truth(), a.sensors()), (b.truth(), b.sensors()));
+    assert!(a.cellular().ne(other.cellular()) && a.truth() != other.truth());
+}
+
+#[test]
+fn varied_cities_give_ordered_records_within_their_period_and_place() {
+    for seed in 0..10 {
+        let city = city(CitySettings {
+            quiet_days: 0,
+            incident_days: 1,
+            nuisances: false,
+            ..CitySettings::varied(seed)
+        });
+        let in_order =
+            |times: Vec<Timestamp>| times.is_sorted() && times.iter().all(|&it| city.period().contains(it));
+        assert!(in_order(city.cellular().map(|it| it.time).collect()));
+        assert!(in_order(city.levels().map(|it| it.time).collect()));
+        assert!(in_order(city.positions().map(|it| it.time).collect()));
+        assert!(in_order(city.posts().map(|it| it.time).collect()));
+        let CitySettings { centre, size_km, .. } = *city.settings();
+        let mut points = city.positions().map(|it| it.point).chain(city.posts().filter_map(|it| it.point));
+        assert!(points.all(|point| centre.distance(point) < Metres(size_km * 1000.0)), "seed {seed}");
+    }
+}
+
+#[test]
+fn ten_varied_cities_cover_the_awkward_places_and_dates() {
+    let cities: Vec<_> = (0..10).map(|seed| city(CitySettings::varied(seed))).collect();
+    let has_cell =
+        |city: &City, is: fn(Point) -> bool| city.cells().iter().any(|cell| is(cell.area.centre()));
+    let odd_hours = |city: &City| (city.truth().scored_to - city.period().start()).as_hours() % 24.0;
+    assert!(
+        cities.iter().any(|it| has_cell(it, |at| at.lon() > 179.0) && has_cell(it, |at| at.lon() < -179.0))
+    );
+    assert!(cities.iter().any(|it| has_cell(it, |at| at.lat() < -30.0)));
+    assert!([1.0, 23.0].iter().all(|&hours| cities.iter().any(|it| odd_hours(it) == hours)));
+}
+
+#[test]
+fn the_default_city_shows_a_match_an_accident_and_a_flood_with_a_jam_beside_it() {
+    let incidents = city(CitySettings::default()).truth().incidents;
+    let all = |label| incidents.iter().filter(move |incident| incident.label == label);
+    let follows = |jam: &KnownIncident, flood: &KnownIncident| {
+        flood.interval.contains(jam.interval.start())
+            && flood.bounds.padded(Metres(2000.0)).intersects(&jam.bounds)
+    };
+    assert!(all("football").count() > 0 && all("traffic_accident").count() > 0);
+    assert!(all("flood").any(|flood| all("congestion").any(|jam| follows(jam, flood))));
+}
+
+#[test]
+fn a_long_run_has_every_kind_of_incident_each_visible_and_few_wide() {
+    let truth = city(CitySettings { incident_days: 1500, ..CitySettings::default() }).truth();
+    let labels: BTreeSet<_> = truth.incidents.iter().map(|incident| &incident.label).collect();
+    assert_eq!(labels.len(), 15);
+    for incident in &truth.incidents {
+        assert!(!incident.visible_to.is_empty());
+        assert!(
+            truth.scored_from <= incident.interval.start()
+                && incident.interval.end() <= Some(truth.scored_to)
+        );
+    }
+    let wide = truth.incidents.iter().filter(|incident| incident.bounds.area_km2() > 40.0);
+    assert!(wide.count() * 20 < truth.incidents.len());
+}
+
+#[test]
+fn an_incident_shows_in_every_feed_that_the_truth_names() {
+    let settings =
+        CitySettings { quiet_days: 0, incident_days: 10, nuisances: false, bus_speeds: true, ..small() };
+    let calm = city(CitySettings { incidents_per_day: 0.0, ..settings.clone() });
+    let eventful = city(settings);
+    let places: BTreeMap<_, _> = calm.sensors().into_iter().map(|it| (it.name, it.area.centre())).collect();
+    let samples = |city: &City, feed: &str| -> Vec<(Timestamp, Point, f64)> {
+        let placed = |reading: Reading| (reading.time, places[&reading.sensor], reading.value);
+        match feed {
+            "cellular" => city.cellular().map(placed).collect(),
+            "river" => city.levels().map(placed).collect(),
+            // Only moving buses: those that rest at a terminus would drown the others.
+            "transit" => city
+                .positions()
+                .filter_map(|it| Some((it.time, it.point, it.speed_mps.filter(|&mps| mps > 0.0)?)))
+                .collect(),
+            _ => city.posts().map(|it| (it.time, it.point.unwrap(), 1.0)).collect(),
+        }
+    };
+    for feed in eventful.feeds().into_iter().map(|feed| feed.name()) {
+        let both = [&eventful, &calm].map(|city| samples(city, feed));
+        let mut incidents = eventful.truth().incidents;
+        incidents.retain(|incident| incident.visible_to.contains(&feed.into()));
+        assert!(!incidents.is_empty(), "{feed}");
+        for KnownIncident { bounds, interval, label, .. } in incidents {
+            let near = bounds.padded(Metres(if feed == "cellular" { 250.0 } else { 0.0 }));
+            let inside =
+                |&&(time, point, _): &&_| interval.contains(time) && near.contains(&Bounds::from(point));
+            let [with, without] = both.each_ref().map(|samples| {
+                let values: Vec<_> = samples.iter().filter(inside).map(|&(_, _, value)| value).collect();
+                values.iter().sum::<f64>() / if feed == "posts" { 1.0 } else { values.len() as f64 }
+            });
+            assert!((with - without).abs() > 0.1 * without, "{label} in {feed}: {with} against {without}");
+        }
+    }
+}
+
+#[test]
+fn the_rhythm_follows_the_local_clock_and_the_holidays() {
+    let (timezone, start) = ("Pacific/Auckland".into(), Date::constant(2025, 5, 5));
+    let city =
+        city(CitySettings { timezone, start, quiet_days: 28, incident_days: 0, nuisances: false, ..small() });
+    let load = |day: i64, hour| {
+        let from = city.period().start() + Span::days(day) + Span::hours(hour);
+        total(city.cellular(), Interval::between(from, from + Span::hours(1)))
+    };
+    let holiday = i64::from(city.holidays()[0].date.day_of_year() - start.day_of_year());
+    let working_day = (holiday + 7) % 28;
+    assert!(load(working_day, 15) > 3.0 * load(working_day, 3));
+    assert!(load(working_day, 7) > 1.4 * load(holiday, 7));
+}
+
+#[test]
+fn nuisances_come_only_when_asked_for() {
+    let faults = |nuisances| {
+        let city =
+            city(CitySettings { nuisances, size_km: 20.0, quiet_days: 28, incident_days: 0, ..small() });
+        let posts: Vec<_> = city.posts().collect();
+        [
+            city.positions().any(|position| position.point == Point::wrapping(0.0, 0.0)),
+            city.cellular().count() < 30 * 96 * 28,
+            city.levels().any(|reading| reading.value > 700.0),
+            posts.iter().any(|post| post.text.contains("flood")),
+            posts
+                .windows(3)
+                .any(|it| it.iter().all(|post| (&post.author, &post.text) == (&it[0].author, &it[0].text))),
+        ]
+    };
+    assert_eq!((faults(true), faults(false)), ([true; 5], [false; 5]));
+}
+
+#[test]
+fn the_smallest_and_noisiest_cities_still_run() {
+    let tiny = CitySettings { size_km: 2.0, towers: 1, bus_lines: 1, vehicles: 1, noise: 5.0, ..small() };
+    assert!(city(tiny.clone()).positions().all(|position| position.delay_s.is_some_and(f64::is_finite)));
+    let bare = city(CitySettings { bus_lines: 0, vehicles: 0, posts_per_day: 0, river: false, ..tiny });
+    assert_eq!((bare.positions().count(), bare.posts().count(), bare.levels().count()), (0, 0, 0));
+    assert!(bare.truth().incidents.iter().all(|incident| incident.visible_to == ["cellular"]));
+}
+
+#[test]
+fn all_faulty_settings_are_named_at_once() {
+    let faulty =
+        CitySettings { size_km: f64::NAN, vehicles: 1, timezone: "Europe/Atlantis".into(), ..small() };
+    assert_eq!(
+        City::new(faulty).err().unwrap().to_string(),
+        "the size in km is NaN, but must be from 2 to 2000\n\
+         the number of vehicles on 2 bus lines is 1, but must be from 2 to 500000\n\
+         `Europe/Atlantis` is not an IANA time zone such as Europe/Rome"
+    );
+}

@@ -1,5 +1,6 @@
 //! Roundtable's outside formats, in and out.
 
+pub mod datasets;
 pub mod read;
 pub mod rtdata;
 pub mod write;

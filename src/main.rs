@@ -1,3 +1,54 @@
-//! The command line.
+//! The command line: arguments in, calls out.
 
-fn main() {}
+mod check;
+mod closing;
+mod demo;
+mod replay;
+mod score;
+mod simulate;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// The exit status for unusable arguments, settings or input.
+const UNUSABLE: u8 = 2;
+
+/// Incident fusion for civil protection: what is happening, where, since when, how sure it is and why.
+#[derive(Parser)]
+#[command(name = "roundtable", version)]
+enum Command {
+    /// Replay a simulated city, with no set-up
+    Demo(demo::Args),
+    /// Run recorded files through the whole system, as fast as it goes
+    Replay(replay::Args),
+    /// List all faults of a deployment, each with its file, line and remedy
+    Check(check::Args),
+    /// Write a simulated city's recordings, and the truth about its incidents
+    Simulate(simulate::Args),
+    /// Score reported incidents against known ones
+    Score(score::Args),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Demo(args) => demo::run(args),
+        Command::Replay(args) => replay::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Simulate(args) => simulate::run(args),
+        Command::Score(args) => score::run(args),
+    };
+    match result {
+        Err(error) if !is_closed_pipe(&error) => {
+            let _ = writeln!(io::stderr(), "error: {error:#}");
+            ExitCode::from(UNUSABLE)
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// `roundtable … | head` is no failure. Every command writes its files before it prints.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

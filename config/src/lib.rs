@@ -1,1 +1,16 @@
-//! Loads and validates a Roundtable deployment, and holds the shipped defaults.
+//! Loads and validates a deployment, and holds the shipped defaults: labels, signatures and word lists.
+//!
+//! Loading does not stop at a fault. It returns all of them, each with its file, its line and a remedy.
+
+mod deployment;
+mod document;
+mod fault;
+mod labels;
+mod plan;
+mod signatures;
+mod words;
+
+pub use deployment::Deployment;
+pub use fault::{Fault, Faults};
+pub use labels::default_labels;
+pub use plan::{Additions, Source, SourceKind};

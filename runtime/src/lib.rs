@@ -1,1 +1,6 @@
-//! Drives Roundtable's agents and core.
+//! Drives Roundtable's agents and core. The logic is theirs; this crate moves their messages and their time.
+
+mod feed;
+mod replay;
+
+pub use replay::{Position, Replayed, replay};

@@ -7,6 +7,7 @@
 mod load;
 mod merging;
 mod seating;
+mod tally;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -14,56 +15,15 @@ use roundtable_ontology::{
     Area, BoundsIndex, Change, Downward, Incident, IncidentEvent, Interval, LabelTree, Likelihoods, Name,
     NoData, Query, Received, Span, Status, TableId, Timestamp,
 };
-use serde::Serialize;
 
+use self::tally::Outcome;
+pub use self::tally::Tally;
 use crate::table::{Claim, Rules, Table};
 use crate::{Priors, Settings};
 
 /// An ended incident keeps its claim for its own length, but at least this long, which outlasts the look-back
 /// of tables that open after it.
 const MIN_CLAIM: Span = Span::days(1);
-
-/// How a table closed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Outcome {
-    /// It followed an incident to its end.
-    Incident,
-    /// The anomaly was noise.
-    Nothing,
-    /// The evidence was too much to dismiss and too little to announce, or there was none to be had.
-    Undecided,
-    /// Another table took over.
-    Merged,
-    /// It was closed to relieve load.
-    Shed,
-}
-
-/// What the manager has done so far. Whatever it gave up under load is counted here.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Tally {
-    /// Anomalies received.
-    pub anomalies: u64,
-    /// Anomalies that no table looked into, because too many were open.
-    pub anomalies_dropped: u64,
-    /// Tables opened.
-    pub opened: u64,
-    /// The most that were open at once.
-    pub most_open: u64,
-    /// Tables that closed as [`Outcome::Incident`].
-    pub incident: u64,
-    /// As [`Outcome::Nothing`].
-    pub nothing: u64,
-    /// As [`Outcome::Undecided`].
-    pub undecided: u64,
-    /// As [`Outcome::Merged`].
-    pub merged: u64,
-    /// As [`Outcome::Shed`].
-    pub shed: u64,
-    /// Times that a table's history was shortened.
-    pub shortened: u64,
-}
 
 /// Opens, feeds, merges and closes the round tables.
 #[derive(Debug)]
@@ -324,13 +284,7 @@ impl Manager {
         self.regions.remove(&table.region, id.clone());
         self.asking.remove(id);
         self.outbox.push_back(Downward::Cancel(id.clone()));
-        *match outcome {
-            Outcome::Incident => &mut self.tally.incident,
-            Outcome::Nothing => &mut self.tally.nothing,
-            Outcome::Undecided => &mut self.tally.undecided,
-            Outcome::Merged => &mut self.tally.merged,
-            Outcome::Shed => &mut self.tally.shed,
-        } += 1;
+        self.tally.count(outcome);
 
         if let (Some(published), Some(verdict)) = (&table.published, &table.verdict) {
             let (change, last) = match status {

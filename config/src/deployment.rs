@@ -1,0 +1,197 @@
+//! A deployment with all that it names read and checked, ready to build agents and a core from.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::tz::TimeZone;
+use roundtable::{Manager, Priors};
+use roundtable_connectors::read::{self, FileSummary, Loaded, Order, ReadError, Recording};
+use roundtable_engine::Core;
+use roundtable_isa::{Agent, Calendar, Knowledge};
+use roundtable_ontology::{Sensor, Span};
+
+use crate::document::Document;
+use crate::fault::{Fault, Faults};
+use crate::plan::{Given, Plan};
+use crate::{Additions, Source, SourceKind, labels, signatures, words};
+
+/// Short, so that an earthquake need not wait for a slow counter. Empty rounds cost nothing.
+const ROUND: Span = Span::minutes(1);
+
+/// A sound deployment.
+#[derive(Debug)]
+pub struct Deployment {
+    name: String,
+    simulated: bool,
+    zone: Option<TimeZone>,
+    sources: Vec<Source>,
+    knowledge: Arc<Knowledge>,
+    priors: Priors,
+    tables: roundtable::Settings,
+    round: Span,
+    reference_files: Vec<FileSummary>,
+}
+
+impl Deployment {
+    /// Loads a deployment file, or the defaults, with what the command line adds. It reads the sensors and
+    /// holidays, and the start of each recording.
+    pub fn load(file: Option<&Path>, additions: Additions) -> Result<Self, Faults> {
+        let mut faults = Vec::new();
+        let plan = file.map_or_else(|| Some(Plan::default()), |file| Plan::read(file, &mut faults));
+        let deployment = plan.and_then(|mut plan| {
+            plan.add(additions, &mut faults);
+            Self::from_plan(plan, &mut faults)
+        });
+        Faults::unless_empty(faults)?;
+        deployment.ok_or_else(|| Faults(vec![Fault::new("the deployment cannot be read")]))
+    }
+
+    fn from_plan(plan: Plan, faults: &mut Vec<Fault>) -> Option<Self> {
+        let zone = plan.timezone.as_ref().map(|zone| time_zone(zone, faults));
+        let labels =
+            labels::load(&open(plan.labels.as_slice(), faults).pop().unwrap_or_else(labels::shipped), faults);
+        let documents: Vec<_> =
+            [signatures::shipped()].into_iter().chain(open(&plan.signatures, faults)).collect();
+        let (signatures, priors) = signatures::load(&documents, &labels, faults);
+        let documents: Vec<_> = words::shipped().into_iter().chain(open(&plan.words, faults)).collect();
+        let lexicon = words::load(&documents, &labels, faults);
+        let sensors = read_all(&plan.sensors, read::sensors, faults);
+        let holidays = read_all(&plan.holidays, read::holidays, faults);
+
+        for (source, place) in &plan.sources {
+            if source.kind.records() == read::Kind::Series && plan.sensors.is_empty() {
+                let remedy = "say where they are with --sensors, or with `sensors` in the deployment file";
+                faults.push(Fault::at(
+                    place.as_ref(),
+                    format!("the sensors of `{}` have no position; {remedy}", source.name),
+                ));
+            }
+            for file in source.files.chunks(1) {
+                let opened = Recording::open(source.kind.records(), file, zone.as_ref(), Order::Presumed);
+                faults.extend(opened.err().map(|error| Fault::at(place.as_ref(), error)));
+            }
+        }
+
+        let mut calendar = Calendar::new(zone.clone().unwrap_or(TimeZone::UTC), holidays.items);
+        if let Some(weekend) = plan.weekend {
+            calendar = calendar.with_weekend(weekend);
+        }
+        Some(Self {
+            name: plan.name.unwrap_or_else(|| "Replay".to_owned()),
+            simulated: plan.simulated,
+            zone,
+            sources: plan.sources.into_iter().map(|(source, _)| source).collect(),
+            priors: if plan.priors.unwrap_or(true) { priors } else { Priors::flat(&labels) },
+            tables: plan.tables,
+            round: plan.round.unwrap_or(ROUND),
+            reference_files: sensors.files.into_iter().chain(holidays.files).collect(),
+            knowledge: Arc::new(Knowledge {
+                labels,
+                signatures,
+                lexicon: lexicon?,
+                calendar,
+                sensors: sensors.items,
+                settings: plan.agents,
+            }),
+        })
+    }
+
+    /// What it is called.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether its data is simulated, which every output then says.
+    pub fn is_simulated(&self) -> bool {
+        self.simulated
+    }
+
+    /// Its time zone, if one was given. Without one, daily rhythms follow UTC.
+    pub fn zone(&self) -> Option<&TimeZone> {
+        self.zone.as_ref()
+    }
+
+    /// Its sources, in the order given.
+    pub fn sources(&self) -> &[Source] {
+        &self.sources
+    }
+
+    /// Its fixed sensors.
+    pub fn sensors(&self) -> &[Sensor] {
+        &self.knowledge.sensors
+    }
+
+    /// How the files of sensors and holidays were read, with any rows that were skipped.
+    pub fn reference_files(&self) -> &[FileSummary] {
+        &self.reference_files
+    }
+
+    /// The length of the core's rounds.
+    pub fn round(&self) -> Span {
+        self.round
+    }
+
+    /// A new agent, which knows nothing yet.
+    pub fn agent(&self, kind: SourceKind) -> Box<dyn Agent> {
+        let build = match kind {
+            SourceKind::Cellular => roundtable_isa::cellular,
+            SourceKind::Counts => roundtable_isa::counts,
+            SourceKind::Levels => roundtable_isa::levels,
+            SourceKind::Transit => roundtable_isa::transit,
+            SourceKind::Posts => roundtable_isa::posts,
+        };
+        build(&self.knowledge)
+    }
+
+    /// A new core, which waits for the agents of all sources.
+    pub fn core(&self) -> Core {
+        let manager = Manager::new(self.knowledge.labels.clone(), self.priors.clone(), self.tables.clone());
+        Core::new(manager, self.round, self.sources.iter().map(|source| source.name.clone()))
+    }
+
+    /// Opens a source's recordings.
+    pub fn recording(&self, source: &Source, order: Order) -> Result<Recording, ReadError> {
+        let recording = Recording::open(source.kind.records(), &source.files, self.zone(), order)?;
+        Ok(recording.known_sensors(self.sensors().iter().map(|sensor| sensor.name.clone())))
+    }
+}
+
+/// The zone of that name. After a fault, UTC stands in so that the other checks can go on.
+fn time_zone((name, place): &Given<String>, faults: &mut Vec<Fault>) -> TimeZone {
+    TimeZone::get(name).unwrap_or_else(|_| {
+        let known = jiff::tz::db().available().map(|zone| zone.to_string());
+        let distance = |zone: &str| {
+            let city = zone.rsplit('/').next().unwrap_or(zone);
+            strsim::osa_distance(name, zone).min(strsim::osa_distance(name, city))
+        };
+        let remedy = match known.map(|zone| (distance(&zone), zone)).min() {
+            Some((..=2, zone)) if name.len() > 4 => format!("did you mean `{zone}`?"),
+            _ => "use an IANA name such as Europe/Berlin".to_owned(),
+        };
+        faults.push(Fault::at(place.as_ref(), format!("there is no time zone `{name}`; {remedy}")));
+        TimeZone::UTC
+    })
+}
+
+fn open(paths: &[Given<PathBuf>], faults: &mut Vec<Fault>) -> Vec<Document> {
+    let opened = paths.iter().map(|(path, place)| Document::open(path, place.as_ref()));
+    opened.filter_map(|document| document.map_err(|fault| faults.push(fault)).ok()).collect()
+}
+
+/// Reads reference files together. If that fails, each is tried alone, to blame the right lines.
+fn read_all<T>(
+    given: &[Given<PathBuf>],
+    read: fn(&[PathBuf]) -> Result<Loaded<T>, ReadError>,
+    faults: &mut Vec<Fault>,
+) -> Loaded<T> {
+    let paths: Vec<PathBuf> = given.iter().map(|(path, _)| path.clone()).collect();
+    read(&paths).unwrap_or_else(|together| {
+        let alone = |(path, place): &Given<PathBuf>| {
+            read(std::slice::from_ref(path)).err().map(|error| Fault::at(place.as_ref(), error))
+        };
+        let found: Vec<Fault> = given.iter().filter_map(alone).collect();
+        let last_place = given.last().and_then(|(_, place)| place.as_ref());
+        faults.extend(if found.is_empty() { vec![Fault::at(last_place, together)] } else { found });
+        Loaded { items: Vec::new(), files: Vec::new() }
+    })
+}

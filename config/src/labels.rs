@@ -1,0 +1,53 @@
+//! The label tree's file: each key is a label, and its value lists that label's kinds.
+
+use std::collections::BTreeMap;
+
+use roundtable_ontology::{LabelId, LabelTree};
+use toml::Spanned;
+
+use crate::document::Document;
+use crate::fault::Fault;
+
+/// The shipped label tree.
+pub fn default_labels() -> LabelTree {
+    load(&shipped(), &mut Vec::new())
+}
+
+pub(crate) fn shipped() -> Document {
+    Document::shipped("labels.toml", include_str!("../defaults/labels.toml"))
+}
+
+pub(crate) fn load(document: &Document, faults: &mut Vec<Fault>) -> LabelTree {
+    let mut kinds: BTreeMap<String, Spanned<Vec<Spanned<String>>>> =
+        document.parse(faults).unwrap_or_default();
+    let mut labels = LabelTree::default();
+    let mut pending = vec![LabelId::INCIDENT, LabelId::NOT_INCIDENT];
+    while let Some(parent) = pending.pop() {
+        for kind in kinds.remove(labels.name(parent).as_str()).map(Spanned::into_inner).unwrap_or_default() {
+            match labels.add(kind.get_ref(), parent) {
+                Ok(label) => pending.insert(0, label),
+                Err(error) => faults.push(document.fault(kind.span(), error)),
+            }
+        }
+    }
+    for (name, its_kinds) in kinds {
+        let message =
+            format!("`{name}` is not in the tree: list it as a kind of `incident` or of a label below that");
+        faults.push(document.fault(its_kinds.span(), message));
+    }
+    labels
+}
+
+/// The label that a document names. A shipped document may name labels that the tree lacks.
+pub(crate) fn resolve(
+    name: &Spanned<String>,
+    labels: &LabelTree,
+    document: &Document,
+    faults: &mut Vec<Fault>,
+) -> Option<LabelId> {
+    let label = labels.id(name.get_ref());
+    faults.extend(
+        label.as_ref().err().filter(|_| !document.shipped).map(|error| document.fault(name.span(), error)),
+    );
+    label.ok()
+}

@@ -1,0 +1,219 @@
+//! What a deployment file and the command line ask for, before any file that they name is opened.
+
+use std::path::{Path, PathBuf};
+
+use jiff::civil::Weekday;
+use roundtable_connectors::read;
+use roundtable_ontology::{Name, Span};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::document::Document;
+use crate::fault::{Fault, Place};
+
+/// What a source measures, and so which agent watches it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum SourceKind {
+    /// Network load.
+    Cellular,
+    /// Any other activity with a daily rhythm.
+    Counts,
+    /// Water levels.
+    Levels,
+    /// Vehicle positions.
+    Transit,
+    /// Social posts.
+    Posts,
+}
+
+impl SourceKind {
+    /// The kind as a deployment file spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cellular => "cellular",
+            Self::Counts => "counts",
+            Self::Levels => "levels",
+            Self::Transit => "transit",
+            Self::Posts => "posts",
+        }
+    }
+
+    /// What its files hold.
+    pub(crate) fn records(self) -> read::Kind {
+        match self {
+            Self::Cellular | Self::Counts | Self::Levels => read::Kind::Series,
+            Self::Transit => read::Kind::Vehicles,
+            Self::Posts => read::Kind::Posts,
+        }
+    }
+}
+
+/// One source of data, which gets one agent.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Source {
+    /// The agent's name.
+    pub name: Name,
+    /// What it measures.
+    pub kind: SourceKind,
+    /// Its recordings: files or folders.
+    pub files: Vec<PathBuf>,
+}
+
+impl Source {
+    /// A source with one recording.
+    pub fn new(name: &str, kind: SourceKind, file: PathBuf) -> Self {
+        Self { name: name.into(), kind, files: vec![file] }
+    }
+}
+
+/// What the command line adds to a deployment file, or gives in place of one.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Additions {
+    /// More sources. One with the name and kind of an earlier one adds its files to that.
+    pub sources: Vec<Source>,
+    /// More files of sensors' positions.
+    pub sensors: Vec<PathBuf>,
+    /// More files of holidays.
+    pub holidays: Vec<PathBuf>,
+    /// An IANA time zone, which overrides the file's.
+    pub timezone: Option<String>,
+}
+
+/// A value, and the line on which it was given unless that was the command line.
+pub(crate) type Given<T> = (T, Option<Place>);
+
+#[derive(Debug, Default)]
+pub(crate) struct Plan {
+    pub(crate) name: Option<String>,
+    pub(crate) simulated: bool,
+    pub(crate) timezone: Option<Given<String>>,
+    pub(crate) weekend: Option<Vec<Weekday>>,
+    pub(crate) holidays: Vec<Given<PathBuf>>,
+    pub(crate) sensors: Vec<Given<PathBuf>>,
+    pub(crate) labels: Option<Given<PathBuf>>,
+    pub(crate) signatures: Vec<Given<PathBuf>>,
+    pub(crate) words: Vec<Given<PathBuf>>,
+    pub(crate) priors: Option<bool>,
+    pub(crate) round: Option<Span>,
+    pub(crate) agents: roundtable_isa::Settings,
+    pub(crate) tables: roundtable::Settings,
+    pub(crate) sources: Vec<Given<Source>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    name: Option<String>,
+    simulated: bool,
+    timezone: Option<Spanned<String>>,
+    weekend: Option<Vec<Day>>,
+    holidays: Vec<Spanned<PathBuf>>,
+    sensors: Vec<Spanned<PathBuf>>,
+    labels: Option<Spanned<PathBuf>>,
+    signatures: Vec<Spanned<PathBuf>>,
+    words: Vec<Spanned<PathBuf>>,
+    priors: Option<bool>,
+    round: Option<Spanned<Span>>,
+    agents: roundtable_isa::Settings,
+    tables: roundtable::Settings,
+    source: Vec<SourceSection>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SourceSection {
+    name: Spanned<String>,
+    kind: SourceKind,
+    #[serde(default)]
+    files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Day {
+    Monday,
+    Tuesday,
+    Wednesday,
+    Thursday,
+    Friday,
+    Saturday,
+    Sunday,
+}
+
+impl Plan {
+    /// Reads a deployment file. Its paths are relative to its folder.
+    pub(crate) fn read(path: &Path, faults: &mut Vec<Fault>) -> Option<Self> {
+        let document = Document::open(path, None).map_err(|fault| faults.push(fault)).ok()?;
+        let file: File = document.parse(faults)?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let locate =
+            |path: Spanned<PathBuf>| (folder.join(path.get_ref()), Some(document.place(path.span())));
+
+        for (section, out_of_range) in [("agents", file.agents.faults()), ("tables", file.tables.faults())] {
+            for (key, must_be) in out_of_range {
+                faults.push(Fault::at(
+                    document.place_of(section, key).as_ref(),
+                    format!("`{key}` must be {must_be}"),
+                ));
+            }
+        }
+        let unsound = file
+            .round
+            .as_ref()
+            .filter(|round| !(Span::seconds(1)..=Span::hours(1)).contains(round.get_ref()));
+        faults.extend(unsound.map(|round| document.fault(round.span(), "`round` must be from 1s to 1h")));
+
+        let mut plan = Self {
+            name: file.name,
+            simulated: file.simulated,
+            timezone: file.timezone.map(|zone| (zone.get_ref().clone(), Some(document.place(zone.span())))),
+            weekend: file
+                .weekend
+                .map(|days| days.into_iter().map(|day| Weekday::Monday.wrapping_add(day as i64)).collect()),
+            holidays: file.holidays.into_iter().map(locate).collect(),
+            sensors: file.sensors.into_iter().map(locate).collect(),
+            labels: file.labels.map(locate),
+            signatures: file.signatures.into_iter().map(locate).collect(),
+            words: file.words.into_iter().map(locate).collect(),
+            priors: file.priors,
+            round: file.round.map(Spanned::into_inner),
+            agents: if file.agents.faults().is_empty() { file.agents } else { Default::default() },
+            tables: file.tables,
+            sources: Vec::new(),
+        };
+        for SourceSection { name, kind, files } in file.source {
+            let files = files.iter().map(|path| folder.join(path)).collect();
+            let source = Source { name: name.get_ref().into(), kind, files };
+            plan.add_source(source, Some(document.place(name.span())), faults);
+        }
+        Some(plan)
+    }
+
+    pub(crate) fn add(&mut self, additions: Additions, faults: &mut Vec<Fault>) {
+        self.timezone = additions.timezone.map(|zone| (zone, None)).or(self.timezone.take());
+        self.sensors.extend(additions.sensors.into_iter().map(|path| (path, None)));
+        self.holidays.extend(additions.holidays.into_iter().map(|path| (path, None)));
+        additions.sources.into_iter().for_each(|source| self.add_source(source, None, faults));
+    }
+
+    fn add_source(&mut self, source: Source, place: Option<Place>, faults: &mut Vec<Fault>) {
+        if source.name.trim().is_empty() || source.name.contains(char::is_control) {
+            faults.push(Fault::at(place.as_ref(), "a source needs a name, with no control characters in it"));
+        }
+        match self.sources.iter_mut().find(|(earlier, _)| earlier.name == source.name) {
+            None => self.sources.push((source, place)),
+            Some((earlier, _)) if earlier.kind == source.kind && place.is_none() => {
+                earlier.files.extend(source.files)
+            }
+            Some(_) => {
+                let message =
+                    format!("there is already a source named `{}`; give this one another name", source.name);
+                faults.push(Fault::at(place.as_ref(), message));
+            }
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! How tables close, and the count of what the manager has done.
+
+/// How a table closed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Incident,
+    Nothing,
+    Undecided,
+    Merged,
+    Shed,
+}
+
+/// What the manager has done so far. Whatever it gave up under load is counted here.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tally {
+    /// Anomalies received.
+    pub anomalies: u64,
+    /// Anomalies that no table looked into, because too many were open.
+    pub anomalies_dropped: u64,
+    /// Tables opened.
+    pub opened: u64,
+    /// The most that were open at once.
+    pub most_open: u64,
+    /// Tables that followed an incident to its end.
+    pub incident: u64,
+    /// Tables whose anomaly was noise.
+    pub nothing: u64,
+    /// Tables with too much evidence to dismiss and too little to announce, or with none to be had.
+    pub undecided: u64,
+    /// Tables that another took over.
+    pub merged: u64,
+    /// Tables that were closed to relieve load.
+    pub shed: u64,
+    /// Times that a table's history was shortened.
+    pub shortened: u64,
+}
+
+impl Tally {
+    /// Every count, with the name of its field.
+    pub fn counts(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        [
+            ("anomalies", self.anomalies),
+            ("anomalies_dropped", self.anomalies_dropped),
+            ("opened", self.opened),
+            ("most_open", self.most_open),
+            ("incident", self.incident),
+            ("nothing", self.nothing),
+            ("undecided", self.undecided),
+            ("merged", self.merged),
+            ("shed", self.shed),
+            ("shortened", self.shortened),
+        ]
+        .into_iter()
+    }
+
+    pub(super) fn count(&mut self, outcome: Outcome) {
+        *match outcome {
+            Outcome::Incident => &mut self.incident,
+            Outcome::Nothing => &mut self.nothing,
+            Outcome::Undecided => &mut self.undecided,
+            Outcome::Merged => &mut self.merged,
+            Outcome::Shed => &mut self.shed,
+        } += 1;
+    }
+}

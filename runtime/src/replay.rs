@@ -1,0 +1,174 @@
+//! Recorded files through agents and core, as fast as they go.
+//!
+//! Event time jumps from one round in which something happens to the next. In each, every agent gets its
+//! records and the new time, and then agents and core exchange messages until none is left. No agent ever
+//! sees a record from after the round, so a decision cannot depend on its future.
+
+use std::collections::BTreeMap;
+
+use roundtable_config::{Deployment, Source};
+use roundtable_connectors::read::{FileSummary, Order, ReadError};
+use roundtable_connectors::write::{Problem, SourceSummary, Summary};
+use roundtable_engine::Core;
+use roundtable_isa::{Agent, Health};
+use roundtable_ontology::{Area, Incident, Span, TableId, Timestamp};
+
+use crate::feed::Feed;
+
+/// How far a replay has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Position {
+    /// The end of the last round.
+    pub time: Timestamp,
+    /// Bytes of input done.
+    pub bytes_read: u64,
+    /// Bytes of input in all. It grows if a file has to be sorted first.
+    pub bytes_total: u64,
+    /// Incidents announced.
+    pub incidents: usize,
+}
+
+/// The result of a replay.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Replayed {
+    /// Every incident that was announced, in its last state, in the order of announcement.
+    pub incidents: Vec<Incident>,
+    /// What was read and done.
+    pub summary: Summary,
+    /// The areas on which agents reported.
+    pub coverage: Vec<Area>,
+}
+
+/// Replays a deployment's recordings, and calls `watch` after each round.
+pub fn replay(deployment: &Deployment, mut watch: impl FnMut(Position)) -> Result<Replayed, ReadError> {
+    match run(deployment, Order::Presumed, &mut watch) {
+        Err(error) if error.needs_sorting() => run(deployment, Order::Unknown, &mut watch),
+        result => result,
+    }
+}
+
+/// A source with its agent and its recording.
+struct Seat<'a> {
+    source: &'a Source,
+    agent: Box<dyn Agent>,
+    feed: Feed<'a>,
+}
+
+fn run(
+    deployment: &Deployment,
+    order: Order,
+    watch: &mut impl FnMut(Position),
+) -> Result<Replayed, ReadError> {
+    std::thread::scope(|scope| {
+        let seat = |source| {
+            let feed = Feed::start(scope, deployment.recording(source, order)?);
+            Ok(Seat { source, agent: deployment.agent(source.kind), feed })
+        };
+        let mut seats = deployment.sources().iter().map(seat).collect::<Result<Vec<_>, ReadError>>()?;
+        let mut core = deployment.core();
+        // Each incident's last state, and the number of the event that opened it.
+        let mut incidents: BTreeMap<TableId, (u64, Incident)> = BTreeMap::new();
+        let first = first_record(&mut seats)?;
+        let mut now = Timestamp::MIN;
+
+        while let Some(next) = next_round(&mut seats, &core, deployment.round())?.filter(|&next| next > now) {
+            now = next;
+            for Seat { agent, feed, .. } in &mut seats {
+                while let Some(observation) = feed.next_before(now)? {
+                    agent.observe(observation);
+                }
+                agent.advance(now);
+            }
+            exchange(&mut seats, &mut core, now);
+            while let Some(event) = core.poll_event() {
+                let opened = incidents.get(&event.incident.id).map_or(event.number, |&(opened, _)| opened);
+                incidents.insert(event.incident.id.clone(), (opened, event.incident));
+            }
+            let bytes_read = seats.iter().map(|seat| seat.feed.progress.read()).sum();
+            let bytes_total = seats.iter().map(|seat| seat.feed.progress.total()).sum();
+            watch(Position { time: now, bytes_read, bytes_total, incidents: incidents.len() });
+        }
+
+        for active in core.manager().active_incidents(now) {
+            incidents.entry(active.id.clone()).and_modify(|(_, incident)| *incident = active);
+        }
+        let mut incidents: Vec<(u64, Incident)> = incidents.into_values().collect();
+        incidents.sort_by_key(|&(opened, _)| opened);
+        let (mut sources, mut coverage) = (Vec::new(), Vec::new());
+        for Seat { source, agent, feed } in seats {
+            let mut health = agent.health();
+            coverage.append(&mut health.coverage);
+            sources.push(summarise(source, &health, &feed.finish()));
+        }
+        let summary = Summary {
+            name: deployment.name().to_owned(),
+            simulated: deployment.is_simulated(),
+            timezone: deployment.zone().and_then(|zone| zone.iana_name()).unwrap_or("UTC").to_owned(),
+            period: first.map(|first| (first, now)),
+            sources,
+            tables: core.manager().tally().counts().map(|(name, count)| (name.to_owned(), count)).collect(),
+        };
+        Ok(Replayed {
+            incidents: incidents.into_iter().map(|(_, incident)| incident).collect(),
+            summary,
+            coverage,
+        })
+    })
+}
+
+fn first_record(seats: &mut [Seat<'_>]) -> Result<Option<Timestamp>, ReadError> {
+    seats.iter_mut().try_fold(None, |first, seat| Ok(seat.feed.next_time()?.into_iter().chain(first).min()))
+}
+
+/// The end of the next round in which anything happens. The replay is over when the agents have nothing left
+/// to do: an incident that is still going on then stays active.
+fn next_round(seats: &mut [Seat<'_>], core: &Core, round: Span) -> Result<Option<Timestamp>, ReadError> {
+    let record = first_record(seats)?.map(|time| time.floor(round) + round);
+    let deadlines =
+        seats.iter().filter_map(|seat| seat.agent.next_deadline()).map(|deadline| deadline.ceil(round));
+    Ok(deadlines.chain(record).min().map(|next| core.next_round().map_or(next, |due| due.min(next))))
+}
+
+/// Passes messages both ways until the core has nothing more to say.
+fn exchange(seats: &mut [Seat<'_>], core: &mut Core, now: Timestamp) {
+    loop {
+        for Seat { source, agent, .. } in &mut *seats {
+            while let Some(message) = agent.poll_message() {
+                core.handle(&source.name, message, now);
+            }
+        }
+        let messages: Vec<_> = std::iter::from_fn(|| core.poll_message()).collect();
+        if messages.is_empty() {
+            return;
+        }
+        for seat in &mut *seats {
+            messages.iter().for_each(|message| seat.agent.handle(message));
+        }
+    }
+}
+
+fn summarise(source: &Source, health: &Health, files: &[FileSummary]) -> SourceSummary {
+    let problems = files.iter().flat_map(|file| {
+        let path = file.path.display();
+        file.examples.iter().map(move |row| Problem {
+            file: path.to_string(),
+            line: row.line,
+            reason: row.reason.clone(),
+        })
+    });
+    SourceSummary {
+        name: source.name.to_string(),
+        kind: source.kind.name().to_owned(),
+        records: files.iter().map(|file| file.records).sum(),
+        skipped: files.iter().map(|file| file.skipped).sum(),
+        missing: files.iter().map(|file| file.missing).sum(),
+        anomalies: health.anomalies,
+        answers: health.answers,
+        ready_at: health.ready_at,
+        cleaned: health.set_aside.iter().map(|(&reason, &count)| (reason.to_owned(), count)).collect(),
+        gaps: health.gaps.iter().map(|gap| (gap.start(), gap.end_or(gap.start()))).collect(),
+        problems: problems.collect(),
+    }
+}

@@ -33,8 +33,8 @@ pub struct Core {
     round_length: Span,
     /// The agents that the core waits for, and how far each has come.
     agents: BTreeMap<Name, Progress>,
-    /// Reports that are not applied yet, in the order in which they will be.
-    inbox: BTreeMap<(Timestamp, Name, Name, Option<TableId>), Received>,
+    /// Reports that are not applied yet, by the end of their round.
+    inbox: BTreeMap<Timestamp, Vec<Received>>,
     outbox: VecDeque<Downward>,
     last_query: u64,
     round: Option<Round>,
@@ -61,8 +61,8 @@ impl Core {
     pub fn handle(&mut self, agent: &Name, message: Upward, received_at: Timestamp) {
         match message {
             Upward::Report(data) => {
-                let key = (data.generated_at, agent.clone(), data.id.clone(), data.table.clone());
-                self.inbox.entry(key).or_insert(Received { agent: agent.clone(), received_at, data });
+                let due = self.inbox.entry(data.generated_at.ceil(self.round_length)).or_default();
+                due.push(Received { agent: agent.clone(), received_at, data });
             }
             Upward::NoData(table, reason) => self.manager.handle_no_data(agent.clone(), &table, reason),
             Upward::Progress(progress) => {
@@ -101,7 +101,7 @@ impl Core {
 
     /// The end of the next round in which something is due, even if no more reports come.
     pub fn next_round(&self) -> Option<Timestamp> {
-        let first_report = self.inbox.keys().next().map(|key| key.0);
+        let first_report = self.inbox.keys().next().copied();
         let due = first_report.into_iter().chain(self.manager.next_deadline()).min()?;
         Some(due.ceil(self.round_length).max(self.closed + self.round_length))
     }
@@ -114,8 +114,12 @@ impl Core {
     fn run(&mut self) {
         while self.agents.values().all(|agent| agent.answered >= self.last_query) {
             let Some(round) = self.round.or_else(|| self.open_round()) else { return };
-            while let Some(report) = self.inbox.first_entry().filter(|report| report.key().0 <= round.end) {
-                self.manager.handle_report(report.remove());
+            while let Some(due) = self.inbox.first_entry().filter(|due| *due.key() <= round.end) {
+                let mut reports = due.remove();
+                reports.sort_by_cached_key(|Received { agent, data, .. }| {
+                    (data.generated_at, agent.clone(), data.id.clone())
+                });
+                reports.into_iter().for_each(|report| self.manager.handle_report(report));
             }
             if round.passes < MAX_PASSES && self.manager.deliberate(round.end) {
                 self.round = Some(Round { passes: round.passes + 1, ..round });

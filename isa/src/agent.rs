@@ -5,7 +5,7 @@ use std::sync::Arc;
 use roundtable_ontology::{Downward, LabelTree, Name, Observation, Sensor, Timestamp, Upward};
 
 use crate::counts::Counts;
-use crate::desk::{Desk, Finding, SiteId};
+use crate::desk::{Desk, Ending, Finding, SiteId};
 use crate::levels::Levels;
 use crate::posts::Posts;
 use crate::signature::Effects;
@@ -93,7 +93,7 @@ pub(crate) trait Detector: Send + 'static {
     fn work(&mut self, deadline: Timestamp, desk: &mut Desk);
 
     /// Findings that were not filed because nothing happened and nobody was asking.
-    fn unfiled(&self, _site: SiteId) -> Vec<Finding> {
+    fn unfiled(&self, _site: SiteId, _ending: &Ending) -> Vec<Finding> {
         Vec::new()
     }
 }
@@ -141,7 +141,9 @@ impl<D: Detector> Agent for Shell<D> {
 
     fn handle(&mut self, message: &Downward) {
         match message {
-            Downward::Query(query) => self.desk.answer(query, |site| self.detector.unfiled(site)),
+            Downward::Query(query) => {
+                self.desk.answer(query, |site, ending| self.detector.unfiled(site, ending))
+            }
             Downward::Cancel(table) => self.desk.cancel(table),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use roundtable_ontology::{
     Area, Bounds, BoundsIndex, Interval, LabelId, Likelihoods, Measurement, Name, NoData, Progress, Query,
-    RtData, TableId, Timestamp, Upward,
+    RtData, Span, TableId, Timestamp, Upward,
 };
 
 use crate::health::Vitals;
@@ -13,6 +13,9 @@ use crate::{Health, Knowledge};
 
 /// A site's position among the desk's sites, which count from 0 in the order of their opening.
 pub(crate) type SiteId = usize;
+
+/// Picks findings by the time at which they end.
+pub(crate) type Ending = std::ops::RangeInclusive<Timestamp>;
 
 /// What an agent made of one site over one interval.
 #[derive(Clone, Debug)]
@@ -42,6 +45,7 @@ struct Site {
 struct Standing {
     query: Query,
     sites: BTreeSet<SiteId>,
+    has_data: bool,
 }
 
 #[derive(Debug)]
@@ -135,13 +139,13 @@ impl Desk {
         let raised = finding.may_raise && strongest(&finding.ratios) >= self.anomaly;
         if raised || !site.watchers.is_empty() {
             let report = self.report(id, &finding);
-            for table in &site.watchers {
-                self.outbox
-                    .push_back(Upward::Report(RtData { table: Some(table.clone()), ..report.clone() }));
-            }
+            let addressees = site.watchers.iter().cloned().map(Some).chain(raised.then_some(None));
+            let copies = std::iter::repeat_n(report, site.watchers.len() + usize::from(raised));
+            self.outbox.extend(
+                addressees.zip(copies).map(|(table, report)| Upward::Report(RtData { table, ..report })),
+            );
             self.vitals.health.answers += site.watchers.len() as u64;
             self.vitals.health.anomalies += u64::from(raised);
-            self.outbox.extend(raised.then_some(Upward::Report(report)));
         }
         let findings = &mut self.sites[id].findings;
         findings.pop_back_if(|last| last.start == finding.start);
@@ -152,38 +156,29 @@ impl Desk {
     }
 
     /// Sends what the table has not had yet, and keeps its query standing.
-    pub(crate) fn answer(&mut self, query: &Query, unfiled: impl Fn(SiteId) -> Vec<Finding>) {
+    pub(crate) fn answer(&mut self, query: &Query, unfiled: impl Fn(SiteId, &Ending) -> Vec<Finding>) {
         let earlier = self.withdraw(&query.table);
         let sites: BTreeSet<SiteId> = self.index.meeting(query.area.bounds()).into_iter().collect();
-        let mut has_data = false;
+        let mut has_data = earlier.as_ref().is_some_and(|earlier| earlier.has_data);
         for &id in &sites {
-            let sent_since = earlier
-                .as_ref()
-                .filter(|earlier| earlier.sites.contains(&id))
-                .map(|earlier| earlier.query.start);
-            let filed = &self.sites[id].findings;
-            has_data |= filed.back().is_some_and(|last| last.end > query.start);
             self.sites[id].watchers.insert(query.table.clone());
-            if sent_since.is_some_and(|start| start <= query.start) {
-                has_data |= !unfiled(id).is_empty();
-                continue;
-            }
-            let (filed, quiet) = (&self.sites[id].findings, unfiled(id));
+            let known = earlier.as_ref().filter(|earlier| earlier.sites.contains(&id));
+            let unsent = query.start + Span::from_millis(1)
+                ..=known.map_or(Timestamp::MAX, |earlier| earlier.query.start);
+            let (filed, quiet) = (&self.sites[id].findings, unfiled(id, &unsent));
             let quiet =
                 quiet.iter().filter(|quiet| filed.binary_search_by_key(&quiet.start, |f| f.start).is_err());
-            for finding in filed.iter().chain(quiet).filter(|finding| finding.end > query.start) {
+            for finding in filed.iter().filter(|finding| unsent.contains(&finding.end)).chain(quiet) {
+                let report = RtData { table: Some(query.table.clone()), ..self.report(id, finding) };
+                self.outbox.push_back(Upward::Report(report));
+                self.vitals.health.answers += 1;
                 has_data = true;
-                if sent_since.is_none_or(|start| finding.end <= start) {
-                    let report = RtData { table: Some(query.table.clone()), ..self.report(id, finding) };
-                    self.outbox.push_back(Upward::Report(report));
-                    self.vitals.health.answers += 1;
-                }
             }
         }
         if !has_data {
             self.outbox.push_back(Upward::NoData(query.table.clone(), self.excuse(&sites)));
         }
-        self.queries.insert(query.table.clone(), Standing { query: query.clone(), sites });
+        self.queries.insert(query.table.clone(), Standing { query: query.clone(), sites, has_data });
         self.progress.answered = self.progress.answered.max(query.serial);
         self.report_progress();
     }
@@ -231,7 +226,7 @@ impl Desk {
         let telling = self.leaves.iter().zip(&finding.ratios).filter(|&(_, &ratio)| ratio != 0.0);
         let logs = telling.map(|(&leaf, &ratio)| (leaf, f64::from(ratio)));
         RtData {
-            id: smol_str::format_smolstr!("{name}/{}", finding.start.millis() as f64 / 1e3),
+            id: report_id(name, finding.start),
             generated_at: finding.end,
             table: None,
             interval: Interval::between(finding.start, finding.end),
@@ -245,5 +240,13 @@ impl Desk {
                 witnesses: finding.witnesses,
             },
         }
+    }
+}
+
+/// The site's name and the start in Unix seconds, with a fraction only where there is one.
+fn report_id(site: &str, start: Timestamp) -> Name {
+    match (start.millis().div_euclid(1000), start.millis().rem_euclid(1000)) {
+        (seconds, 0) => smol_str::format_smolstr!("{site}/{seconds}"),
+        (seconds, millis) => smol_str::format_smolstr!("{site}/{seconds}.{millis:03}"),
     }
 }

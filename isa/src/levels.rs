@@ -62,10 +62,13 @@ impl Levels {
     }
 
     fn judge(&self, reading: &Complete, height: f64, median: f64) -> Finding {
-        let ratios: Vec<f64> =
-            self.effects.distinct.iter().map(|effect| likelihood_ratio(height, effect)).collect();
         let weight = reading.step.ratio(INDEPENDENT_AFTER).powf(0.25).min(1.0) as f32;
-        let ratios = self.effects.log_ratios(&ratios).into_iter().map(|ratio| ratio * weight).collect();
+        let ratios = self
+            .effects
+            .log_ratios(|_, effect| likelihood_ratio(height, effect))
+            .into_iter()
+            .map(|ratio| ratio * weight)
+            .collect();
         let (start, end) = (reading.start, reading.end);
         Finding {
             start,

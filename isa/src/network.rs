@@ -58,7 +58,8 @@ impl Network {
             return local;
         }
         let affected = 1.0 / (1.0 + (EVEN_ODDS - self.evidence[effect]).exp());
-        local.powf(1.0 - affected) * overall().powf(affected)
+        let overall = overall();
+        local.powf(1.0 - affected) * overall.min(overall.sqrt()).powf(affected)
     }
 }
 

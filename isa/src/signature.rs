@@ -2,6 +2,7 @@
 
 use roundtable_ontology::{LabelId, Range};
 use serde::Deserialize;
+use smallvec::SmallVec;
 
 /// One way in which an incident changes a measurement.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -49,32 +50,44 @@ pub struct Signature {
 #[derive(Clone, Debug)]
 pub(crate) struct Effects {
     pub(crate) distinct: Vec<Effect>,
-    /// For each leaf, its effects' positions in `distinct`, with their shares.
-    of_leaf: Vec<Vec<(usize, f64)>>,
+    /// The distinct lists of effects: positions in `distinct`, with shares.
+    mixtures: Vec<Vec<(usize, f64)>>,
+    /// Each leaf's position in `mixtures`.
+    of_leaf: Vec<usize>,
 }
 
 impl Effects {
     pub(crate) fn new(signatures: &[Signature], of: fn(&Signature) -> &Vec<Effect>) -> Self {
-        let mut distinct: Vec<Effect> = Vec::new();
-        let mut place = |effect: &Effect| {
-            let same = |known: &Effect| (known.times, known.wide) == (effect.times, effect.wide);
-            let position = distinct.iter().position(same).unwrap_or(distinct.len());
-            distinct.extend((position == distinct.len()).then_some(*effect));
-            (position, effect.share)
+        let (mut distinct, mut mixtures) = (Vec::new(), Vec::new());
+        let mut mixture = |signature| -> Vec<(usize, f64)> {
+            of(signature)
+                .iter()
+                .map(|effect| (intern(&mut distinct, Effect { share: 1.0, ..*effect }), effect.share))
+                .collect()
         };
-        let of_leaf =
-            signatures.iter().map(|signature| of(signature).iter().map(&mut place).collect()).collect();
-        Self { distinct, of_leaf }
+        let of_leaf = signatures.iter().map(|signature| intern(&mut mixtures, mixture(signature))).collect();
+        Self { distinct, mixtures, of_leaf }
     }
 
-    /// Each leaf's log-likelihood ratio, from the likelihood ratio of each distinct effect.
-    pub(crate) fn log_ratios(&self, ratios: &[f64]) -> Vec<f32> {
+    /// Each leaf's log-likelihood ratio, from the likelihood ratio that `ratio` gives for each distinct effect.
+    pub(crate) fn log_ratios(&self, ratio: impl Fn(usize, &Effect) -> f64) -> Vec<f32> {
+        let ratios: SmallVec<[f64; 16]> =
+            self.distinct.iter().enumerate().map(|(index, effect)| ratio(index, effect)).collect();
         let mixed = |effects: &Vec<(usize, f64)>| {
             let gain: f64 = effects.iter().map(|&(effect, share)| share * (ratios[effect] - 1.0)).sum();
-            (gain as f32).max(-0.999).ln_1p()
+            ((1.0 + gain) as f32).max(1e-3).ln()
         };
-        self.of_leaf.iter().map(mixed).collect()
+        let logs: SmallVec<[f32; 16]> = self.mixtures.iter().map(mixed).collect();
+        self.of_leaf.iter().map(|&mixture| logs[mixture]).collect()
     }
+}
+
+/// The item's position in the list, to which it is added if it is new.
+fn intern<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
 }
 
 /// The highest of some log-likelihood ratios, or zero.

@@ -14,9 +14,12 @@ impl Likelihoods {
 
     /// From logarithms. A value that is not a number is left out; of a label listed twice, the first counts.
     pub fn from_logs(logs: impl IntoIterator<Item = (LabelId, f64)>) -> Self {
-        let numbers = logs.into_iter().filter(|(_, log)| !log.is_nan());
-        let mut listed: Vec<_> =
-            numbers.map(|(label, log)| (label, log.clamp(-Self::LOG_LIMIT, Self::LOG_LIMIT))).collect();
+        let logs = logs.into_iter();
+        let mut listed = Vec::with_capacity(logs.size_hint().1.unwrap_or(0));
+        listed.extend(
+            logs.filter(|(_, log)| !log.is_nan())
+                .map(|(label, log)| (label, log.clamp(-Self::LOG_LIMIT, Self::LOG_LIMIT))),
+        );
         listed.sort_by_key(|&(label, _)| label);
         listed.dedup_by_key(|&mut (label, _)| label);
         Self(listed)
@@ -41,6 +44,19 @@ impl Likelihoods {
     /// `ln L(label) - ln L(not_incident)`: the weight of evidence for `label`.
     pub fn log_ratio(&self, label: LabelId, labels: &LabelTree) -> f64 {
         self.log(label, labels) - self.log(LabelId::NOT_INCIDENT, labels)
+    }
+
+    /// [`log_ratio`](Self::log_ratio) for every leaf, in the order of [`LabelTree::leaves`].
+    pub fn leaf_ratios(&self, labels: &LabelTree) -> impl Iterator<Item = f64> {
+        let (mut listed, mut logs) = (self.0.iter().peekable(), Vec::with_capacity(labels.ids().len()));
+        // Parents come before their children, and `not_incident` first of all.
+        for label in labels.ids() {
+            let inherited = logs.get(labels.parent(label).unwrap_or(LabelId::NOT_INCIDENT).index()).copied();
+            logs.push(
+                listed.next_if(|(id, _)| *id == label).map_or(inherited.unwrap_or(0.0), |&(_, log)| log),
+            );
+        }
+        labels.leaves().iter().map(move |leaf| logs[leaf.index()] - logs[LabelId::NOT_INCIDENT.index()])
     }
 
     /// The likelihoods of two independent observations together, for every label that either lists.

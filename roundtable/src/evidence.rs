@@ -2,15 +2,20 @@
 
 use std::collections::hash_map::Entry;
 
-use roundtable_ontology::{Area, Bounds, Interval, LabelTree, Name, Point, Received, RtData, Timestamp};
+use roundtable_ontology::{
+    Area, Bounds, Interval, LabelTree, Metres, Name, Point, Received, RtData, Timestamp,
+};
 use rustc_hash::FxHashMap;
 
 use crate::Settings;
 use crate::search::{Cuboid, Field, TIME};
 
-/// A box meets a report once it reaches this far into the report's area, or to its centre. Otherwise a box
-/// could not hold one small cell without grazing all its neighbours.
+/// A box meets a report once it reaches this share of the way across the report's area, or this far into it.
+/// Otherwise a box could not hold one small cell without grazing all its neighbours.
+const GRAZE_SHARE: f64 = 0.35;
 const GRAZE_KM: f64 = 0.75;
+/// A report on a bare point still stands for its surroundings.
+const MIN_WIDTH_KM: f64 = 0.2;
 const KM_PER_DEGREE: f64 = 111.195;
 
 /// One agent's sensor, cell or district.
@@ -21,6 +26,8 @@ pub(crate) struct Site {
     pub(crate) area: Area,
     /// The side of a square as large as the area.
     pub(crate) width_km: f64,
+    /// A box as large as the area, around its middle. The bounds of a slanted or round one are too generous.
+    pub(crate) core: Bounds,
 }
 
 /// Reports, numbered as in the [`Field`]. A number stays valid until [`Evidence::since`] builds a new set.
@@ -104,9 +111,10 @@ impl Evidence {
             self.cuboid(data.area.bounds(), Interval::between(data.interval.start(), end_of(data)));
         for axis in 0..TIME {
             let (low, high) = (reach.low[axis], reach.high[axis]);
+            let graze = GRAZE_KM.min((high - low) * GRAZE_SHARE);
             // To the metre, so that the cells of one row or column line up exactly.
-            let middle = (low.midpoint(high) * 1e3).round() / 1e3;
-            (reach.low[axis], reach.high[axis]) = (middle.min(low + GRAZE_KM), middle.max(high - GRAZE_KM));
+            let to_metre = |km: f64| (km * 1e3).round() / 1e3;
+            (reach.low[axis], reach.high[axis]) = (to_metre(low + graze), to_metre(high - graze));
         }
         reach
     }
@@ -117,7 +125,7 @@ impl Evidence {
         match self.site_index.entry((source, edges)) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {
-                self.sites.push(Site { source, area: area.clone(), width_km: area.area_km2().sqrt() });
+                self.sites.push(Site::new(source, area));
                 *new.insert(self.sites.len() - 1)
             }
         }
@@ -132,6 +140,22 @@ pub(crate) fn end_of(data: &RtData) -> Timestamp {
 /// The report's clamped log-likelihood ratio for each leaf, listed or inherited.
 pub(crate) fn leaf_ratios(data: &RtData, labels: &LabelTree, settings: &Settings) -> Vec<f32> {
     let limit = settings.report_limit;
-    let ratio = |&leaf| data.likelihoods.log_ratio(leaf, labels).clamp(-limit, limit) as f32;
-    labels.leaves().iter().map(ratio).collect()
+    data.likelihoods.leaf_ratios(labels).map(|ratio| ratio.clamp(-limit, limit) as f32).collect()
+}
+
+impl Site {
+    fn new(source: usize, area: &Area) -> Self {
+        let (bounds, km2) = (area.bounds(), area.area_km2());
+        let width_km = km2.sqrt().max(MIN_WIDTH_KM);
+        let shrink = (km2 / bounds.area_km2()).sqrt();
+        let core = if shrink > 0.99 && width_km > MIN_WIDTH_KM {
+            *bounds
+        } else {
+            let half = |side: Metres| (side * (shrink.min(1.0) / 2.0)).max(Metres(MIN_WIDTH_KM * 500.0));
+            let corner =
+                |sign: f64| bounds.centre().offset(half(bounds.width()) * sign, half(bounds.height()) * sign);
+            Bounds::from(corner(-1.0)).union(&bounds.centre().into()).union(&corner(1.0).into())
+        };
+        Self { source, area: area.clone(), width_km, core }
+    }
 }

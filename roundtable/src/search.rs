@@ -32,6 +32,8 @@ use crate::Priors;
 pub(crate) const TIME: usize = 2;
 /// A move must gain this much, so that rounding cannot make the search go round in circles.
 const MIN_GAIN: f64 = 1e-9;
+/// A wider start must gain this much, so that a box does not drift over ground that says nothing.
+const WORTH_A_STRIDE: f64 = 0.5;
 /// Even a box around one point stands for an incident of some size.
 const MIN_EXTENT_KM: f64 = 0.5;
 
@@ -47,11 +49,11 @@ pub struct Cuboid {
 impl Cuboid {
     /// Whether the two have a point in common.
     pub fn meets(&self, other: &Self) -> bool {
-        (0..3).all(|axis| self.meets_on(axis, other))
+        self.meets_on(0, other) & self.meets_on(1, other) & self.meets_on(TIME, other)
     }
 
     fn meets_on(&self, axis: usize, other: &Self) -> bool {
-        self.low[axis] <= other.high[axis] && other.low[axis] <= self.high[axis]
+        (self.low[axis] <= other.high[axis]) & (other.low[axis] <= self.high[axis])
     }
 
     pub(crate) fn log_prior(&self, leaf: usize, priors: &Priors) -> f64 {
@@ -153,11 +155,13 @@ impl Field {
     /// The reports that the box meets.
     pub(crate) fn within(&self, cuboid: &Cuboid) -> Vec<usize> {
         let (places, periods) = (self.places.met_by(cuboid), self.periods.met_by(cuboid));
-        let met = |&report: &usize| {
-            let [place, period] = self.cells[report];
-            places[place as usize] && periods[period as usize]
-        };
-        (0..self.cells.len()).filter(met).collect()
+        let mut within = Vec::new();
+        for (report, &[place, period]) in self.cells.iter().enumerate() {
+            if places[place as usize] & periods[period as usize] {
+                within.push(report);
+            }
+        }
+        within
     }
 
     /// Leaves of each report in the box only what an incident labelled `leaf` does not account for.
@@ -177,6 +181,22 @@ impl Field {
     pub fn search(&self, anomaly: usize, priors: &Priors) -> Fit {
         let leaf = best((0..self.leaves()).map(|leaf| f64::from(self.layers[leaf][anomaly]))).0;
         self.climb(anomaly, leaf, self.extent(anomaly), priors)
+    }
+
+    /// Tries again from a box that is `stride_km` wider on every side, for as long as that pays. No single
+    /// side can reach a sensor that lies diagonally off the box, as the next gauge of a river does.
+    pub(crate) fn look_around(&self, anomaly: usize, mut fit: Fit, stride_km: f64, priors: &Priors) -> Fit {
+        loop {
+            let mut wider = fit.cuboid;
+            for axis in 0..TIME {
+                (wider.low[axis], wider.high[axis]) =
+                    (wider.low[axis] - stride_km, wider.high[axis] + stride_km);
+            }
+            match self.climb(anomaly, fit.leaf, wider, priors) {
+                better if better.score > fit.score + WORTH_A_STRIDE => fit = better,
+                _ => return fit,
+            }
+        }
     }
 
     /// Goes on from a box that meets the anomaly, such as the last round's.
@@ -202,7 +222,8 @@ impl Field {
                 sum + fit.cuboid.log_prior(leaf, priors)
             };
             (fit.leaf, fit.score) = best((0..self.leaves()).map(score));
-            if fit.score <= before.score + MIN_GAIN {
+            let unmoved = (fit.leaf, fit.cuboid) == (before.leaf, before.cuboid);
+            if unmoved || fit.score <= before.score + MIN_GAIN {
                 return fit;
             }
         }

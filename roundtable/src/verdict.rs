@@ -7,17 +7,18 @@
 use roundtable_ontology::{Bounds, Interval, LabelId, LabelTree, Metres, Span, Timestamp};
 
 use crate::evidence::{Evidence, end_of};
-use crate::search::{Field, Fit, best};
+use crate::search::{Field, Fit, TIME, best};
 use crate::{Priors, Settings};
 
 /// A report or a site supports a label from this log-likelihood ratio on: about two to one.
 pub(crate) const SUPPORT: f64 = 0.7;
+/// A likelihood ratio of twenty is worth a look at the neighbours, and odds of one to twenty a wider one.
+const PROMISING: f64 = 3.0;
+const SERIOUS: f64 = -3.0;
 /// A site this many times wider than the finest supporting source's is too coarse to shape the box.
 const COARSE: f64 = 3.5;
 /// A site belongs to the footprint if it has this share of a typical affected site's evidence.
 const FOOTPRINT_SHARE: f64 = 0.15;
-/// A report on a bare point still stands for its surroundings.
-const MIN_WIDTH_KM: f64 = 0.2;
 
 /// What the evidence in one box comes to.
 #[derive(Clone, Debug)]
@@ -61,19 +62,28 @@ impl Verdict {
             .map(|source| temper(evidence, source, &site_sums, settings))
             .collect();
 
-        let posterior = |leaf| {
-            tempered.iter().map(|source| source[leaf]).sum::<f64>() + fit.cuboid.log_prior(leaf, priors)
+        // The search may have stretched the box over ground without sensors, so sizes are those of footprints.
+        let drawn = |leaf: usize| {
+            let mut sites = footprint(evidence, &site_sums[leaf]);
+            sites.extend(sites.is_empty().then_some(evidence.site_of[anchor]));
+            let cores = sites.iter().map(|&site| evidence.sites[site].core);
+            (cores.fold(evidence.sites[sites[0]].core, |all, core| all.union(&core)), sites)
         };
+        let (bounds, footprint) = drawn(fit.leaf);
+        let (extent_km, hours) =
+            (bounds.width().max(bounds.height()).0 / 1e3, fit.cuboid.high[TIME] - fit.cuboid.low[TIME]);
+        let posteriors: Vec<f64> = (0..field.leaves())
+            .map(|leaf| {
+                tempered.iter().map(|source| source[leaf]).sum::<f64>() + priors.log(leaf, extent_km, hours)
+            })
+            .collect();
+        let posterior = |leaf: usize| posteriors[leaf];
         let (leaf, top) = best((0..field.leaves()).map(posterior));
         let odds: Vec<f64> = (0..field.leaves()).map(|leaf| (posterior(leaf) - top).exp()).collect();
         let total: f64 = odds.iter().sum();
 
-        let mut footprint = footprint(evidence, &site_sums[leaf]);
-        if footprint.is_empty() {
-            footprint.push(evidence.site_of[anchor]);
-        }
+        let (bounds, footprint) = if leaf == fit.leaf { (bounds, footprint) } else { drawn(leaf) };
         let sites = || footprint.iter().map(|&site| &evidence.sites[site]);
-        let cores = sites().map(|site| core(site.area.bounds(), site.width_km));
 
         let supports = |&&report: &&usize| {
             f64::from(field.layer(leaf)[report]) >= SUPPORT && site_sums[leaf][evidence.site_of[report]] > 0.0
@@ -95,12 +105,22 @@ impl Verdict {
             leaf,
             weights: tempered.iter().map(|source| source[leaf]).collect(),
             substantial: support >= u64::from(settings.min_support),
-            bounds: cores.reduce(|a, b| a.union(&b)).unwrap_or(*anomaly.area.bounds()),
+            bounds,
             grain: Metres(1e3 * sites().map(|site| site.width_km).fold(0.0, f64::max)),
             start: supporting.iter().map(|data| data.interval.start()).fold(Timestamp::MAX, Ord::min),
             end: supporting.iter().map(|data| end_of(data)).fold(Timestamp::MIN, Ord::max),
             step: supporting.iter().filter_map(|data| closed_length(data.interval)).max().unwrap_or_default(),
             footprint,
+        }
+    }
+
+    /// How far beyond the box it is worth asking: the stronger the evidence, the further.
+    pub(crate) fn margin(&self, least: Metres) -> Option<Metres> {
+        let size = self.bounds.width().max(self.bounds.height());
+        if self.substantial && self.log_odds >= SERIOUS {
+            Some((least * 1.5).max(self.grain * 2.0).max(size * 0.3))
+        } else {
+            (self.weights.iter().sum::<f64>() >= PROMISING).then(|| least.max(self.grain * 0.6))
         }
     }
 
@@ -138,8 +158,8 @@ pub(crate) fn saturate(evidence: f64, limit: f64) -> f64 {
 
 /// One source's tempered evidence for each leaf.
 ///
-/// Evidence for the leaves shrinks by one common factor, that of the source's best leaf. Saturating each
-/// alone would make a label with half the evidence look as good as the best.
+/// The source's favourite leaf sets the scale. Signatures are rough, so a leaf with nearly as much evidence is
+/// as good as the favourite, while one with half as much is clearly worse.
 fn temper(evidence: &Evidence, source: usize, site_sums: &[Vec<f64>], settings: &Settings) -> Vec<f64> {
     let own = |leaf: usize| {
         let sums = site_sums[leaf].iter().zip(&evidence.sites);
@@ -148,11 +168,12 @@ fn temper(evidence: &Evidence, source: usize, site_sums: &[Vec<f64>], settings: 
     let totals: Vec<f64> = (0..site_sums.len()).map(|leaf| own(leaf).sum()).collect();
     let (favourite, most) = best(totals.iter().copied());
     let over_sites: f64 = own(favourite).map(|sum| saturate(sum, settings.sensor_limit)).sum();
-    let factor = saturate(over_sites.clamp(0.0, most.max(0.0)), settings.source_limit) / most;
-    totals
-        .iter()
-        .map(|&total| if total > 0.0 { total * factor } else { saturate(total, settings.veto_limit) })
-        .collect()
+    let top = saturate(over_sites.clamp(0.0, most.max(0.0)), settings.source_limit);
+    let weight = |&total: &f64| match total > 0.0 {
+        true => total.min(top * (1.0 - (1.0 - total / most).powf(1.5))),
+        false => saturate(total, settings.veto_limit),
+    };
+    totals.iter().map(weight).collect()
 }
 
 /// The sites that carry the evidence, but for those that are much coarser than the finest of them.
@@ -164,7 +185,7 @@ fn footprint(evidence: &Evidence, sums: &[f64]) -> Vec<usize> {
         (0..sums.len()).filter(|&site| sums[site] >= SUPPORT.max(FOOTPRINT_SHARE * typical)).collect();
 
     // The finest quarter of the evidence sets the scale: one bus must not redraw a flood that gauges see.
-    let width = |site: usize| evidence.sites[site].width_km.max(MIN_WIDTH_KM);
+    let width = |site: usize| evidence.sites[site].width_km;
     sites.sort_by(|&a, &b| width(a).total_cmp(&width(b)));
     let mut missing = sites.iter().map(|&site| sums[site]).sum::<f64>() / 4.0;
     let fine = sites.iter().find(|&&site| {
@@ -174,14 +195,4 @@ fn footprint(evidence: &Evidence, sums: &[f64]) -> Vec<usize> {
     let limit = fine.map_or(0.0, |&site| COARSE * width(site));
     sites.retain(|&site| width(site) <= limit);
     sites
-}
-
-/// A box of the site's true size around its middle; that of a slanted or round site is too generous.
-fn core(bounds: &Bounds, width_km: f64) -> Bounds {
-    let shrink = (width_km * width_km / bounds.area_km2()).sqrt().min(1.0);
-    let (east, north) = (bounds.width() * (shrink / 2.0), bounds.height() * (shrink / 2.0));
-    let least = Metres(MIN_WIDTH_KM * 500.0);
-    let corner = |sign: f64| bounds.centre().offset(east.max(least) * sign, north.max(least) * sign);
-    let drawn = Bounds::from(corner(-1.0)).union(&bounds.centre().into()).union(&corner(1.0).into());
-    if shrink > 0.99 && width_km >= MIN_WIDTH_KM { *bounds } else { drawn }
 }

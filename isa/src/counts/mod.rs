@@ -228,7 +228,7 @@ impl Counts {
             let noise = Noise { spread: noise.spread.hypot(self.network.spread()), ..noise };
             Deviation::new(reading.value, own.mean, noise).or_between(own.low, own.high)
         };
-        let ratios = self.effects.distinct.iter().enumerate().map(|(index, effect)| {
+        let mut ratios = self.effects.log_ratios(|index, effect| {
             let ratio = |given: &Deviation| {
                 given.ratio_between(given.expected * effect.times.low(), given.expected * effect.times.high())
             };
@@ -237,7 +237,7 @@ impl Counts {
                 false => ratio(deviation),
             }
         });
-        let mut ratios = self.effects.log_ratios(&ratios.collect::<Vec<_>>());
+
         discount(&mut ratios, trust);
         let weight = reading.step.ratio(INDEPENDENT_AFTER).sqrt().min(1.0) as f32;
         ratios.iter_mut().for_each(|ratio| *ratio *= weight);

@@ -13,7 +13,7 @@ use crate::deviation::{Deviation, Noise};
 /// Where people post a lot, an incident adds at least these multiples of the usual volume.
 const RELATIVE_RATES: [f64; 3] = [0.05, 0.2, 1.0];
 /// The share of a box's places from which nobody posts about the incident.
-const UNHEARD: f64 = 0.3;
+const UNHEARD: f32 = 0.3;
 /// The share of an incident's posts that have a term that is new there, and no hazard word.
 const NEW_TERM_SHARE: f64 = 0.05;
 /// People echo each other, so a post counts with this power, and for at most this much.
@@ -51,12 +51,12 @@ impl Burst {
     pub(super) fn log_ratio(&self, talk: &Talk) -> f32 {
         let (low, high) = (talk.per_hour.low() * self.exposure, talk.per_hour.high() * self.exposure);
         let rates = [low, (low * high).sqrt(), high];
-        let heard = rates
-            .into_iter()
-            .zip(RELATIVE_RATES)
-            .map(|(rate, relative)| self.words(talk, rate.max(relative * self.expected)).min(50.0).exp());
-        let words = UNHEARD + (1.0 - UNHEARD) * heard.sum::<f64>() / rates.len() as f64;
-        (words * self.volume(low, high)).ln() as f32
+        let heard = |(rate, relative): (f64, f64)| {
+            (self.words(talk, rate.max(relative * self.expected)).min(50.0) as f32).exp()
+        };
+        let heard: f32 = rates.into_iter().zip(RELATIVE_RATES).map(heard).sum();
+        let words = UNHEARD + (1.0 - UNHEARD) * heard / rates.len() as f32;
+        (words * self.volume(low, high) as f32).ln()
     }
 
     /// The log-likelihood ratio of the words, if the incident adds `extra` posts.

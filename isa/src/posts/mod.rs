@@ -24,7 +24,7 @@ use self::terms::Terms;
 use self::voices::Voices;
 use crate::Knowledge;
 use crate::agent::{Detector, LATE, WRONG_KIND};
-use crate::desk::{Desk, Finding, SiteId};
+use crate::desk::{Desk, Ending, Finding, SiteId};
 use crate::grid::{Cell, Grid};
 use crate::signature::strongest;
 
@@ -96,7 +96,7 @@ pub(crate) struct Posts {
 impl Detector for Posts {
     fn observe(&mut self, observation: Observation, desk: &mut Desk) -> Result<(), &'static str> {
         let Observation::Post(post) = observation else { return Err(WRONG_KIND) };
-        let (now, slot) = (post.time, self.knowledge.settings.slot);
+        let (now, slot) = (post.time, self.knowledge.settings.posts_slot);
         if now < desk.now().floor(slot) {
             return Err(LATE);
         }
@@ -130,7 +130,7 @@ impl Detector for Posts {
 
     fn work(&mut self, now: Timestamp, desk: &mut Desk) {
         let Some(end) = self.slot_end else { return };
-        let slot = self.knowledge.settings.slot;
+        let slot = self.knowledge.settings.posts_slot;
         while self.remarks.pop_front_if(|remark| now - remark.0 > JUST_NOW).is_some() {}
         self.tick = None;
         let (urgent, volume) = (std::mem::take(&mut self.urgent), self.volume(now));
@@ -148,10 +148,11 @@ impl Detector for Posts {
         }
     }
 
-    fn unfiled(&self, site: SiteId) -> Vec<Finding> {
-        let slot = self.knowledge.settings.slot;
+    fn unfiled(&self, site: SiteId, ending: &Ending) -> Vec<Finding> {
+        let slot = self.knowledge.settings.posts_slot;
         self.live_slots
             .iter()
+            .filter(|(end, _)| ending.contains(end))
             .map(|&(end, volume)| self.judge(site, None, (end - slot, end), volume))
             .collect()
     }
@@ -221,7 +222,7 @@ impl Posts {
 
     /// How many posts without a topic the whole feed is bringing in a slot.
     fn volume(&self, now: Timestamp) -> f64 {
-        self.chatter.get(now, JUST_NOW) * self.knowledge.settings.slot.ratio(JUST_NOW)
+        self.chatter.get(now, JUST_NOW) * self.knowledge.settings.posts_slot.ratio(JUST_NOW)
     }
 
     fn judge(
@@ -233,7 +234,7 @@ impl Posts {
     ) -> Finding {
         let (settings, place) = (&self.knowledge.settings, &self.places[site]);
         let (here, all) = (place.habit.posts.get(end, LONG), self.habit.posts.get(end, LONG));
-        let passed = (end - start).ratio(settings.slot);
+        let passed = (end - start).ratio(settings.posts_slot);
         let expected = passed * volume.max(1.0) * (here + 1.0) / (all + self.places.len() as f64);
         let (authors, remarks) = tally.map_or((0, &[][..]), |tally| (tally.authors, &tally.remarks));
         // In a crowd more is said about everything, so topics are measured against the posts that are there.
@@ -290,15 +291,15 @@ impl Posts {
             self.live_slots.drain(..self.live_slots.len().saturating_sub(settings.history - 1));
             self.live_slots.push_back((end, volume));
         }
-        if end == end.floor(Span::hours(1)) || self.slot_end.is_none() {
+        if end == end.floor(Span::hours(1)) {
             self.voices.forget(end);
         }
         // Silence is not evidence: once the feed seems down, no slot is reported on until a post comes.
         let last = self.heard.map_or(end, |(_, last)| last);
-        let silent = end + settings.slot - last;
+        let silent = end + settings.posts_slot - last;
         let is_up =
-            silent <= JUST_NOW && self.volume(last) * (end - last).ratio(settings.slot) < MISSED_POSTS;
-        self.slot_end = is_up.then(|| end + settings.slot);
+            silent <= JUST_NOW && self.volume(last) * (end - last).ratio(settings.posts_slot) < MISSED_POSTS;
+        self.slot_end = is_up.then(|| end + settings.posts_slot);
     }
 }
 

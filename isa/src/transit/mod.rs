@@ -5,17 +5,18 @@
 //! against what is usual there at that hour ([`usual`]), so a terminus is slow without being an incident.
 //! One vehicle is one witness: its evidence runs out, and it raises nothing unless another agrees.
 
+mod recurrence;
 mod track;
 mod usual;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use roundtable_ontology::{Metres, Name, Observation, Span, Timestamp};
 use rustc_hash::FxHashMap;
 
+use self::recurrence::Recurrence;
 use self::track::{Progress, Track};
-use self::usual::Usual;
+use self::usual::{Slide, Usual};
 use crate::Knowledge;
 use crate::agent::{Detector, LATE, WRONG_KIND};
 use crate::calendar::Local;
@@ -32,9 +33,14 @@ const SLOW: f32 = 1.0;
 /// Slow visits of different vehicles confirm each other within this distance and time.
 const NEARBY: Metres = Metres(400.0);
 const RECENTLY: Span = Span::minutes(20);
-/// The most that one vehicle counts during one hold-up, alone and when confirmed.
-const ALONE_WORTH: f32 = 1.5;
-const CONFIRMED_WORTH: f32 = 4.0;
+/// The most that one vehicle counts during a hold-up that no other confirms.
+const ALONE_WORTH: f32 = 2.0;
+/// In a confirmed one, its word counts half once it has given this much evidence, a third at twice that.
+const HALF_AFTER: f32 = 4.0;
+/// A vehicle in a jam stays in its cell. A shorter visit than this is mostly one stop or one red light.
+const TELLING_SECONDS: f64 = 150.0;
+/// A vehicle that gets through may be going the other way, or along another street.
+const CONTRARY_WEIGHT: f32 = 0.6;
 /// The network's level is taken from at least this many visits.
 const MIN_NETWORK: usize = 15;
 /// A vehicle that has been silent for this long is forgotten.
@@ -54,6 +60,7 @@ struct Place {
     usual: [Usual; 2],
     /// The latest vehicles that were slow here, and when.
     slow: Vec<(u64, Timestamp)>,
+    recurrence: Recurrence,
 }
 
 /// One vehicle in one cell during one slot.
@@ -61,6 +68,7 @@ struct Place {
 struct Visit {
     site: SiteId,
     vehicle: u64,
+    seconds: f64,
     ground: Progress,
     usual_speed: f64,
     residuals: [Option<f64>; 2],
@@ -71,6 +79,8 @@ struct Visit {
 pub(crate) struct Transit {
     knowledge: Arc<Knowledge>,
     effects: Effects,
+    /// For each distinct effect, how far it slides a log rate.
+    slides: Vec<Slide>,
     grid: Grid,
     vehicles: FxHashMap<Name, Vehicle>,
     vehicles_seen: u64,
@@ -80,7 +90,7 @@ pub(crate) struct Transit {
     network: Network,
     /// The end of the slot being filled, and each site's and vehicle's progress in it.
     slot_end: Option<Timestamp>,
-    filling: BTreeMap<(SiteId, u64), [Progress; 2]>,
+    filling: FxHashMap<(SiteId, u64), [Progress; 2]>,
     /// For each vehicle that is held up, the evidence that it has given and when it last did.
     spent: FxHashMap<u64, (f32, Timestamp)>,
 }
@@ -91,10 +101,10 @@ impl Detector for Transit {
         let settings = &self.knowledge.settings;
         if position.point.lat().abs() < 0.01 && position.point.lon().abs() < 0.01 {
             return Err("at 0,0");
-        } else if position.time < desk.now().floor(settings.slot) {
+        } else if position.time < desk.now().floor(settings.transit_slot) {
             return Err(LATE);
         }
-        self.slot_end.get_or_insert(position.time.floor(settings.slot) + settings.slot);
+        self.slot_end.get_or_insert(position.time.floor(settings.transit_slot) + settings.transit_slot);
         let Some(vehicle) = self.vehicles.get_mut(&position.vehicle) else {
             self.vehicles_seen += 1;
             self.vehicles.insert(
@@ -114,6 +124,7 @@ impl Detector for Transit {
                 first_seen: position.time,
                 usual: Default::default(),
                 slow: Vec::new(),
+                recurrence: Recurrence::default(),
             });
             desk.open_site(cell.name(), self.grid.area(cell))
         });
@@ -128,11 +139,12 @@ impl Detector for Transit {
 
     fn work(&mut self, end: Timestamp, desk: &mut Desk) {
         self.slot_end = None;
-        let start = end - self.knowledge.settings.slot;
+        let start = end - self.knowledge.settings.transit_slot;
         let local = self.knowledge.calendar.local(start);
-        let filled = std::mem::take(&mut self.filling).into_iter();
+        let mut filled: Vec<_> = self.filling.drain().collect();
+        filled.sort_unstable_by_key(|&(key, _)| key);
         let mut visits: Vec<Visit> =
-            filled.map(|(key, progress)| self.visit(key, progress, &local)).collect();
+            filled.into_iter().map(|(key, progress)| self.visit(key, progress, &local)).collect();
 
         let level = self.network_level(&visits, end);
         for visit in &mut visits {
@@ -144,7 +156,12 @@ impl Detector for Transit {
             }
         }
         for together in visits.chunk_by_mut(|a, b| a.site == b.site) {
-            let finding = self.testify(together, (start, end), desk);
+            let mut finding = self.testify(together, (start, end), desk);
+            if let Some(Finding { ratios, .. }) = &mut finding {
+                let habitual =
+                    self.places[together[0].site].recurrence.note(&local, strongest(ratios) >= SLOW);
+                discount(ratios, (1.0 - habitual).powi(2));
+            }
             // A jam must not become what is usual, but a lasting change must, in the end.
             let weight = if finding.as_ref().is_some_and(|finding| finding.may_raise) { 0.2 } else { 1.0 };
             for visit in &*together {
@@ -172,6 +189,7 @@ impl Transit {
         Self {
             knowledge: Arc::clone(knowledge),
             network: Network::new(&effects.distinct),
+            slides: effects.distinct.iter().map(|effect| Slide::new(effect.times)).collect(),
             effects,
             grid: Grid::new(knowledge.settings.cell_m),
             vehicles: FxHashMap::default(),
@@ -180,16 +198,19 @@ impl Transit {
             places: Vec::new(),
             shared: Default::default(),
             slot_end: None,
-            filling: BTreeMap::new(),
+            filling: FxHashMap::default(),
             spent: FxHashMap::default(),
         }
     }
 
     fn visit(&self, (site, vehicle): (SiteId, u64), progress: [Progress; 2], local: &Local) -> Visit {
-        let usual = [0, 1].map(|rate| self.places[site].usual[rate].rate(&self.shared[rate], local));
-        let residuals = [0, 1]
-            .map(|rate| (progress[rate].seconds > 0.0).then(|| Usual::residual(progress[rate], usual[rate])));
-        Visit { site, vehicle, ground: progress[0], usual_speed: usual[0], residuals, ratios: None }
+        let usual = |rate: usize| self.places[site].usual[rate].rate(&self.shared[rate], local);
+        let usual_speed = usual(0);
+        let residual =
+            |rate: usize| Usual::residual(progress[rate], if rate == 0 { usual_speed } else { usual(rate) });
+        let residuals = [0, 1].map(|rate| (progress[rate].seconds > 0.0).then(|| residual(rate)));
+        let seconds = progress[0].seconds.max(progress[1].seconds);
+        Visit { site, vehicle, seconds, ground: progress[0], usual_speed, residuals, ratios: None }
     }
 
     /// The log of the factor by which all vehicles are slower or faster than usual.
@@ -206,7 +227,7 @@ impl Transit {
         // A visit's speed scatters by about half, as a count of four does.
         let level =
             Level { times: log_level.exp(), also_normal: (1.0, 1.0), counts: 4.0 * residuals.len() as f64 };
-        self.network.update(now, self.knowledge.settings.slot, level, &self.effects.distinct);
+        self.network.update(now, self.knowledge.settings.transit_slot, level, &self.effects.distinct);
         // What the network does on any day is part of each place's usual scatter, and must be learnt as such.
         (log_level + self.network.spread()).min(0.0)
     }
@@ -222,19 +243,23 @@ impl Transit {
             let residual = visit.residuals[rate].filter(|_| self.knows(visit.site, rate, now))?;
             Some((residual, self.places[visit.site].usual[rate].scatter(&self.shared[rate])))
         };
-        let rates: Vec<_> = (0..2).filter_map(known).collect();
-        let ratios = self.effects.distinct.iter().enumerate().map(|(index, effect)| {
+        let rates = [0, 1].map(known);
+        let count = Some(rates.iter().flatten().count() as f64).filter(|&count| count > 0.0)?;
+        let mut ratios = self.effects.log_ratios(|index, effect| {
             // Speed and pace tell of the same thing, so they are averaged, not multiplied.
             let ratio = |level: f64| {
                 rates
                     .iter()
-                    .map(|(residual, scatter)| scatter.ratio(residual - level, effect.times))
+                    .flatten()
+                    .map(|(residual, scatter)| scatter.ratio(residual - level, self.slides[index]))
                     .sum::<f64>()
-                    / rates.len() as f64
+                    / count
             };
             if effect.wide { self.network.blend(index, ratio(level), || ratio(0.0)) } else { ratio(level) }
         });
-        (!rates.is_empty()).then(|| self.effects.log_ratios(&ratios.collect::<Vec<_>>()))
+        discount(&mut ratios, (visit.seconds / TELLING_SECONDS).min(1.0));
+        ratios.iter_mut().filter(|ratio| **ratio < 0.0).for_each(|ratio| *ratio *= CONTRARY_WEIGHT);
+        Some(ratios)
     }
 
     /// The finding from all visits to one cell, in which each vehicle counts only as one witness.
@@ -252,8 +277,11 @@ impl Transit {
             if evidence >= SLOW {
                 let confirmed = self.is_confirmed(visit, end, desk);
                 let (spent, at) = self.spent.entry(visit.vehicle).or_insert((0.0, end));
-                let left = if confirmed { CONFIRMED_WORTH } else { ALONE_WORTH } - *spent;
-                let counted = evidence.min(left.max(0.0));
+                let counted = if confirmed {
+                    evidence * HALF_AFTER / (HALF_AFTER + *spent)
+                } else {
+                    evidence.min((ALONE_WORTH - *spent).max(0.0))
+                };
                 discount(&mut ratios, f64::from(counted / evidence));
                 (*spent, *at) = (*spent + counted, end);
                 may_raise |= confirmed;

@@ -92,32 +92,40 @@ impl Usual {
 
     /// The distribution of residuals here.
     pub(super) fn scatter(&self, network: &Self) -> Scatter {
-        let borrowed = PRIOR_VISITS / network.visits.max(1.0);
-        let mut scatter = Scatter { density: [0.0; BINS], below: [0.0; BINS] };
-        let mut below = 0.0;
-        for bin in 0..BINS {
-            let share = f64::from(
-                (self.scatter[bin] + borrowed * network.scatter[bin]) / (self.visits + PRIOR_VISITS),
-            );
-            (scatter.density[bin], scatter.below[bin]) = (share / BIN, below + share / 2.0);
-            below += share;
-        }
-        scatter
+        let (borrowed, scale) = (PRIOR_VISITS / network.visits.max(1.0), 1.0 / (self.visits + PRIOR_VISITS));
+        let shares: [f32; BINS] =
+            std::array::from_fn(|bin| scale * (self.scatter[bin] + borrowed * network.scatter[bin]));
+        let mut sum = 0.0;
+        let below = shares.map(|share| {
+            sum += share;
+            sum - share / 2.0
+        });
+        Scatter { shares, below }
+    }
+}
+
+/// The logarithms of an effect's range.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slide(f64, f64);
+
+impl Slide {
+    pub(super) fn new(times: Range) -> Self {
+        // A range that begins at zero has no logarithm, and the histogram could not tell it from this.
+        Self(times.low().max(times.high() / 50.0).ln(), times.high().ln())
     }
 }
 
 pub(super) struct Scatter {
-    density: [f64; BINS],
-    below: [f64; BINS],
+    shares: [f32; BINS],
+    below: [f32; BINS],
 }
 
 impl Scatter {
-    /// The likelihood ratio of a residual under an effect that multiplies rates by something in `times`.
-    pub(super) fn ratio(&self, residual: f64, times: Range) -> f64 {
-        let (low, high) = (times.low().max(times.high() / 50.0).ln(), times.high().ln());
+    /// The likelihood ratio of a residual under an effect.
+    pub(super) fn ratio(&self, residual: f64, Slide(low, high): Slide) -> f64 {
         let affected =
             (read(&self.below, residual - low) - read(&self.below, residual - high)) / (high - low);
-        (affected + FLOOR) / (read(&self.density, residual) + FLOOR)
+        (affected + FLOOR) / (read(&self.shares, residual) / BIN + FLOOR)
     }
 }
 
@@ -132,7 +140,7 @@ fn locate(residual: f64) -> (usize, f64) {
     (bin, position - bin as f64)
 }
 
-fn read(table: &[f64; BINS], residual: f64) -> f64 {
+fn read(table: &[f32; BINS], residual: f64) -> f64 {
     let (bin, share) = locate(residual);
-    table[bin] + share * (table[bin + 1] - table[bin])
+    f64::from(table[bin]) + share * f64::from(table[bin + 1] - table[bin])
 }

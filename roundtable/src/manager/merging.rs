@@ -30,7 +30,7 @@ impl Manager {
                 self.regions.remove(&question.0, heir.clone());
                 self.ask(&heir);
             }
-            self.infer_on(&heir);
+            self.infer_on(&heir, now);
             self.moved.insert(heir);
         }
     }

@@ -99,7 +99,7 @@ impl Manager {
     /// it raised are answered; it says whether there are any.
     pub fn deliberate(&mut self, now: Timestamp) -> bool {
         self.asking.clear();
-        self.infer();
+        self.infer(now);
         self.merge(now);
         self.seat_anomalies(now);
         !self.asking.is_empty()
@@ -107,7 +107,7 @@ impl Manager {
 
     /// Closes the round: announces, revises and ends incidents, and sheds load.
     pub fn conclude(&mut self, now: Timestamp) {
-        self.infer();
+        self.infer(now);
         self.merge(now);
         self.announce(now);
         for id in self.tables.keys().cloned().collect::<Vec<_>>() {
@@ -150,17 +150,17 @@ impl Manager {
     }
 
     /// Searches on every table that has news, and widens the questions of those that need it.
-    fn infer(&mut self) {
+    fn infer(&mut self, now: Timestamp) {
         for id in self.tables.keys().cloned().collect::<Vec<_>>() {
-            self.infer_on(&id);
+            self.infer_on(&id, now);
         }
     }
 
-    fn infer_on(&mut self, id: &TableId) {
+    fn infer_on(&mut self, id: &TableId, now: Timestamp) {
         let claims = self.claims_on(id);
         let Some(table) = self.tables.get_mut(id) else { return };
         table.set_claims(claims);
-        if table.infer(&self.rules) {
+        if table.infer(now, &self.rules) {
             self.moved.insert(id.clone());
             let region = table.region;
             if table.widen(&self.rules.settings) {
@@ -198,7 +198,7 @@ impl Manager {
             .collect();
         due.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (_, id) in due {
-            self.infer_on(&id);
+            self.infer_on(&id, now);
             if self.tables.get(&id).is_some_and(is_due) {
                 self.revise(&id, Change::Opened, now);
                 self.moved.insert(id);

@@ -18,10 +18,16 @@ use crate::{Priors, Settings};
 
 /// So many of a round's new anomalies, the strongest, get a search of their own.
 const MAX_RESTARTS: usize = 3;
+/// An announced table searches again when one in so many of its reports is new, or after this long.
+const STALE_SHARE: usize = 50;
+const MAX_STALE: Span = Span::minutes(15);
+/// A region with this many times the area that is needed is cut back.
+const OVERSIZED: f64 = 4.0;
 /// A table looks back this many of its anomaly's intervals, and extends that at most this many times.
 const LOOK_BACK_STEPS: f64 = 4.0;
 /// A long incident may pause for this share of its length: a blizzard shows little at night.
-const LULL_SHARE: f64 = 0.2;
+const LULL_SHARE: f64 = 0.25;
+const MAX_LULL: Span = Span::hours(12);
 
 /// What all tables share.
 #[derive(Debug)]
@@ -59,7 +65,9 @@ pub(crate) struct Table {
     earliest: Timestamp,
     pub(crate) claims: Vec<Claim>,
     excuses: BTreeMap<Name, NoData>,
-    changed: bool,
+    /// How many reports have come since the last search, and when that was.
+    news: usize,
+    searched_at: Timestamp,
     pub(crate) verdict: Option<Verdict>,
     /// The last time at which the incident was seen, and at which its sources said anything at all.
     seen_until: Timestamp,
@@ -75,7 +83,7 @@ impl Table {
     pub(crate) fn on_anomaly(id: TableId, anomaly: Received, now: Timestamp, rules: &Rules) -> Self {
         let (area, interval) = (&anomaly.data.area, anomaly.data.interval);
         let grain = Metres(1e3 * area.area_km2().sqrt());
-        let region = area.bounds().padded(rules.settings.margin_m.max(grain) * 0.5);
+        let region = area.bounds().padded(rules.settings.margin_m.max(grain) * 0.25);
         let length = interval.end().map_or(Span::ZERO, |end| end - interval.start());
         let look_back = rules.settings.look_back.max(length * LOOK_BACK_STEPS);
         let mut table = Self::new(id, region, interval.start() - look_back, now, rules);
@@ -108,7 +116,8 @@ impl Table {
             earliest: since,
             claims: Vec::new(),
             excuses: BTreeMap::new(),
-            changed: false,
+            news: 0,
+            searched_at: now,
             verdict: None,
             seen_until: now,
             heard_until: now,
@@ -124,7 +133,7 @@ impl Table {
 
     /// Takes in an answer, and returns its number.
     pub(crate) fn take(&mut self, report: Received, rules: &Rules) -> usize {
-        self.changed = true;
+        self.news += 1;
         self.evidence.add(report, &rules.labels, &rules.settings)
     }
 
@@ -141,15 +150,22 @@ impl Table {
     }
 
     pub(crate) fn set_claims(&mut self, claims: Vec<Claim>) {
-        self.changed |= claims != self.claims;
+        if claims != self.claims {
+            self.news += self.load();
+        }
         self.claims = claims;
     }
 
     /// Searches again if anything has changed, and says whether it did.
-    pub(crate) fn infer(&mut self, rules: &Rules) -> bool {
-        if !std::mem::take(&mut self.changed) {
+    pub(crate) fn infer(&mut self, now: Timestamp, rules: &Rules) -> bool {
+        // One more post cannot move an incident that rests on thousands of reports, so it may wait for company.
+        let may_wait = self.published.is_some()
+            && self.news * STALE_SHARE < self.load()
+            && now < (self.searched_at + MAX_STALE).min(self.deadline(&rules.settings));
+        if self.news == 0 || may_wait {
             return false;
         }
+        (self.news, self.searched_at) = (0, now);
         let mut field = Cow::Borrowed(&self.evidence.field);
         for claim in &self.claims {
             field.to_mut().explain_away(&self.evidence.cuboid(&claim.bounds, claim.interval), claim.leaf);
@@ -177,6 +193,12 @@ impl Table {
             return false;
         };
 
+        let (anchor, fit) = found;
+        let stride_km = self
+            .verdict
+            .as_ref()
+            .map_or(self.evidence.sites[self.evidence.site_of[anchor]].width_km, |last| last.grain.0 / 1e3);
+        let found = (anchor, field.look_around(anchor, fit, stride_km, &rules.priors));
         let mut verdict = Verdict::weigh(&self.evidence, &field, found, &rules.priors, &rules.settings);
         let (seen, heard) = self.last_signs(&field, &verdict, &rules.settings);
         // The box's end is its estimate; what lingered in a part of it was seen all the same.
@@ -215,16 +237,22 @@ impl Table {
         (seen.max(before).unwrap_or(verdict.end), heard)
     }
 
-    /// Widens the question if the box has come near its edge, and says whether it did.
+    /// Adapts the question if the box has come near its edge, and says whether it did.
     pub(crate) fn widen(&mut self, settings: &Settings) -> bool {
-        let Some(verdict) = self.verdict.as_ref().filter(|verdict| verdict.substantial) else { return false };
+        let Some(verdict) = &self.verdict else { return false };
+        let Some(margin) = verdict.margin(settings.margin_m) else { return false };
         let before = (self.region, self.since);
-        let size = verdict.bounds.width().max(verdict.bounds.height());
-        let margin = settings.margin_m.max(verdict.grain * 2.0).max(size * 0.25);
+        let wanted = verdict.bounds.padded(margin);
         if !self.region.contains(&verdict.bounds.padded(margin * 0.6)) {
-            self.region = self.region.union(&verdict.bounds.padded(margin));
+            self.region = self.region.union(&wanted);
+        } else if self.published.is_some()
+            && !self.requested
+            && self.region.area_km2() > OVERSIZED * wanted.area_km2()
+        {
+            // It began with a vague report, and finer ones have placed it since.
+            self.region = wanted;
         }
-        if verdict.start <= self.since + verdict.step {
+        if verdict.start <= self.since {
             self.since =
                 self.earliest.max(self.since - settings.look_back.max(verdict.step * LOOK_BACK_STEPS));
         }
@@ -256,7 +284,9 @@ impl Table {
         let Some(verdict) = &self.verdict else { return self.opened_at + settings.lull };
         let lull_over = self.seen_until + self.lull(verdict, settings);
         if self.published.is_none() {
-            lull_over.max(self.opened_at + settings.lull)
+            // What is hardly promising gets less patience.
+            let patience = if verdict.margin(settings.margin_m).is_some() { 1.0 } else { 0.5 };
+            (self.seen_until.max(self.opened_at)) + self.lull(verdict, settings) * patience
         } else if self.heard_until >= lull_over {
             lull_over
         } else {
@@ -266,7 +296,10 @@ impl Table {
     }
 
     fn lull(&self, verdict: &Verdict, settings: &Settings) -> Span {
-        settings.lull.max(verdict.step * 2.0).max((verdict.end - self.start(verdict)) * LULL_SHARE)
+        settings
+            .lull
+            .max(verdict.step * 2.0)
+            .max(((verdict.end - self.start(verdict)) * LULL_SHARE).min(MAX_LULL))
     }
 
     fn start(&self, verdict: &Verdict) -> Timestamp {
@@ -328,9 +361,9 @@ impl Table {
         if recent.reports.len() < self.load() {
             self.forgotten = self.published.as_ref().and_then(|_| self.incident(now, rules));
             (self.since, self.earliest) = (self.since.max(since), self.since.max(since));
-            (self.evidence, self.anchor, self.changed) = (recent, Some(anchor), true);
+            (self.evidence, self.anchor, self.news) = (recent, Some(anchor), usize::MAX / STALE_SHARE);
             self.restarts.clear();
-            self.infer(rules);
+            self.infer(now, rules);
         }
     }
 }

@@ -198,7 +198,10 @@ impl Desk {
 
     pub(crate) fn health(&self) -> Health {
         let reporting = self.sites.iter().filter(|site| !site.findings.is_empty());
-        Health { coverage: reporting.map(|site| site.area.clone()).collect(), ..self.vitals.health.clone() }
+        Health {
+            coverage: reporting.map(|site| site.area.clone()).collect(),
+            ..self.vitals.health_at(self.now())
+        }
     }
 
     fn withdraw(&mut self, table: &TableId) -> Option<Standing> {

@@ -43,7 +43,7 @@ impl Vitals {
             return;
         }
         let pause = time - last;
-        if self.usual_pause > Span::ZERO && pause > MIN_GAP.max(self.usual_pause * GAP_FACTOR) {
+        if self.is_gap(pause) {
             let gaps = &mut self.health.gaps;
             gaps.drain(..gaps.len().saturating_sub(MAX_GAPS - 1));
             gaps.push(Interval::between(last, time));
@@ -53,6 +53,17 @@ impl Vitals {
             self.usual_pause = pause.max(self.usual_pause * 0.99);
         }
         self.last_record = Some(time);
+    }
+
+    /// The health so far. A gap that is still going on is among the gaps, as an open interval.
+    pub(crate) fn health_at(&self, now: Timestamp) -> Health {
+        let mut health = self.health.clone();
+        health.gaps.extend(self.last_record.filter(|&last| self.is_gap(now - last)).map(Interval::since));
+        health
+    }
+
+    fn is_gap(&self, pause: Span) -> bool {
+        self.usual_pause > Span::ZERO && pause > MIN_GAP.max(self.usual_pause * GAP_FACTOR)
     }
 
     pub(crate) fn set_aside(&mut self, reason: &'static str) {

@@ -29,8 +29,8 @@ const NEW_DATUM_AFTER: Span = Span::days(45);
 const JUMP: f64 = 2.0;
 /// Each unit of height above ordinary high water is this much rarer, on the log scale.
 const THINNING: f64 = 2.3;
-/// Readings closer together than this repeat each other in part.
-const INDEPENDENT_AFTER: Span = Span::hours(3);
+/// The scale leaves out the latest third of the history, up to this long, or it would rise with a slow flood.
+const LAG: Span = Span::days(14);
 
 #[derive(Debug, Default)]
 struct Gauge {
@@ -62,13 +62,7 @@ impl Levels {
     }
 
     fn judge(&self, reading: &Complete, height: f64, median: f64) -> Finding {
-        let weight = reading.step.ratio(INDEPENDENT_AFTER).powf(0.25).min(1.0) as f32;
-        let ratios = self
-            .effects
-            .log_ratios(|_, effect| likelihood_ratio(height, effect))
-            .into_iter()
-            .map(|ratio| ratio * weight)
-            .collect();
+        let ratios = self.effects.log_ratios(|_, effect| likelihood_ratio(height, effect));
         let (start, end) = (reading.start, reading.end);
         Finding {
             start,
@@ -170,14 +164,16 @@ impl Gauge {
     fn measure(&self) -> Option<(f64, f64)> {
         let span =
             Some(self.span()).filter(|&span| span >= MIN_HISTORY && self.samples.len() >= MIN_SAMPLES)?;
-        let mut sorted: Vec<f64> = self.samples.iter().map(|&(_, value)| value).collect();
+        let until = self.samples.back()?.0 - LAG.min(span * (1.0 / 3.0));
+        let mut sorted: Vec<f64> =
+            self.samples.iter().take_while(|&&(time, _)| time <= until).map(|&(_, value)| value).collect();
         sorted.sort_by(f64::total_cmp);
         let quantile = |share: f64| sorted[(share * (sorted.len() - 1) as f64).round() as usize];
         let median = quantile(0.5);
         // Behind a weir the level hardly moves until the river is high, so the 97th percentile has a say.
         let unit = (quantile(0.9) - median).max((quantile(0.97) - median) / 1.6).max(5.0 * self.resolution?);
-        // A few weeks show only a part of what a river does in a year.
-        Some((median, unit * Span::days(365).ratio(span).max(1.0).powf(0.25)))
+        // A few weeks show only a part of what a river does in a year: its range grows almost as a random walk's.
+        Some((median, unit * Span::days(365).ratio(span).max(1.0).powf(0.4)))
     }
 }
 

@@ -8,7 +8,6 @@
 use roundtable_ontology::LabelId;
 
 use crate::Talk;
-use crate::deviation::{Deviation, Noise};
 
 /// Where people post a lot, an incident adds at least these multiples of the usual volume.
 const RELATIVE_RATES: [f64; 3] = [0.05, 0.2, 1.0];
@@ -16,12 +15,14 @@ const RELATIVE_RATES: [f64; 3] = [0.05, 0.2, 1.0];
 const UNHEARD: f32 = 0.3;
 /// The share of an incident's posts that have a term that is new there, and no hazard word.
 const NEW_TERM_SHARE: f64 = 0.05;
-/// People echo each other, so a post counts with this power, and for at most this much.
+/// People echo each other, so the rarity of a post counts with this power, and for at most this much. It is
+/// taken as if its topic had the main share. How well its topic suits the label then counts in full.
 const TEMPER: f64 = 0.6;
-const MAX_POST: f64 = 4.0;
-/// The share of a box's places in which the volume itself rises clearly, and its usual relative error.
+const MAX_POST: f64 = 3.8;
+const MAIN_SHARE: f64 = 0.5;
+/// The share of a box's places in which the volume itself rises clearly, and the most that this counts.
 const LOUD: f64 = 0.2;
-const VOLUME_SPREAD: f64 = 0.4;
+const MAX_VOLUME: f64 = 7.0;
 
 /// A word list, or `None` for terms that are new in the area.
 pub(super) type Topic = Option<LabelId>;
@@ -56,7 +57,7 @@ impl Burst {
         };
         let heard: f32 = rates.into_iter().zip(RELATIVE_RATES).map(heard).sum();
         let words = UNHEARD + (1.0 - UNHEARD) * heard / rates.len() as f32;
-        (words * self.volume(low, high) as f32).ln()
+        (words * self.volume(rates[1]) as f32).ln()
     }
 
     /// The log-likelihood ratio of the words, if the incident adds `extra` posts.
@@ -67,24 +68,30 @@ impl Burst {
             }
             None => NEW_TERM_SHARE,
         };
-        let gain = |of: &Background| {
-            extra * share(of.topic) / if talk.wide { of.usual } else { of.usual.max(of.elsewhere) }
+        let evidence = |of: &Background| {
+            let background = if talk.wide { of.usual } else { of.usual.max(of.elsewhere) };
+            let rare = (TEMPER * (extra * MAIN_SHARE / background).ln_1p()).min(MAX_POST);
+            rare + (share(of.topic) / MAIN_SHARE).ln()
         };
-        let post = |topics: &Vec<Background>| {
-            (TEMPER * topics.iter().map(gain).fold(0.0, f64::max).ln_1p()).min(MAX_POST)
-        };
+        let post = |topics: &Vec<Background>| topics.iter().map(evidence).fold(0.0, f64::max);
         let worded: f64 = talk.words.iter().map(|&(_, share)| share).sum();
         self.remarks.iter().map(post).sum::<f64>() - TEMPER * extra * worded.min(1.0)
     }
 
-    /// The likelihood ratio of the number of authors.
-    fn volume(&self, low: f64, high: f64) -> f64 {
-        if !self.knows_volume || self.authors == 0 {
+    /// The likelihood ratio of the number of authors with no topic, if the incident adds `extra` posts.
+    ///
+    /// Usually it is negative binomial of order 4, so its mean varies by half. In a burst it is geometric, since
+    /// nothing but its mean is known.
+    fn volume(&self, extra: f64) -> f64 {
+        let seen = f64::from(self.authors) - self.remarks.len() as f64;
+        if !self.knows_volume || seen < 2.0 {
             return 1.0;
         }
-        let seen = f64::from(self.authors);
-        let deviation = Deviation::new(seen, self.expected, Noise { quantum: 1.0, spread: VOLUME_SPREAD });
-        let (least, most) = (2.0 * self.expected + low, 10.0 * self.expected + high);
-        1.0 - LOUD + LOUD * deviation.ratio_between(least, most.max(seen))
+        let log_chance = |order: f64, mean: f64| {
+            seen * (mean / (mean + order)).ln() + order * (order / (mean + order)).ln()
+        };
+        let usual = ((seen + 1.0) * (seen + 2.0) * (seen + 3.0) / 6.0).ln() + log_chance(4.0, self.expected);
+        let burst = log_chance(1.0, 3.0 * self.expected + extra);
+        1.0 - LOUD + LOUD * (TEMPER * (burst - usual)).min(MAX_VOLUME).exp()
     }
 }

@@ -1,0 +1,9 @@
+//! The agents, driven through their trait with small made-up worlds.
+#![allow(clippy::unwrap_used)]
+
+mod bench;
+mod counts;
+mod levels;
+mod posts;
+mod protocol;
+mod transit;

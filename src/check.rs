@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use roundtable_config::{Additions, Deployment};
 
-use crate::closing;
+use crate::warn;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -16,7 +16,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let deployment = Deployment::load(Some(&args.deployment), Additions::default())?;
-    closing::warn_of_settings(&deployment);
+    warn::of_settings(&deployment);
     let mut out = io::stdout().lock();
     let (sources, sensors) = (deployment.sources().len(), deployment.sensors().len());
     writeln!(out, "{} is sound. Sources: {sources}. Sensors: {sensors}.", args.deployment.display())?;

@@ -1,48 +1,13 @@
-//! What a replay says on the terminal: warnings on stderr, and the closing table on stdout.
+//! The table with which a replay closes: its sources, its latest incidents, and what became of its tables.
 
 use std::io::{self, Write};
 
 use jiff::tz::TimeZone;
-use roundtable_config::Deployment;
 use roundtable_connectors::write::Summary;
 use roundtable_ontology::{Incident, Span, Status, Timestamp};
 
 /// The table shows the latest incidents, up to this many. The report has all.
 const MAX_ROWS: usize = 40;
-const MAX_PROBLEMS: usize = 10;
-
-fn warn(message: std::fmt::Arguments<'_>) {
-    let _ = writeln!(io::stderr(), "warning: {message}");
-}
-
-pub(crate) fn warn_of_settings(deployment: &Deployment) {
-    if deployment.zone().is_none() {
-        warn(format_args!("no time zone is set, so daily rhythms and holidays follow UTC"));
-    }
-    for file in deployment.reference_files() {
-        for row in &file.examples {
-            warn(format_args!("{}:{}: skipped: {}", file.path.display(), row.line, row.reason));
-        }
-    }
-}
-
-pub(crate) fn warn_of_input(summary: &Summary) {
-    for source in &summary.sources {
-        for problem in source.problems.iter().take(MAX_PROBLEMS) {
-            warn(format_args!("{}:{}: skipped: {}", problem.file, problem.line, problem.reason));
-        }
-        let shown = source.problems.len().min(MAX_PROBLEMS) as u64;
-        if source.skipped > shown {
-            warn(format_args!("{}: {} more rows were skipped", source.name, source.skipped - shown));
-        }
-        if source.ready_at.is_none() {
-            warn(format_args!(
-                "{}: the recording is too short for its agent to learn what is normal",
-                source.name
-            ));
-        }
-    }
-}
 
 pub(crate) fn print_table(
     out: &mut impl Write,
@@ -112,12 +77,9 @@ pub(crate) fn print_table(
     }
 
     let count = |name: &str| summary.tables.get(name).copied().unwrap_or(0);
-    writeln!(
-        out,
-        "\nIncidents: {}, and {} merged into them.",
-        standing.len(),
-        incidents.len() - standing.len()
-    )?;
+    let withdrawn = standing.iter().filter(|incident| matches!(incident.status, Status::Withdrawn)).count();
+    let (upheld, merged) = (standing.len() - withdrawn, incidents.len() - standing.len());
+    writeln!(out, "\nIncidents: {upheld}, besides {merged} merged and {withdrawn} withdrawn.")?;
     let (opened, nothing, undecided) = (count("opened"), count("nothing"), count("undecided"));
     writeln!(out, "Tables: {opened} opened, {nothing} found nothing, {undecided} stayed undecided.")?;
     let (dropped, shortened, shed) = (count("anomalies_dropped"), count("shortened"), count("shed"));

@@ -6,6 +6,7 @@ mod demo;
 mod replay;
 mod score;
 mod simulate;
+mod warn;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -13,7 +13,7 @@ use roundtable_connectors::write::{self, Report};
 use roundtable_ontology::Span;
 use roundtable_runtime::Replayed;
 
-use crate::closing;
+use crate::{closing, warn};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -95,7 +95,7 @@ pub(crate) fn replay_into(deployment: &Deployment, out: &Path) -> anyhow::Result
             "there is nothing to replay; name a recording with --cellular, --counts, --levels, --transit or --posts"
         );
     }
-    closing::warn_of_settings(deployment);
+    warn::of_settings(deployment);
     fs::create_dir_all(out).with_context(|| format!("cannot create the folder {}", out.display()))?;
     let Replayed { incidents, summary, coverage, .. } = replay_with_bar(deployment)?;
 
@@ -111,7 +111,7 @@ pub(crate) fn replay_into(deployment: &Deployment, out: &Path) -> anyhow::Result
     save(out, "summary.json", |file| write::summary_json(file, &summary, &incidents))?;
     let page = save(out, "report.html", |file| write::report_html(file, &report))?;
 
-    closing::warn_of_input(&summary);
+    warn::of_input(&summary);
     let mut stdout = io::stdout().lock();
     closing::print_table(&mut stdout, &summary, &incidents, &zone)?;
     writeln!(stdout, "\nThe report is at {}", std::path::absolute(&page).unwrap_or(page).display())?;

@@ -22,10 +22,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let reports = read(&args.incidents, "reported", datasets::read_reported)?;
     let reports: Vec<_> = reports.into_iter().map(reported).collect();
     let figures = score(&truth, &reports, &roundtable_config::default_labels());
-    match writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&figures)?) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        printed => printed.context("cannot print the figures"),
-    }
+    writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&figures)?).context("cannot print the figures")
 }
 
 fn read<T>(path: &Path, which: &str, parse: fn(&[u8]) -> Result<T, DatasetError>) -> anyhow::Result<T> {

@@ -103,10 +103,7 @@ pub(crate) fn run(Args { out, seed, varied, changes }: Args) -> anyhow::Result<(
         if varied { CitySettings::varied(seed) } else { CitySettings { seed, ..Default::default() } };
     let city = City::new(changes.applied_to(settings)).context("this city cannot be simulated")?;
     write_city(&city, &out)?;
-    match describe(&city, &out, io::stdout().lock()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        printed => printed.context("cannot print the summary"),
-    }
+    describe(&city, &out, io::stdout().lock()).context("cannot print the summary")
 }
 
 /// Writes the city's recordings, truth and deployment into `dir`, and returns the deployment's path.

@@ -7,8 +7,8 @@ use jiff::tz::TimeZone;
 use roundtable::{Manager, Priors};
 use roundtable_connectors::read::{self, FileSummary, Loaded, Order, ReadError, Recording};
 use roundtable_engine::Core;
-use roundtable_isa::{Agent, Calendar, Knowledge};
-use roundtable_ontology::{Sensor, Span};
+use roundtable_isa::{Agent, Calendar, Knowledge, Signature};
+use roundtable_ontology::{Name, Sensor, Span};
 
 use crate::document::Document;
 use crate::fault::{Fault, Faults};
@@ -66,10 +66,10 @@ impl Deployment {
                     format!("the sensors of `{}` have no position; {remedy}", source.name),
                 ));
             }
-            for file in source.files.chunks(1) {
-                let opened = Recording::open(source.kind.records(), file, zone.as_ref(), Order::Presumed);
-                faults.extend(opened.err().map(|error| Fault::at(place.as_ref(), error)));
-            }
+        }
+        for (kind, (path, place)) in plan.recordings {
+            let opened = Recording::open(kind.records(), &[path], zone.as_ref(), Order::Presumed);
+            faults.extend(opened.err().map(|error| Fault::at(place.as_ref(), error)));
         }
 
         let mut calendar = Calendar::new(zone.clone().unwrap_or(TimeZone::UTC), holidays.items);
@@ -119,6 +119,20 @@ impl Deployment {
     /// Its fixed sensors.
     pub fn sensors(&self) -> &[Sensor] {
         &self.knowledge.sensors
+    }
+
+    /// What its agents know before their first record.
+    pub fn knowledge(&self) -> &Knowledge {
+        &self.knowledge
+    }
+
+    /// The leaf labels that have no signature for any kind of source, so that no agent can speak for them.
+    pub fn invisible_labels(&self) -> impl Iterator<Item = &Name> {
+        let Knowledge { labels, signatures, .. } = self.knowledge();
+        let leaves = labels.leaves().iter().zip(signatures);
+        leaves
+            .filter(|(_, signature)| **signature == Signature::default())
+            .map(|(&leaf, _)| labels.name(leaf))
     }
 
     /// How the files of sensors and holidays were read, with any rows that were skipped.

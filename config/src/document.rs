@@ -1,7 +1,7 @@
 //! A TOML file that is read past its faults, so that one run can report all of them.
 
 use std::fmt::Display;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::ops::Range;
 use std::path::Path;
 
@@ -10,6 +10,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use crate::fault::{Fault, Place};
+use crate::wording;
 
 /// Far more than any word list; a larger file was given by mistake.
 const MAX_BYTES: u64 = 4 << 20;
@@ -34,9 +35,14 @@ impl Document {
     pub(crate) fn open(path: &Path, place: Option<&Place>) -> Result<Self, Fault> {
         let fault = |cause: &dyn Display| Fault::at(place, format!("{}: {cause}", path.display()));
         let mut bytes = Vec::new();
-        let read =
-            std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| fault(&format!("cannot be read: {error}")))? as u64 > MAX_BYTES {
+        std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)).map_err(
+            |error| match error.kind() {
+                ErrorKind::NotFound => fault(&"cannot be read: there is no such file; correct the path"),
+                ErrorKind::IsADirectory => fault(&"is a folder; name a TOML file"),
+                _ => fault(&format!("cannot be read: {error}")),
+            },
+        )?;
+        if bytes.len() as u64 > MAX_BYTES {
             return Err(fault(&"is larger than 4 MiB, so it is no settings file"));
         }
         let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
@@ -50,16 +56,14 @@ impl Document {
         if !errors.is_empty() {
             let mut found: Vec<Fault> = errors
                 .iter()
-                .map(|error| {
-                    self.fault(error.span().unwrap_or(0..0), format!("not TOML: {}", error.message()))
-                })
+                .map(|error| self.fault(error.span().unwrap_or(0..0), wording::of_syntax(error.message())))
                 .collect();
             found.dedup_by(|a, b| a.place == b.place);
             faults.extend(found.into_iter().take(MAX_FAULTS));
             return None;
         }
         let mut root = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
-        let mut removed: Vec<String> = Vec::new();
+        let mut removed: Vec<Removed> = Vec::new();
         for _ in 0..MAX_FAULTS {
             let error = match T::deserialize(ValueDeserializer::from(root.clone())) {
                 Ok(value) => return Some(value),
@@ -67,10 +71,13 @@ impl Document {
             };
             let span = error.span().unwrap_or(0..0);
             // That a key is missing is no news if it was taken out a moment ago.
-            if !removed.last().is_some_and(|key| error.message() == format!("missing field `{key}`")) {
-                faults.push(self.fault(span.clone(), in_plain_words(error.message())));
+            let is_echo = |Removed { from, key }: &Removed| {
+                *from == span && error.message() == format!("missing field `{key}`")
+            };
+            if !removed.iter().any(is_echo) {
+                faults.push(self.fault(span.clone(), wording::of_content(error.message())));
             }
-            removed.push(remove(root.get_mut(), &span)?);
+            removed.push(remove(&mut root, &span)?);
         }
         None
     }
@@ -94,20 +101,26 @@ impl Document {
     }
 }
 
-/// Removes the innermost entry that holds `span`, and returns its key.
-fn remove(value: &mut DeValue<'_>, span: &Range<usize>) -> Option<String> {
+/// An entry that was taken out of a document.
+struct Removed {
+    /// The table or list that held it.
+    from: Range<usize>,
+    /// Its key, or its position in the list.
+    key: String,
+}
+
+/// Removes the innermost entry that holds `span`.
+fn remove(value: &mut Spanned<DeValue<'_>>, span: &Range<usize>) -> Option<Removed> {
+    let from = value.span();
     let holds = |outer: Range<usize>| outer.start <= span.start && span.end <= outer.end;
-    match value {
-        DeValue::Table(table) => {
-            table.iter_mut().find_map(|(_, inner)| remove(inner.get_mut(), span)).or_else(|| {
-                let key =
-                    table.iter().find(|(key, inner)| holds(key.span()) || holds(inner.span()))?.0.clone();
-                table.remove(&key);
-                Some(key.into_inner().into_owned())
-            })
-        }
+    match value.get_mut() {
+        DeValue::Table(table) => table.iter_mut().find_map(|(_, inner)| remove(inner, span)).or_else(|| {
+            let key = table.iter().find(|(key, inner)| holds(key.span()) || holds(inner.span()))?.0.clone();
+            table.remove(&key);
+            Some(Removed { from, key: key.into_inner().into_owned() })
+        }),
         DeValue::Array(array) => {
-            array.iter_mut().find_map(|inner| remove(inner.get_mut(), span)).or_else(|| {
+            array.iter_mut().find_map(|inner| remove(inner, span)).or_else(|| {
                 // Only whole tables go. A pair with one number taken out would be a second fault.
                 let at = array.iter().position(|inner| inner.get_ref().is_table() && holds(inner.span()))?;
                 *array = array
@@ -116,31 +129,9 @@ fn remove(value: &mut DeValue<'_>, span: &Range<usize>) -> Option<String> {
                     .filter(|&(index, _)| index != at)
                     .map(|(_, inner)| inner.clone())
                     .collect();
-                Some(String::new())
+                Some(Removed { from, key: at.to_string() })
             })
         }
         _ => None,
     }
-}
-
-/// Serde's message without its jargon, and with the likely spelling in place of a list where there is one.
-fn in_plain_words(message: &str) -> String {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    let wrong = quoted.next().filter(|_| message.starts_with("unknown "));
-    let closest = wrong.and_then(|wrong| quoted.map(|name| (strsim::osa_distance(wrong, name), name)).min());
-    let message = match (closest, message.split_once(", expected")) {
-        (Some((..=2, name)), Some((what, _))) => format!("{what}; did you mean `{name}`?"),
-        _ => message.to_owned(),
-    };
-    let jargon = [
-        ("unknown field", "unknown setting"),
-        ("unknown variant", "unknown value"),
-        ("missing field", "missing setting"),
-        ("expected a sequence", "expected a list in [square brackets]"),
-        ("expected f64", "expected a number"),
-        ("expected usize", "expected a whole number"),
-        ("expected u32", "expected a whole number"),
-        ("expected a string", "expected text in \"quotes\""),
-    ];
-    jargon.into_iter().fold(message, |message, (theirs, ours)| message.replace(theirs, ours))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use roundtable_ontology::{LabelId, LabelTree};
+use roundtable_ontology::{LabelError, LabelId, LabelTree};
 use toml::Spanned;
 
 use crate::document::Document;
@@ -26,6 +26,10 @@ pub(crate) fn load(document: &Document, faults: &mut Vec<Fault>) -> LabelTree {
         for kind in kinds.remove(labels.name(parent).as_str()).map(Spanned::into_inner).unwrap_or_default() {
             match labels.add(kind.get_ref(), parent) {
                 Ok(label) => pending.insert(0, label),
+                Err(error @ LabelError::Twice(_)) => {
+                    faults
+                        .push(document.fault(kind.span(), format!("{error}; list it under one label only")));
+                }
                 Err(error) => faults.push(document.fault(kind.span(), error)),
             }
         }
@@ -45,9 +49,14 @@ pub(crate) fn resolve(
     document: &Document,
     faults: &mut Vec<Fault>,
 ) -> Option<LabelId> {
-    let label = labels.id(name.get_ref());
-    faults.extend(
-        label.as_ref().err().filter(|_| !document.shipped).map(|error| document.fault(name.span(), error)),
-    );
-    label.ok()
+    let error = match labels.id(name.get_ref()) {
+        Ok(label) => return Some(label),
+        Err(_) if document.shipped => return None,
+        Err(error @ LabelError::Unknown { closest: None, .. }) => {
+            format!("{error}; add it to the label tree, or use a label that is in it")
+        }
+        Err(error) => error.to_string(),
+    };
+    faults.push(document.fault(name.span(), error));
+    None
 }

@@ -8,6 +8,7 @@ mod fault;
 mod labels;
 mod plan;
 mod signatures;
+mod wording;
 mod words;
 
 pub use deployment::Deployment;

@@ -102,6 +102,8 @@ pub(crate) struct Plan {
     pub(crate) agents: roundtable_isa::Settings,
     pub(crate) tables: roundtable::Settings,
     pub(crate) sources: Vec<Given<Source>>,
+    /// The sources' files once more, each with its own line.
+    pub(crate) recordings: Vec<(SourceKind, Given<PathBuf>)>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -129,7 +131,7 @@ struct SourceSection {
     name: Spanned<String>,
     kind: SourceKind,
     #[serde(default)]
-    files: Vec<PathBuf>,
+    files: Vec<Spanned<PathBuf>>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -181,12 +183,16 @@ impl Plan {
             words: file.words.into_iter().map(locate).collect(),
             priors: file.priors,
             round: file.round.map(Spanned::into_inner),
+            // The remaining checks build on the agents' settings, and so need sound ones.
             agents: if file.agents.faults().is_empty() { file.agents } else { Default::default() },
             tables: file.tables,
             sources: Vec::new(),
+            recordings: Vec::new(),
         };
         for SourceSection { name, kind, files } in file.source {
-            let files = files.iter().map(|path| folder.join(path)).collect();
+            let located: Vec<_> = files.into_iter().map(locate).collect();
+            let files = located.iter().map(|(path, _)| path.clone()).collect();
+            plan.recordings.extend(located.into_iter().map(|file| (kind, file)));
             let source = Source { name: name.get_ref().into(), kind, files };
             plan.add_source(source, Some(document.place(name.span())), faults);
         }
@@ -197,7 +203,10 @@ impl Plan {
         self.timezone = additions.timezone.map(|zone| (zone, None)).or(self.timezone.take());
         self.sensors.extend(additions.sensors.into_iter().map(|path| (path, None)));
         self.holidays.extend(additions.holidays.into_iter().map(|path| (path, None)));
-        additions.sources.into_iter().for_each(|source| self.add_source(source, None, faults));
+        for source in additions.sources {
+            self.recordings.extend(source.files.iter().map(|path| (source.kind, (path.clone(), None))));
+            self.add_source(source, None, faults);
+        }
     }
 
     fn add_source(&mut self, source: Source, place: Option<Place>, faults: &mut Vec<Fault>) {
@@ -208,6 +217,14 @@ impl Plan {
             None => self.sources.push((source, place)),
             Some((earlier, _)) if earlier.kind == source.kind && place.is_none() => {
                 earlier.files.extend(source.files)
+            }
+            // A flag such as --transit has no name to change, so the remedy must not point at this source.
+            Some((earlier, _)) if place.is_none() => {
+                let (name, first, second) = (&source.name, earlier.kind.name(), source.kind.name());
+                faults.push(Fault::new(format!(
+                    "a {first} source and a {second} source are both named `{name}`; rename one (--cellular, \
+                     --transit and --posts name their sources after themselves)"
+                )));
             }
             Some(_) => {
                 let message =

@@ -4,7 +4,7 @@ use std::fmt;
 
 use roundtable_isa::{Lexicon, WordList};
 use roundtable_ontology::LabelTree;
-use serde::de::{MapAccess, Visitor};
+use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
@@ -38,6 +38,19 @@ impl TryFrom<String> for Entry {
     }
 }
 
+/// Stands for the value of a misspelt `dismiss`, so that the fault gets that value's line.
+#[derive(Deserialize)]
+#[serde(try_from = "IgnoredAny")]
+enum Misspelt {}
+
+impl TryFrom<IgnoredAny> for Misspelt {
+    type Error = &'static str;
+
+    fn try_from(_: IgnoredAny) -> Result<Self, Self::Error> {
+        Err("unknown setting; did you mean `dismiss`?")
+    }
+}
+
 /// By hand, since `#[serde(flatten)]` would lose the sections' places in the file.
 impl<'de> Deserialize<'de> for WordFile {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -56,6 +69,10 @@ impl<'de> Visitor<'de> for WordFile {
         while let Some(key) = map.next_key::<Spanned<String>>()? {
             match key.get_ref().as_str() {
                 "dismiss" => self.dismiss = map.next_value()?,
+                // Read as a section, it would fail with a message about types.
+                near if strsim::osa_distance(near, "dismiss") == 1 => {
+                    map.next_value::<Misspelt>()?;
+                }
                 _ => self.sections.push((key, map.next_value()?)),
             }
         }

@@ -24,7 +24,7 @@ impl ReadError {
 /// Why a file or a whole recording is refused.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Cause {
-    #[error("cannot be read: {0}")]
+    #[error("cannot be read: {}", with_remedy(.0))]
     Io(#[from] io::Error),
     #[error("is neither a file nor a folder; save it as a file first, since it is read more than once")]
     NotAFile,
@@ -61,6 +61,13 @@ impl Cause {
     /// For a cause that no single file is to blame for.
     pub(super) fn in_recording(self) -> ReadError {
         ReadError { path: None, cause: self }
+    }
+}
+
+fn with_remedy(error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::NotFound => "there is no such file or folder; correct the path".to_owned(),
+        _ => error.to_string(),
     }
 }
 

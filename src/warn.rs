@@ -1,0 +1,58 @@
+//! Warnings on stderr about what is allowed, but is probably not what the user meant.
+
+use std::io::{self, Write};
+
+use roundtable_config::Deployment;
+use roundtable_connectors::write::{SourceSummary, Summary};
+use roundtable_ontology::Span;
+
+const MAX_PROBLEMS: usize = 10;
+/// A feed that is silent for longer than this more likely has a row with a wrong year.
+const SUSPECT_GAP: Span = Span::days(366);
+
+/// File names and rows may hold what a terminal would act on.
+fn warn(message: &str) {
+    let _ = writeln!(io::stderr(), "warning: {}", message.replace(char::is_control, " "));
+}
+
+pub(crate) fn of_settings(deployment: &Deployment) {
+    if deployment.sources().is_empty() {
+        warn("there is no source; add a [[source]] section with `name`, `kind` and `files`");
+    }
+    if deployment.zone().is_none() {
+        warn("no time zone is set, so daily rhythms and holidays follow UTC");
+    }
+    for label in deployment.invisible_labels() {
+        warn(&format!(
+            "no source can show `{label}`; give it, or a label above it, a section in `signatures`"
+        ));
+    }
+    for file in deployment.reference_files() {
+        for row in &file.examples {
+            warn(&format!("{}:{}: skipped: {}", file.path.display(), row.line, row.reason));
+        }
+    }
+}
+
+pub(crate) fn of_input(summary: &Summary) {
+    summary.sources.iter().for_each(of_source);
+}
+
+fn of_source(source: &SourceSummary) {
+    let name = &source.name;
+    for problem in source.problems.iter().take(MAX_PROBLEMS) {
+        warn(&format!("{}:{}: skipped: {}", problem.file, problem.line, problem.reason));
+    }
+    let shown = source.problems.len().min(MAX_PROBLEMS) as u64;
+    if source.skipped > shown {
+        warn(&format!("{name}: {} more rows were skipped", source.skipped - shown));
+    }
+    for (from, to) in source.gaps.iter().filter(|&&(from, to)| to - from > SUSPECT_GAP) {
+        warn(&format!("{name}: there is no record from {from} to {to}; look for a row with a wrong date"));
+    }
+    if source.records == 0 {
+        warn(&format!("{name}: there are no records, so this source had no say"));
+    } else if source.ready_at.is_none() {
+        warn(&format!("{name}: the recording is too short for its agent to learn what is normal"));
+    }
+}

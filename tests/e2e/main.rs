@@ -1,0 +1,13 @@
+//! End-to-end tests through the binary. They are modules of one program, so that it is linked once.
+
+// A helper that fails should fail its test, just as the test itself would.
+#![allow(clippy::unwrap_used)]
+
+mod bad_input;
+mod check;
+mod cities;
+mod deployments;
+mod determinism;
+mod folder;
+mod outputs;
+mod town;

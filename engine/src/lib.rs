@@ -8,12 +8,16 @@
 //! The core has no clock. Whoever drives it feeds [`Core::handle`], drains [`Core::poll_message`] and
 //! [`Core::poll_event`], and, in place of waiting for an agent that is late, calls [`Core::handle_timeout`].
 
+mod agents;
+
 use std::collections::{BTreeMap, VecDeque};
 
 use roundtable::Manager;
 use roundtable_ontology::{
     Area, Downward, IncidentEvent, Name, Progress, Received, Span, TableId, Timestamp, Upward,
 };
+
+use crate::agents::Agents;
 
 /// How often in one round the tables may widen their questions. A region grows by half or more each time, so
 /// this takes it from a street to a city; the rest waits for the next round.
@@ -31,24 +35,24 @@ struct Round {
 pub struct Core {
     manager: Manager,
     round_length: Span,
-    /// The agents that the core waits for, and how far each has come.
-    agents: BTreeMap<Name, Progress>,
+    agents: Agents,
     /// Reports that are not applied yet, by the end of their round.
     inbox: BTreeMap<Timestamp, Vec<Received>>,
     outbox: VecDeque<Downward>,
     last_query: u64,
     round: Option<Round>,
+    /// The end of the last round that was run or skipped.
     closed: Timestamp,
 }
 
 impl Core {
     /// A core whose rounds are `round_length` long, and wait for `agents`. Others may still send reports.
+    /// With no agent to wait for, only [`handle_timeout`](Self::handle_timeout) moves time on.
     pub fn new(manager: Manager, round_length: Span, agents: impl IntoIterator<Item = Name>) -> Self {
-        let not_begun = Progress { watermark: Timestamp::MIN, answered: 0 };
         Self {
             manager,
             round_length: round_length.max(Span::from_millis(1)),
-            agents: agents.into_iter().map(|name| (name, not_begun)).collect(),
+            agents: Agents::new(agents),
             inbox: BTreeMap::new(),
             outbox: VecDeque::new(),
             last_query: 0,
@@ -64,11 +68,9 @@ impl Core {
                 let due = self.inbox.entry(data.generated_at.ceil(self.round_length)).or_default();
                 due.push(Received { agent: agent.clone(), received_at, data });
             }
-            Upward::NoData(table, reason) => self.manager.handle_no_data(agent.clone(), &table, reason),
+            Upward::NoData(table, reason) => self.agents.handle_no_data(agent, table, reason),
             Upward::Progress(progress) => {
-                if let Some(known) = self.agents.get_mut(agent) {
-                    catch_up(known, progress);
-                }
+                self.agents.handle_progress(agent, progress);
                 self.run();
             }
         }
@@ -77,14 +79,15 @@ impl Core {
     /// Stops waiting: takes every agent to have come as far as `until`, and to have answered all that was
     /// asked. What a late agent sends afterwards counts in a later round.
     pub fn handle_timeout(&mut self, until: Timestamp) {
-        let assumed = Progress { watermark: until, answered: self.last_query };
-        self.agents.values_mut().for_each(|known| catch_up(known, assumed));
+        self.agents.assume(Progress { watermark: until, answered: self.last_query });
         self.run();
     }
 
-    /// Opens a table on an area and start time because a person asks.
+    /// Opens a table on an area and start time because a person asks. Before time has begun to move, or
+    /// with a start still to come, the request counts as made at `start`.
     pub fn investigate(&mut self, area: &Area, start: Timestamp) -> TableId {
-        let table = self.manager.investigate(area, start, self.closed.max(start));
+        let now = self.round.map_or(self.closed, |round| round.end);
+        let table = self.manager.investigate(area, start, now.max(start));
         self.collect_messages();
         table
     }
@@ -112,15 +115,13 @@ impl Core {
     }
 
     fn run(&mut self) {
-        while self.agents.values().all(|agent| agent.answered >= self.last_query) {
-            let Some(round) = self.round.or_else(|| self.open_round()) else { return };
-            while let Some(due) = self.inbox.first_entry().filter(|due| *due.key() <= round.end) {
-                let mut reports = due.remove();
-                reports.sort_by_cached_key(|Received { agent, data, .. }| {
-                    (data.generated_at, agent.clone(), data.id.clone())
-                });
-                reports.into_iter().for_each(|report| self.manager.handle_report(report));
-            }
+        while self.agents.have_answered(self.last_query) {
+            let Some(round) = self.round.or_else(|| self.open_round()) else {
+                // The empty rounds are over too: nothing that comes later may be dated back into them.
+                self.closed = self.closed.max(self.agents.watermark().floor(self.round_length));
+                return;
+            };
+            self.deliver(round.end);
             if round.passes < MAX_PASSES && self.manager.deliberate(round.end) {
                 self.round = Some(Round { passes: round.passes + 1, ..round });
             } else {
@@ -132,9 +133,22 @@ impl Core {
     }
 
     fn open_round(&self) -> Option<Round> {
-        let watermark = self.agents.values().map(|agent| agent.watermark).min()?;
-        let end = self.next_round().filter(|&end| self.closed < end && end <= watermark)?;
+        let end = self.next_round().filter(|&end| self.closed < end && end <= self.agents.watermark())?;
         Some(Round { end, passes: 0 })
+    }
+
+    /// Gives the manager all that was known by `now`.
+    fn deliver(&mut self, now: Timestamp) {
+        while let Some(due) = self.inbox.first_entry().filter(|due| *due.key() <= now) {
+            let mut reports = due.remove();
+            reports.sort_by_cached_key(|Received { agent, data, .. }| {
+                (data.generated_at, agent.clone(), data.id.clone())
+            });
+            reports.into_iter().for_each(|report| self.manager.handle_report(report));
+        }
+        for excuse in self.agents.take_excuses(now) {
+            self.manager.handle_no_data(excuse.agent, &excuse.table, excuse.reason);
+        }
     }
 
     fn collect_messages(&mut self) {
@@ -145,12 +159,4 @@ impl Core {
             self.outbox.push_back(message);
         }
     }
-}
-
-/// Progress never goes back, whatever an agent says.
-fn catch_up(known: &mut Progress, news: Progress) {
-    *known = Progress {
-        watermark: known.watermark.max(news.watermark),
-        answered: known.answered.max(news.answered),
-    };
 }

@@ -9,8 +9,9 @@ use crate::{Area, Interval, LabelId, LabelTree, Name, TableId, Timestamp};
 pub struct Likelihoods(Vec<(LabelId, f64)>);
 
 impl Likelihoods {
-    /// Stands in for the logarithm of zero, so that sums and differences stay numbers.
-    const LOG_LIMIT: f64 = 700.0;
+    /// Stands in for the logarithm of zero, so that sums and differences stay numbers. It lies far beyond
+    /// the product of many real likelihoods, whose ratios would be lost if they reached it.
+    const LOG_LIMIT: f64 = 1e7;
 
     /// From logarithms. A value that is not a number is left out; of a label listed twice, the first counts.
     pub fn from_logs(logs: impl IntoIterator<Item = (LabelId, f64)>) -> Self {
@@ -117,5 +118,18 @@ impl Received {
         self.agent == earlier.agent
             && self.data.id == earlier.data.id
             && self.data.generated_at > earlier.data.generated_at
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_ratio_survives_the_merging_of_many_small_likelihoods() {
+        let labels = LabelTree::default();
+        let one = Likelihoods::from_logs([(LabelId::INCIDENT, -9.0), (LabelId::NOT_INCIDENT, -10.0)]);
+        let all = (0..1000).fold(Likelihoods::default(), |all, _| all.merged(&one, &labels));
+        assert_eq!(all.log_ratio(LabelId::INCIDENT, &labels), 1000.0);
     }
 }

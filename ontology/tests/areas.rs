@@ -85,3 +85,11 @@ proptest! {
         prop_assert!(!block.bounds().padded(Metres(1400.0)).intersects(circle.bounds()));
     }
 }
+
+#[test]
+fn a_box_around_the_whole_earth_has_no_seam() {
+    let earth = Bounds::from(at(0.0, 0.0)).padded(Metres(2e7));
+    let across = Bounds::new(at(0.0, 179.0), at(1.0, -179.0));
+    assert_eq!((earth.intersection(&across), across.intersection(&earth)), (Some(across), Some(across)));
+    assert_eq!((earth.union(&across), across.union(&earth)), (earth, earth));
+}

@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use roundtable_ontology::{
-    Area, Bounds, Interval, LabelTree, Metres, Name, Point, Received, RtData, Timestamp,
+    Area, Bounds, Interval, LabelTree, Metres, Name, Point, Received, RtData, Span, Timestamp,
 };
 use rustc_hash::FxHashMap;
 
@@ -17,6 +17,10 @@ const GRAZE_KM: f64 = 0.75;
 /// A report on a bare point still stands for its surroundings.
 const MIN_WIDTH_KM: f64 = 0.2;
 const KM_PER_DEGREE: f64 = 111.195;
+/// A table waits in proportion to its reports' intervals, so an absurd one would keep it open for ever. These
+/// allow for a report on the day that has just begun, and for one on a whole month.
+const MAX_AHEAD: Span = Span::days(1);
+const MAX_INTERVAL: Span = Span::days(31);
 
 /// One agent's sensor, cell or district.
 #[derive(Clone, Debug)]
@@ -42,6 +46,8 @@ pub(crate) struct Evidence {
     pub(crate) sources: Vec<Name>,
     site_index: FxHashMap<(usize, [u64; 4]), usize>,
     report_index: FxHashMap<(usize, Name), usize>,
+    /// How many replacements may have left an unused site, place or period behind.
+    replaced: usize,
 }
 
 impl Evidence {
@@ -56,6 +62,7 @@ impl Evidence {
             sources: Vec::new(),
             site_index: FxHashMap::default(),
             report_index: FxHashMap::default(),
+            replaced: 0,
         }
     }
 
@@ -81,17 +88,37 @@ impl Evidence {
             self.field.replace(number, extent, &ratios);
             self.site_of[number] = site;
             self.reports[number] = report;
+            self.replaced += 1;
         }
         number
     }
 
+    /// The version of this report that it holds.
+    pub(crate) fn version_of(&self, report: &Received) -> Option<&RtData> {
+        let source = self.sources.iter().position(|name| *name == report.agent)?;
+        let &number = self.report_index.get(&(source, report.data.id.clone()))?;
+        Some(&self.reports[number].data)
+    }
+
     /// A new set of the reports that end after `start`.
     pub(crate) fn since(&self, start: Timestamp, labels: &LabelTree, settings: &Settings) -> Self {
-        let mut recent = Self::new(self.origin, self.field.leaves());
-        for report in self.reports.iter().filter(|report| end_of(&report.data) > start) {
-            recent.add(report.clone(), labels, settings);
+        self.rebuilt(|data| end_of(data) > start, labels, settings)
+    }
+
+    /// Clears away what replaced reports have left behind, once that could outweigh the rest. Reports keep
+    /// their numbers, but sites do not.
+    pub(crate) fn tidy(&mut self, labels: &LabelTree, settings: &Settings) {
+        if self.replaced > self.reports.len() {
+            *self = self.rebuilt(|_| true, labels, settings);
         }
-        recent
+    }
+
+    fn rebuilt(&self, keep: impl Fn(&RtData) -> bool, labels: &LabelTree, settings: &Settings) -> Self {
+        let mut rebuilt = Self::new(self.origin, self.field.leaves());
+        for report in self.reports.iter().filter(|report| keep(&report.data)) {
+            rebuilt.add(report.clone(), labels, settings);
+        }
+        rebuilt
     }
 
     /// The box in the search's space. An interval does not include its end, but a cuboid does.
@@ -137,6 +164,16 @@ pub(crate) fn end_of(data: &RtData) -> Timestamp {
     data.interval.end_or(data.generated_at)
 }
 
+/// The report's interval, cut to what it can have seen.
+pub(crate) fn plausible_interval(data: &RtData) -> Interval {
+    let latest = data.generated_at + MAX_AHEAD;
+    let start = data.interval.start().min(latest);
+    match data.interval.end().map(|end| end.min(latest)) {
+        Some(end) => Interval::between(start.max(end - MAX_INTERVAL), end),
+        None => Interval::since(start),
+    }
+}
+
 /// The report's clamped log-likelihood ratio for each leaf, listed or inherited.
 pub(crate) fn leaf_ratios(data: &RtData, labels: &LabelTree, settings: &Settings) -> Vec<f32> {
     let limit = settings.report_limit;
@@ -157,5 +194,34 @@ impl Site {
             Bounds::from(corner(-1.0)).union(&bounds.centre().into()).union(&corner(1.0).into())
         };
         Self { source, area: area.clone(), width_km, core }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use roundtable_ontology::{Likelihoods, Measurement};
+
+    use super::*;
+
+    #[test]
+    fn a_report_that_keeps_moving_leaves_no_trail() {
+        let (labels, settings, epoch) =
+            (LabelTree::default(), Settings::default(), Timestamp::from_millis(0));
+        let mut evidence = Evidence::new((Point::wrapping(0.0, 0.0), epoch), 1);
+        for step in 0..100 {
+            let now = epoch + Span::minutes(step);
+            let data = RtData {
+                id: "bus".into(),
+                generated_at: now,
+                table: None,
+                interval: Interval::since(epoch),
+                area: Area::point(Point::wrapping(0.0, step as f64 / 1e3)),
+                likelihoods: Likelihoods::default(),
+                measurement: Measurement::default(),
+            };
+            evidence.add(Received { agent: "transit".into(), received_at: now, data }, &labels, &settings);
+            evidence.tidy(&labels, &settings);
+            assert!(evidence.reports.len() == 1 && evidence.sites.len() <= 2);
+        }
     }
 }

@@ -164,6 +164,12 @@ impl Field {
         within
     }
 
+    /// The report in the box that speaks most for `leaf`.
+    pub(crate) fn strongest_within(&self, cuboid: &Cuboid, leaf: usize) -> Option<usize> {
+        let layer = self.layer(leaf);
+        self.within(cuboid).into_iter().max_by(|&a, &b| layer[a].total_cmp(&layer[b]))
+    }
+
     /// Leaves of each report in the box only what an incident labelled `leaf` does not account for.
     pub(crate) fn explain_away(&mut self, cuboid: &Cuboid, leaf: usize) {
         for report in self.within(cuboid) {
@@ -185,7 +191,10 @@ impl Field {
 
     /// Tries again from a box that is `stride_km` wider on every side, for as long as that pays. No single
     /// side can reach a sensor that lies diagonally off the box, as the next gauge of a river does.
-    pub(crate) fn look_around(&self, anomaly: usize, mut fit: Fit, stride_km: f64, priors: &Priors) -> Fit {
+    ///
+    /// # Panics
+    /// As [`search`](Self::search) does, whose result `fit` must be.
+    pub fn look_around(&self, anomaly: usize, mut fit: Fit, stride_km: f64, priors: &Priors) -> Fit {
         loop {
             let mut wider = fit.cuboid;
             for axis in 0..TIME {

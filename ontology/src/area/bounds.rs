@@ -76,6 +76,9 @@ impl Bounds {
 
     /// The western and eastern edge, shifted by whole turns so that they lie around the meridian `lon`.
     pub fn edges_near(&self, lon: f64) -> (f64, f64) {
+        if self.circles_the_earth() {
+            return (lon - 180.0, lon + 180.0);
+        }
         let shift = unwrap_lon(self.mid_lon(), lon) - self.mid_lon();
         (self.west + shift, self.east + shift)
     }
@@ -89,7 +92,7 @@ impl Bounds {
     /// Whether all of `other` lies inside.
     pub fn contains(&self, other: &Self) -> bool {
         let (west, east) = other.edges_near(self.mid_lon());
-        let spans = self.east - self.west >= 360.0 || (self.west <= west && east <= self.east);
+        let spans = self.circles_the_earth() || (self.west <= west && east <= self.east);
         spans && self.south <= other.south && other.north <= self.north
     }
 
@@ -97,14 +100,21 @@ impl Bounds {
     pub fn intersection(&self, other: &Self) -> Option<Self> {
         let (west, east) = other.edges_near(self.mid_lon());
         let (south, north) = (self.south.max(other.south), self.north.min(other.north));
-        self.intersects(other)
-            .then(|| Self::from_edges(west.max(self.west), south, east.min(self.east), north))
+        let (west, east) = if self.circles_the_earth() {
+            (other.west, other.east)
+        } else {
+            (west.max(self.west), east.min(self.east))
+        };
+        self.intersects(other).then(|| Self::from_edges(west, south, east, north))
     }
 
     /// The smallest box around both.
     pub fn union(&self, other: &Self) -> Self {
         let (west, east) = other.edges_near(self.mid_lon());
         let (south, north) = (self.south.min(other.south), self.north.max(other.north));
+        if other.circles_the_earth() {
+            return Self { south, north, ..*other };
+        }
         Self::from_edges(west.min(self.west), south, east.max(self.east), north)
     }
 
@@ -125,6 +135,11 @@ impl Bounds {
     pub fn parts(&self) -> impl Iterator<Item = Self> + use<> {
         let beyond = (self.east > 180.0).then(|| Self { west: -180.0, east: self.east - 360.0, ..*self });
         std::iter::once(Self { east: self.east.min(180.0), ..*self }).chain(beyond)
+    }
+
+    /// Such a box has no western or eastern edge: the ones it stores are only where it was cut open.
+    fn circles_the_earth(&self) -> bool {
+        self.east - self.west >= 360.0
     }
 
     fn mid_lon(&self) -> f64 {

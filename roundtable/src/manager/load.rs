@@ -2,9 +2,10 @@
 
 use std::cmp::{Ordering, Reverse};
 
-use roundtable_ontology::{Status, Timestamp};
+use roundtable_ontology::Timestamp;
 
-use super::{Manager, Outcome};
+use super::Manager;
+use super::tally::Outcome;
 use crate::table::Table;
 
 impl Manager {
@@ -29,7 +30,7 @@ impl Manager {
         // The last table stays, however large: the strongest incident is what the system is for.
         while load > limit && self.tables.len() > 1 {
             let Some(id) = self.least_worth().map(|table| table.id.clone()) else { return };
-            load -= self.close(&id, Outcome::Shed, Status::Ended, now).map_or(0, |table| table.load());
+            load -= self.close(&id, Outcome::Shed, now).map_or(0, |table| table.load());
         }
     }
 

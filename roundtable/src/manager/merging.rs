@@ -1,8 +1,9 @@
 //! One event, one table: merging tables that have found the same thing.
 
-use roundtable_ontology::{Bounds, Interval, Status, TableId, Timestamp};
+use roundtable_ontology::{Bounds, Interval, TableId, Timestamp};
 
-use super::{Manager, Outcome, seniority};
+use super::tally::Outcome;
+use super::{Manager, seniority};
 use crate::table::Table;
 use crate::verdict::Verdict;
 
@@ -20,15 +21,14 @@ impl Manager {
             else {
                 continue;
             };
-            let Some(merged) = self.close(&merged, Outcome::Merged, Status::Merged(heir.clone()), now) else {
+            let Some(merged) = self.close(&merged, Outcome::Merged(heir.clone()), now) else {
                 continue;
             };
             let Some(table) = self.tables.get_mut(&heir) else { continue };
             let question = (table.region, table.since);
             table.absorb(merged, &self.rules);
             if question != (table.region, table.since) {
-                self.regions.remove(&question.0, heir.clone());
-                self.ask(&heir);
+                self.ask_again(&heir, &question.0, now);
             }
             self.infer_on(&heir, now);
             self.moved.insert(heir);
@@ -44,7 +44,8 @@ impl Manager {
             return None;
         }
         let (heir, merged) = if alike(&of_a.bounds, &of_b.bounds, self.rules.settings.alpha) {
-            let rank = |table: &Table| (seniority(table).0, -table.worth().1);
+            // An id that people know goes on: the first to be announced, or else one that was asked for.
+            let rank = |table: &Table| (seniority(table).0, !table.worth().0, -table.worth().1);
             if rank(a) <= rank(b) { (a, b) } else { (b, a) }
         } else {
             [(a, b), (b, a)].into_iter().find(|(large, small)| has_swallowed(large, small))?

@@ -4,26 +4,24 @@
 //! [`Manager::deliberate`] seats the anomalies and lets the tables search; where that raises new questions,
 //! the caller fetches the answers and calls it again. [`Manager::conclude`] then publishes the results.
 
+mod claims;
 mod load;
 mod merging;
+mod publishing;
 mod seating;
 mod tally;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use roundtable_ontology::{
-    Area, BoundsIndex, Change, Downward, Incident, IncidentEvent, Interval, LabelTree, Likelihoods, Name,
-    NoData, Query, Received, Span, Status, TableId, Timestamp,
+    Area, Bounds, BoundsIndex, Downward, Incident, IncidentEvent, LabelTree, Likelihoods, Name, NoData,
+    Query, Received, TableId, Timestamp,
 };
 
-use self::tally::Outcome;
 pub use self::tally::Tally;
+use crate::evidence::plausible_interval;
 use crate::table::{Claim, Rules, Table};
 use crate::{Priors, Settings};
-
-/// An ended incident keeps its claim for its own length, but at least this long, which outlasts the look-back
-/// of tables that open after it.
-const MIN_CLAIM: Span = Span::days(1);
 
 /// Opens, feeds, merges and closes the round tables.
 #[derive(Debug)]
@@ -34,8 +32,8 @@ pub struct Manager {
     regions: BoundsIndex<TableId>,
     /// Anomalies that have no table yet.
     waiting: Vec<Received>,
-    /// Tables whose latest question is not answered yet.
-    asking: BTreeSet<TableId>,
+    /// Tables whose latest question is not answered yet, and when they put it.
+    asking: BTreeMap<TableId, Timestamp>,
     /// Tables that have searched since the last look for merges.
     moved: BTreeSet<TableId>,
     /// The claims of ended incidents, each with the time at which it lapses.
@@ -55,7 +53,7 @@ impl Manager {
             tables: BTreeMap::new(),
             regions: BoundsIndex::default(),
             waiting: Vec::new(),
-            asking: BTreeSet::new(),
+            asking: BTreeMap::new(),
             moved: BTreeSet::new(),
             past_claims: Vec::new(),
             outbox: VecDeque::new(),
@@ -67,7 +65,8 @@ impl Manager {
     }
 
     /// Takes in an anomaly or an answer. An answer to a table that has closed is of no more use.
-    pub fn handle_report(&mut self, report: Received) {
+    pub fn handle_report(&mut self, mut report: Received) {
+        report.data.interval = plausible_interval(&report.data);
         match &report.data.table {
             None => {
                 self.tally.anomalies += 1;
@@ -91,7 +90,7 @@ impl Manager {
     /// Opens a table because a person asks. It is never refused, and is among the last to be shed.
     pub fn investigate(&mut self, area: &Area, start: Timestamp, now: Timestamp) -> TableId {
         let id = self.new_id(now, &["request", &self.tally.opened.to_string()]);
-        self.open(Table::on_request(id.clone(), area, start, now, &self.rules));
+        self.open(Table::on_request(id.clone(), area, start, now, &self.rules), now);
         id
     }
 
@@ -119,8 +118,9 @@ impl Manager {
 
     /// When a round is next needed even if no report comes. A time in the past means the next round.
     pub fn next_deadline(&self) -> Option<Timestamp> {
-        let unfinished = (!self.waiting.is_empty() || !self.asking.is_empty()).then_some(Timestamp::MIN);
-        unfinished.or_else(|| self.tables.values().map(|table| table.deadline(&self.rules.settings)).min())
+        let anomalies = self.waiting.iter().map(|anomaly| anomaly.data.generated_at);
+        let tables = self.tables.values().map(|table| table.next_due(&self.rules.settings));
+        anomalies.chain(self.asking.values().copied()).chain(tables).min()
     }
 
     /// The next message for the agents. Every agent is invited to every table.
@@ -164,20 +164,9 @@ impl Manager {
             self.moved.insert(id.clone());
             let region = table.region;
             if table.widen(&self.rules.settings) {
-                self.regions.remove(&region, id.clone());
-                self.ask(id);
+                self.ask_again(id, &region, now);
             }
         }
-    }
-
-    /// The claims in a table's region, of incidents that were announced before its own.
-    fn claims_on(&self, id: &TableId) -> Vec<Claim> {
-        let Some(table) = self.tables.get(id) else { return Vec::new() };
-        let senior = self.neighbours(table).filter(|other| seniority(other) < seniority(table));
-        let past = self.past_claims.iter().map(|(claim, _)| claim);
-        let past = past.filter(|claim| claim.interval.overlaps(Interval::since(table.since))).cloned();
-        let claims = senior.filter_map(|other| other.claim(None)).chain(past);
-        claims.filter(|claim| claim.bounds.intersects(&table.region)).collect()
     }
 
     /// The other tables whose regions meet this one's.
@@ -186,88 +175,25 @@ impl Manager {
         ids.filter(|id| *id != table.id).filter_map(|id| self.tables.get(&id))
     }
 
-    /// Announces the tables that are sure enough, the surest first, so that it can claim what they share.
-    fn announce(&mut self, now: Timestamp) {
-        let threshold = self.rules.settings.announce;
-        let is_due = |table: &Table| table.published.is_none() && table.confidence() >= threshold;
-        let mut due: Vec<_> = self
-            .tables
-            .values()
-            .filter(|table| is_due(table))
-            .map(|table| (table.worth().1, table.id.clone()))
-            .collect();
-        due.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (_, id) in due {
-            self.infer_on(&id, now);
-            if self.tables.get(&id).is_some_and(is_due) {
-                self.revise(&id, Change::Opened, now);
-                self.moved.insert(id);
-            }
-        }
-        self.merge(now);
-    }
-
-    /// Closes a table whose time has come, or publishes its news.
-    fn review(&mut self, id: &TableId, now: Timestamp) {
-        let Some(table) = self.tables.get(id) else { return };
-        let settings = &self.rules.settings;
-        let (over, doubtful) = (now >= table.deadline(settings), table.confidence() < settings.doubt);
-        match table.published {
-            Some(_) if doubtful => match self.heir(table) {
-                Some(heir) => self.close(id, Outcome::Merged, Status::Merged(heir), now),
-                None => self.close(id, Outcome::Nothing, Status::Withdrawn, now),
-            },
-            Some(_) if over => self.close(id, Outcome::Incident, Status::Ended, now),
-            Some(_) if table.has_news(&self.rules) => {
-                self.revise(id, Change::Updated, now);
-                None
-            }
-            None if over && doubtful && !table.is_blind() => {
-                self.close(id, Outcome::Nothing, Status::Ended, now)
-            }
-            None if over => self.close(id, Outcome::Undecided, Status::Ended, now),
-            _ => None,
-        };
-    }
-
-    /// The incident that has taken a table's evidence from it by growing over it.
-    fn heir(&self, table: &Table) -> Option<TableId> {
-        let bounds = table.published.as_ref()?.bounds;
-        let over_it = |claim: &&Claim| claim.interval.end().is_none() && claim.bounds.intersects(&bounds);
-        table
-            .claims
-            .iter()
-            .filter(over_it)
-            .map(|claim| claim.by.clone())
-            .find(|id| self.tables.contains_key(id))
-    }
-
-    fn revise(&mut self, id: &TableId, change: Change, now: Timestamp) {
-        let Some(table) = self.tables.get_mut(id) else { return };
-        table.published = table.incident(now, &self.rules);
-        if let Some(incident) = table.published.clone() {
-            self.publish(change, incident);
-        }
-    }
-
-    fn publish(&mut self, change: Change, incident: Incident) {
-        self.events_sent += 1;
-        self.events.push_back(IncidentEvent { number: self.events_sent, change, incident });
-    }
-
-    fn open(&mut self, table: Table) {
+    fn open(&mut self, table: Table, now: Timestamp) {
         let id = table.id.clone();
         self.tables.insert(id.clone(), table);
         self.tally.opened += 1;
         self.tally.most_open = self.tally.most_open.max(self.tables.len() as u64);
-        self.ask(&id);
+        self.ask(&id, now);
+    }
+
+    /// Puts the changed question of a table that is filed under its `former` region.
+    fn ask_again(&mut self, id: &TableId, former: &Bounds, now: Timestamp) {
+        self.regions.remove(former, id.clone());
+        self.ask(id, now);
     }
 
     /// Files a table under its region, and puts its question to the agents.
-    fn ask(&mut self, id: &TableId) {
+    fn ask(&mut self, id: &TableId, now: Timestamp) {
         let Some(table) = self.tables.get(id) else { return };
         self.regions.insert(&table.region, id.clone());
-        self.asking.insert(id.clone());
+        self.asking.insert(id.clone(), now);
         self.queries_sent += 1;
         let query = Query {
             serial: self.queries_sent,
@@ -276,31 +202,6 @@ impl Manager {
             start: table.since,
         };
         self.outbox.push_back(Downward::Query(query));
-    }
-
-    /// Takes a table out of service. If it had announced an incident, that is published with `status`.
-    fn close(&mut self, id: &TableId, outcome: Outcome, status: Status, now: Timestamp) -> Option<Table> {
-        let table = self.tables.remove(id)?;
-        self.regions.remove(&table.region, id.clone());
-        self.asking.remove(id);
-        self.outbox.push_back(Downward::Cancel(id.clone()));
-        self.tally.count(outcome);
-
-        if let (Some(published), Some(verdict)) = (&table.published, &table.verdict) {
-            let (change, last) = match status {
-                // What is left of it after another has claimed its evidence would describe it badly.
-                Status::Merged(_) => (Change::Merged, Incident { updated_at: now, ..published.clone() }),
-                Status::Withdrawn => (Change::Withdrawn, table.incident(now, &self.rules)?),
-                Status::Active | Status::Ended => (Change::Ended, table.incident(now, &self.rules)?),
-            };
-            let (start, end) = (last.interval.start(), verdict.end.max(last.interval.start()));
-            if outcome == Outcome::Incident {
-                self.past_claims
-                    .extend(table.claim(Some(end)).map(|claim| (claim, now + MIN_CLAIM.max(end - start))));
-            }
-            self.publish(change, Incident { status, interval: Interval::between(start, end), ..last });
-        }
-        Some(table)
     }
 
     /// An id that is the same whenever the input is: the day, and a hash of what opened the table.

@@ -1,8 +1,9 @@
 //! Which table an anomaly goes to: a near one, a new one, or under load none.
 
-use roundtable_ontology::{Received, Status, TableId, Timestamp};
+use roundtable_ontology::{Received, TableId, Timestamp};
 
-use super::{Manager, Outcome};
+use super::tally::Outcome;
+use super::{Manager, seniority};
 use crate::evidence::leaf_ratios;
 use crate::search::best;
 use crate::table::Table;
@@ -28,17 +29,18 @@ impl Manager {
                 .iter()
                 .filter_map(|id| self.tables.get(id))
                 .filter(|table| self.is_near(table, &anomaly, fits));
-            let host = host.min_by_key(|table| super::seniority(table)).map(|table| table.id.clone());
+            let host = host.min_by_key(|table| seniority(table)).map(|table| table.id.clone());
 
-            // A large event raises many anomalies at once. The first one's table is about to grow over the rest.
-            if host.is_none() && around.iter().any(|id| self.asking.contains(id)) {
+            // A large event raises many anomalies at once, and the first one's table is about to cover them.
+            if host.is_none() && around.iter().any(|id| self.asking.contains_key(id)) {
                 self.waiting.push(anomaly);
                 continue;
             }
-            self.show_to(&around, host.as_ref(), &anomaly);
-            if host.is_none() && self.make_room(strength, now) {
+            let is_retraction = strength <= 0.0 && self.tables.values().any(|table| table.holds(&anomaly));
+            self.show(&anomaly, &around, host.as_ref());
+            if host.is_none() && !is_retraction {
                 let id = self.new_id(now, &[&anomaly.agent, &anomaly.data.id]);
-                self.open(Table::on_anomaly(id, anomaly, now, &self.rules));
+                self.admit(Table::on_anomaly(id, anomaly, now, &self.rules), now);
             }
         }
     }
@@ -51,29 +53,28 @@ impl Manager {
         })
     }
 
-    /// Every table around hears of an anomaly, since its agent may be one that answers no queries.
-    fn show_to(&mut self, around: &[TableId], host: Option<&TableId>, anomaly: &Received) {
-        for id in around {
-            match self.tables.get_mut(id) {
-                Some(table) if host == Some(id) => table.take_anomaly(anomaly.clone(), &self.rules),
-                Some(table) => _ = table.take(anomaly.clone(), &self.rules),
-                None => {}
+    /// Every table `around` hears of an anomaly, since its agent may be one that answers no queries. So does
+    /// every table that holds an earlier version, however far the report has moved.
+    fn show(&mut self, anomaly: &Received, around: &[TableId], host: Option<&TableId>) {
+        for (id, table) in &mut self.tables {
+            if host == Some(id) {
+                table.take_anomaly(anomaly.clone(), &self.rules);
+            } else if around.binary_search(id).is_ok() || table.holds(anomaly) {
+                table.take(anomaly.clone(), &self.rules);
             }
         }
     }
 
-    /// Whether a table may open for an anomaly this strong, if need be in place of a less likely one.
-    fn make_room(&mut self, strength: f64, now: Timestamp) -> bool {
-        if self.tables.len() < self.rules.settings.max_tables {
-            return true;
-        }
-        let worth = (false, strength - self.rules.settings.even_odds);
-        match self.least_worth().filter(|table| table.worth() < worth).map(|table| table.id.clone()) {
-            Some(id) => self.close(&id, Outcome::Shed, Status::Ended, now).is_some(),
-            None => {
+    /// Opens a table if there is room, or in place of a less likely one. Otherwise its anomaly is dropped.
+    fn admit(&mut self, table: Table, now: Timestamp) {
+        if self.tables.len() >= self.rules.settings.max_tables {
+            let lesser = self.least_worth().filter(|least| least.worth() < table.worth());
+            let Some(lesser) = lesser.map(|lesser| lesser.id.clone()) else {
                 self.tally.anomalies_dropped += 1;
-                false
-            }
+                return;
+            };
+            self.close(&lesser, Outcome::Shed, now);
         }
+        self.open(table, now);
     }
 }

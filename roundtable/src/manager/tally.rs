@@ -1,12 +1,14 @@
 //! How tables close, and the count of what the manager has done.
 
+use roundtable_ontology::TableId;
+
 /// How a table closed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Outcome {
     Incident,
     Nothing,
     Undecided,
-    Merged,
+    Merged(TableId),
     Shed,
 }
 
@@ -54,12 +56,12 @@ impl Tally {
         .into_iter()
     }
 
-    pub(super) fn count(&mut self, outcome: Outcome) {
+    pub(super) fn count(&mut self, outcome: &Outcome) {
         *match outcome {
             Outcome::Incident => &mut self.incident,
             Outcome::Nothing => &mut self.nothing,
             Outcome::Undecided => &mut self.undecided,
-            Outcome::Merged => &mut self.merged,
+            Outcome::Merged(_) => &mut self.merged,
             Outcome::Shed => &mut self.shed,
         } += 1;
     }

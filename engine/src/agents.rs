@@ -1,0 +1,78 @@
+//! The agents that the core waits for: how far each has come, and why it has nothing to say.
+
+use std::collections::BTreeMap;
+
+use roundtable_ontology::{Name, NoData, Progress, TableId, Timestamp};
+
+const NOT_BEGUN: Progress = Progress { watermark: Timestamp::MIN, answered: 0 };
+
+/// An agent's reason for not answering a table.
+#[derive(Debug)]
+pub(crate) struct Excuse {
+    pub(crate) agent: Name,
+    pub(crate) table: TableId,
+    pub(crate) reason: NoData,
+    /// From when it holds. The message bears no time, so the agent's next progress dates it. Otherwise an
+    /// agent that runs ahead would be heard sooner or later as its messages happened to arrive.
+    from: Option<Timestamp>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Agents {
+    progress: BTreeMap<Name, Progress>,
+    /// How far time-outs have moved time on.
+    assumed: Timestamp,
+    excuses: Vec<Excuse>,
+}
+
+impl Agents {
+    pub(crate) fn new(names: impl IntoIterator<Item = Name>) -> Self {
+        let progress = names.into_iter().map(|name| (name, NOT_BEGUN)).collect();
+        Self { progress, assumed: Timestamp::MIN, excuses: Vec::new() }
+    }
+
+    /// The time that every agent has passed.
+    pub(crate) fn watermark(&self) -> Timestamp {
+        self.progress.values().map(|progress| progress.watermark).min().unwrap_or(self.assumed)
+    }
+
+    pub(crate) fn have_answered(&self, serial: u64) -> bool {
+        self.progress.values().all(|progress| progress.answered >= serial)
+    }
+
+    pub(crate) fn handle_no_data(&mut self, agent: &Name, table: TableId, reason: NoData) {
+        // No progress will come from an agent that is not waited for.
+        let from = (!self.progress.contains_key(agent)).then_some(Timestamp::MIN);
+        self.excuses.push(Excuse { agent: agent.clone(), table, reason, from });
+    }
+
+    pub(crate) fn handle_progress(&mut self, agent: &Name, news: Progress) {
+        let Some(known) = self.progress.get_mut(agent) else { return };
+        // What comes with an answer holds at once: the round is waiting for it.
+        let from = if news.answered > known.answered { Timestamp::MIN } else { news.watermark };
+        for excuse in self.excuses.iter_mut().filter(|excuse| excuse.agent == *agent) {
+            excuse.from.get_or_insert(from);
+        }
+        catch_up(known, news);
+    }
+
+    /// Takes every agent to have come this far.
+    pub(crate) fn assume(&mut self, progress: Progress) {
+        self.assumed = self.assumed.max(progress.watermark);
+        self.progress.values_mut().for_each(|known| catch_up(known, progress));
+        for excuse in &mut self.excuses {
+            excuse.from.get_or_insert(progress.watermark);
+        }
+    }
+
+    /// The excuses that hold by `now`, each agent's in the order in which it gave them.
+    pub(crate) fn take_excuses(&mut self, now: Timestamp) -> impl Iterator<Item = Excuse> {
+        self.excuses.extract_if(.., move |excuse| excuse.from.is_some_and(|from| from <= now))
+    }
+}
+
+/// Progress never goes back, whatever an agent says.
+fn catch_up(known: &mut Progress, news: Progress) {
+    known.watermark = known.watermark.max(news.watermark);
+    known.answered = known.answered.max(news.answered);
+}

@@ -1,0 +1,114 @@
+//! When a table searches, where it starts from, and what it keeps of the result.
+
+use std::borrow::Cow;
+
+use roundtable_ontology::{LabelTree, Likelihoods, Span, Timestamp};
+
+use super::{Rules, Table};
+use crate::search::{Field, Fit, best};
+use crate::verdict::{SUPPORT, Verdict};
+use crate::{Priors, Settings};
+
+/// So many of a round's new anomalies, the strongest, get a search of their own.
+const MAX_RESTARTS: usize = 3;
+/// An announced table searches again when one in so many of its reports is new, or after this long.
+const STALE_SHARE: usize = 50;
+const MAX_STALE: Span = Span::minutes(15);
+
+impl Table {
+    /// Searches again if anything has changed, and says whether it did.
+    pub(crate) fn infer(&mut self, now: Timestamp, rules: &Rules) -> bool {
+        // One more post cannot move an incident that rests on thousands of reports, so it may wait.
+        let may_wait = self.published.is_some()
+            && self.news * STALE_SHARE < self.load()
+            && now < self.next_due(&rules.settings);
+        self.news > 0 && !may_wait && self.search(now, rules)
+    }
+
+    /// When the table needs a round even if no report comes: to close, or to look at news that it let wait.
+    pub(crate) fn next_due(&self, settings: &Settings) -> Timestamp {
+        let deadline = self.deadline(settings);
+        if self.news > 0 { deadline.min(self.searched_at + MAX_STALE) } else { deadline }
+    }
+
+    /// Reaches a new verdict, unless there is no report to start from, and says whether it did.
+    pub(super) fn search(&mut self, now: Timestamp, rules: &Rules) -> bool {
+        (self.news, self.searched_at) = (0, now);
+        self.evidence.tidy(&rules.labels, &rules.settings);
+        let restarts = std::mem::take(&mut self.restarts);
+        let field = self.unclaimed();
+        let Some((anchor, fit)) = self.best_fit(&field, restarts, &rules.priors) else { return false };
+
+        let own_width_km = self.evidence.sites[self.evidence.site_of[anchor]].width_km;
+        let stride_km = self.verdict.as_ref().map_or(own_width_km, |last| last.grain.0 / 1e3);
+        let found = (anchor, field.look_around(anchor, fit, stride_km, &rules.priors));
+        let mut verdict = Verdict::weigh(&self.evidence, &field, found, &rules.priors, &rules.settings);
+        let (seen, heard) = self.last_signs(&field, &verdict, &rules.settings);
+        // The box's end is its estimate; what lingered in a part of it was seen all the same.
+        verdict.end = verdict.end.max(seen);
+        // An anomaly that is renewed again and again with nothing to say must not keep its table open.
+        let is_idle = self.anchor == Some(anchor) && verdict.weights.iter().all(|&weight| weight < SUPPORT);
+        self.seen_until = if is_idle { self.seen_until.min(verdict.end) } else { verdict.end };
+        self.heard_until = heard.max(verdict.end);
+        (self.anchor, self.verdict) = (Some(anchor), Some(verdict));
+        true
+    }
+
+    /// The ratios, less what other incidents account for.
+    fn unclaimed(&self) -> Cow<'_, Field> {
+        let mut field = Cow::Borrowed(&self.evidence.field);
+        for claim in &self.claims {
+            field.to_mut().explain_away(&self.evidence.cuboid(&claim.bounds, claim.interval), claim.leaf);
+        }
+        field
+    }
+
+    /// The best result of going on from the last box and starting afresh from the strongest restarts.
+    fn best_fit(&self, field: &Field, mut restarts: Vec<usize>, priors: &Priors) -> Option<(usize, Fit)> {
+        if self.requested && self.published.is_none() {
+            restarts = (0..self.load()).collect();
+        }
+        let strength =
+            |report: usize| best((0..field.leaves()).map(|leaf| f64::from(field.layer(leaf)[report]))).1;
+        restarts.sort_by(|&a, &b| strength(b).total_cmp(&strength(a)));
+        restarts.truncate(MAX_RESTARTS);
+
+        let mut resumed = None;
+        if let (Some(anchor), Some(Verdict { fit, .. })) = (self.anchor, &self.verdict) {
+            if fit.cuboid.meets(&field.extent(anchor)) {
+                resumed = Some((anchor, field.climb(anchor, fit.leaf, fit.cuboid, priors)));
+            } else {
+                // A replacement has moved the anchor out of the box; the incident need not have gone with it.
+                restarts.insert(0, anchor);
+                restarts.extend(field.strongest_within(&fit.cuboid, fit.leaf));
+            }
+        }
+        let afresh = restarts.into_iter().map(|anchor| (anchor, field.search(anchor, priors)));
+        resumed.into_iter().chain(afresh).reduce(|a, b| if b.1.score > a.1.score { b } else { a })
+    }
+
+    /// The log odds that a search from this report would come to.
+    pub(super) fn odds_from(&self, report: usize, rules: &Rules) -> f64 {
+        let field = &self.evidence.field;
+        let found = (report, field.search(report, &rules.priors));
+        Verdict::weigh(&self.evidence, field, found, &rules.priors, &rules.settings).log_odds
+    }
+
+    /// The share of the evidence in the box that an incident labelled `leaf` would account for.
+    pub(crate) fn explained_by(&self, leaf: usize) -> f64 {
+        let Some(verdict) = &self.verdict else { return 0.0 };
+        let within = self.evidence.field.within(&verdict.fit.cuboid);
+        let sum = |leaf: usize| {
+            within.iter().map(|&report| f64::from(self.evidence.field.layer(leaf)[report])).sum::<f64>()
+        };
+        sum(leaf) / sum(verdict.leaf).max(SUPPORT)
+    }
+
+    /// The product of the likelihoods in the box, untempered.
+    pub(crate) fn likelihoods(&self, labels: &LabelTree) -> Likelihoods {
+        let within = self.verdict.iter().flat_map(|verdict| self.evidence.field.within(&verdict.fit.cuboid));
+        within.fold(Likelihoods::default(), |all, report| {
+            all.merged(&self.evidence.reports[report].data.likelihoods, labels)
+        })
+    }
+}

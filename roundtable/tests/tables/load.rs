@@ -1,0 +1,69 @@
+//! What the manager gives up under load, and that it counts it.
+
+use roundtable_ontology::{RtData, Status};
+
+use crate::room::Room;
+use crate::world::{Agent, at, report, sign, square};
+
+fn anomaly(east: i32, ratio: f64) -> RtData {
+    report(&east.to_string(), square(east, 0, 1), 0..10, &[("fire", ratio)])
+}
+
+/// Which of the places have an open table.
+fn watched(room: &Room, places: &[i32]) -> Vec<i32> {
+    let open = || room.queries.iter().filter(|query| !room.cancelled.contains(&query.table));
+    let is_watched = |&east: &i32| open().any(|query| query.area.contains(square(east, 0, 1).centre()));
+    places.iter().copied().filter(is_watched).collect()
+}
+
+#[test]
+fn with_too_many_anomalies_the_weakest_are_dropped() {
+    let mut room = Room::with_settings([], |settings| settings.max_tables = 2);
+    for (east, ratio) in [(0, 10.0), (20, 12.0), (40, 9.0), (60, 11.0)] {
+        room.post("phone", anomaly(east, ratio));
+    }
+    assert_eq!(watched(room.run_until(10), &[0, 20, 40, 60]), [20, 60]);
+    let tally = room.manager.tally();
+    assert_eq!((tally.anomalies_dropped, tally.shed, tally.most_open), (2, 0, 2));
+}
+
+#[test]
+fn only_a_stronger_anomaly_takes_the_place_of_a_table() {
+    let mut room = Room::with_settings([], |settings| settings.max_tables = 1);
+    room.post("phone", anomaly(0, 8.0));
+    room.run_until(10).post("phone", anomaly(20, 7.0));
+    assert_eq!(watched(room.run_until(20), &[0, 20]), [0]);
+    room.post("phone", anomaly(40, 9.0));
+    assert_eq!(watched(room.run_until(30), &[0, 20, 40]), [40]);
+    assert_eq!((room.manager.tally().anomalies_dropped, room.manager.tally().shed), (1, 1));
+}
+
+#[test]
+fn a_request_is_never_refused() {
+    let mut room = Room::with_settings([], |settings| settings.max_tables = 1);
+    room.post("phone", anomaly(0, 8.0));
+    room.run_until(10).manager.investigate(&square(20, 0, 1), at(0), at(10));
+    assert_eq!(watched(room.run_until(20), &[0, 20]), [0, 20]);
+}
+
+#[test]
+fn an_incident_keeps_its_id_and_start_when_its_history_is_shortened() {
+    let phone = Agent::new("phone", [sign("flood", 0..2, 0..2, 0..200)]);
+    let mut room = Room::with_settings([phone], |settings| settings.max_reports = 300);
+    let id = room.run_until(10).incident().id.clone();
+    let incident = room.run_until(400).incident();
+    assert_eq!((&incident.id, &incident.status), (&id, &Status::Ended));
+    assert_eq!((incident.interval.start(), incident.interval.end()), (at(0), Some(at(200))));
+    assert!(room.manager.tally().shortened > 1 && room.manager.tally().shed == 0);
+}
+
+#[test]
+fn when_shortening_is_not_enough_the_least_likely_tables_close() {
+    let mut room = Room::with_settings([], |settings| settings.max_reports = 3);
+    room.post_twice(anomaly(0, 10.0));
+    for (east, ratio) in [(20, 4.0), (40, 6.0), (60, 5.0)] {
+        room.post("phone", anomaly(east, ratio));
+    }
+    assert_eq!(watched(room.run_until(10), &[0, 20, 40, 60]), [0, 40]);
+    assert_eq!((room.manager.tally().shed, &room.incident().status), (2, &Status::Active));
+}

@@ -8,6 +8,8 @@ const MAX_GAPS: usize = 100;
 /// A pause is a gap if it is this long, and this many times the longest usual pause.
 const MIN_GAP: Span = Span::minutes(20);
 const GAP_FACTOR: f64 = 2.5;
+/// Before any pause is known to be usual, only one longer than a month is a gap.
+const MAX_FIRST_PAUSE: Span = Span::days(32);
 
 /// An agent's account of itself.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -63,7 +65,12 @@ impl Vitals {
     }
 
     fn is_gap(&self, pause: Span) -> bool {
-        self.usual_pause > Span::ZERO && pause > MIN_GAP.max(self.usual_pause * GAP_FACTOR)
+        pause
+            > if self.usual_pause == Span::ZERO {
+                MAX_FIRST_PAUSE
+            } else {
+                MIN_GAP.max(self.usual_pause * GAP_FACTOR)
+            }
     }
 
     pub(crate) fn set_aside(&mut self, reason: &'static str) {

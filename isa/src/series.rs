@@ -13,6 +13,8 @@ use crate::desk::{Desk, SiteId};
 
 /// The step is the median of this many gaps, so that a few missing readings do not change it.
 const GAPS: usize = 7;
+/// A first gap longer than this is no interval, but a row with a wrong date.
+const MAX_STEP: Span = Span::days(32);
 /// Readings that end within this of each other are worked out together.
 const BATCH: Span = Span::minutes(1);
 
@@ -83,6 +85,11 @@ impl Series {
         let feed = &mut self.feeds[site];
         if reading.time <= feed.latest {
             return Err(if reading.time == feed.latest { "repeated" } else { LATE });
+        }
+        if reading.time - feed.latest > MAX_STEP && feed.step.is_none() {
+            (feed.latest, feed.held) = (reading.time, Some(reading.value));
+            desk.vitals.set_aside("long before all others");
+            return Ok(());
         }
         let step = feed.learn_step(reading.time - feed.latest);
         let due_at = |end: Timestamp| end.max(desk.now() + Span::from_millis(1)).ceil(BATCH);

@@ -30,7 +30,8 @@ pub(crate) struct Site {
     pub(crate) area: Area,
     /// The side of a square as large as the area.
     pub(crate) width_km: f64,
-    /// A box as large as the area, around its middle. The bounds of a slanted or round one are too generous.
+    /// Its part of a published box: between its bounds, which are too generous for a slanted or round area,
+    /// and a box only as large as the area.
     pub(crate) core: Bounds,
 }
 
@@ -177,14 +178,17 @@ pub(crate) fn plausible_interval(data: &RtData) -> Interval {
 /// The report's clamped log-likelihood ratio for each leaf, listed or inherited.
 pub(crate) fn leaf_ratios(data: &RtData, labels: &LabelTree, settings: &Settings) -> Vec<f32> {
     let limit = settings.report_limit;
-    data.likelihoods.leaf_ratios(labels).map(|ratio| ratio.clamp(-limit, limit) as f32).collect()
+    data.likelihoods
+        .leaf_ratios(labels)
+        .map(|ratio| ratio.clamp(-limit.min(settings.veto_limit), limit) as f32)
+        .collect()
 }
 
 impl Site {
     fn new(source: usize, area: &Area) -> Self {
         let (bounds, km2) = (area.bounds(), area.area_km2());
         let width_km = km2.sqrt().max(MIN_WIDTH_KM);
-        let shrink = (km2 / bounds.area_km2()).sqrt();
+        let shrink = (km2 / bounds.area_km2()).powf(0.25);
         let core = if shrink > 0.99 && width_km > MIN_WIDTH_KM {
             *bounds
         } else {

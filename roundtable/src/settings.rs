@@ -11,7 +11,7 @@ pub struct Settings {
     /// The confidence at which an incident is announced.
     pub announce: f64,
     /// A table that closes unannounced with at least this confidence is undecided; below it, nothing. An
-    /// incident that falls below it is withdrawn.
+    /// incident that ends below it, or falls far below it, is withdrawn.
     pub doubt: f64,
     /// The tempered log-likelihood ratio at which an incident is as likely as not. It stands for the prior
     /// odds of any one box, and for the search having picked the best of many.
@@ -20,7 +20,7 @@ pub struct Settings {
     pub label_share: f64,
     /// A box with fewer supporting sensor-intervals, or witnesses, is discarded as noise.
     pub min_support: u32,
-    /// The most that one report's log-likelihood ratio counts, either way.
+    /// The most that one report's log-likelihood ratio counts. Against a label, `veto_limit` applies too.
     pub report_limit: f64,
     /// The most that one sensor counts, however often it repeats itself.
     pub sensor_limit: f64,
@@ -54,7 +54,7 @@ impl Default for Settings {
             announce: 0.6,
             doubt: 0.15,
             even_odds: 8.0,
-            label_share: 0.6,
+            label_share: 0.65,
             min_support: 2,
             report_limit: 12.0,
             sensor_limit: 14.0,

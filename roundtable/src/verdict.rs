@@ -12,8 +12,8 @@ use crate::{Priors, Settings};
 
 /// A report or a site supports a label from this log-likelihood ratio on: about two to one.
 pub(crate) const SUPPORT: f64 = 0.7;
-/// A likelihood ratio of twenty is worth a look at the neighbours, and odds of one to twenty a wider one.
-const PROMISING: f64 = 3.0;
+/// A likelihood ratio of sixteen is worth a look at the neighbours, and odds of one to twenty a wider one.
+const PROMISING: f64 = 2.8;
 const SERIOUS: f64 = -3.0;
 /// A site this many times wider than the finest supporting source's is too coarse to shape the box.
 const COARSE: f64 = 3.5;
@@ -167,8 +167,11 @@ fn temper(evidence: &Evidence, source: usize, site_sums: &[Vec<f64>], settings: 
     };
     let totals: Vec<f64> = (0..site_sums.len()).map(|leaf| own(leaf).sum()).collect();
     let (favourite, most) = best(totals.iter().copied());
-    let over_sites: f64 = own(favourite).map(|sum| saturate(sum, settings.sensor_limit)).sum();
-    let top = saturate(over_sites.clamp(0.0, most.max(0.0)), settings.source_limit);
+    // Sites that repeat themselves shrink the whole sum, so that those against do not outweigh them by number.
+    let affected = || own(favourite).filter(|&sum| sum > 0.0);
+    let repetition =
+        affected().map(|sum| saturate(sum, settings.sensor_limit)).sum::<f64>() / affected().sum::<f64>();
+    let top = saturate(most * repetition, settings.source_limit);
     let weight = |&total: &f64| match total > 0.0 {
         true => total.min(top * (1.0 - (1.0 - total / most).powf(1.5))),
         false => saturate(total, settings.veto_limit),

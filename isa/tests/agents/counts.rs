@@ -169,3 +169,13 @@ fn faulty_readings_are_set_aside_and_counted() {
     let reasons: Vec<_> = town.bench.agent.health().set_aside.into_keys().collect();
     assert_eq!(reasons, ["impossible value", "late", "negative count", "repeated", "sensor has no position"]);
 }
+
+#[test]
+fn a_row_with_a_wrong_date_sets_no_interval() {
+    let mut town = Town::new(2, &[]);
+    town.bench.read(at(-20_000, 0.0), 0, 1.0);
+    town.live(0..15, |_, _, _| 1.0);
+    let health = town.bench.agent.health();
+    assert_eq!((health.set_aside["long before all others"], health.gaps.len()), (1, 1));
+    assert_eq!(town.bench.agent.next_deadline(), None);
+}

@@ -6,6 +6,9 @@ use super::Manager;
 use super::tally::Outcome;
 use crate::table::Table;
 
+/// An incident whose confidence falls below this share of `doubt` is withdrawn without waiting for its end.
+const REFUTED: f64 = 0.05;
+
 impl Manager {
     /// Announces the tables that are sure enough, the surest first, so that it can claim what they share.
     pub(super) fn announce(&mut self, now: Timestamp) {
@@ -43,7 +46,11 @@ impl Manager {
         let settings = &self.rules.settings;
         let (over, doubtful) = (now >= table.deadline(settings), table.confidence() < settings.doubt);
         match table.published {
-            Some(_) if doubtful => Some(self.heir(table).map_or(Outcome::Nothing, Outcome::Merged)),
+            Some(_) if doubtful => match self.heir(table) {
+                Some(heir) => Some(Outcome::Merged(heir)),
+                // To withdraw an incident at every dip and announce it again would be worse than to show the dip.
+                None => (over || table.confidence() < settings.doubt * REFUTED).then_some(Outcome::Nothing),
+            },
             _ if !over => None,
             Some(_) => Some(Outcome::Incident),
             None if doubtful && !table.is_blind() => Some(Outcome::Nothing),

@@ -11,9 +11,9 @@ use crate::{Priors, Settings};
 
 /// So many of a round's new anomalies, the strongest, get a search of their own.
 const MAX_RESTARTS: usize = 3;
-/// An announced table searches again when one in so many of its reports is new, or after this long.
+/// An announced table searches again when one part in so many of its reports, or of its time, is new.
 const STALE_SHARE: usize = 50;
-const MAX_STALE: Span = Span::minutes(15);
+const MIN_PATIENCE: Span = Span::minutes(15);
 
 impl Table {
     /// Searches again if anything has changed, and says whether it did.
@@ -28,7 +28,8 @@ impl Table {
     /// When the table needs a round even if no report comes: to close, or to look at news that it let wait.
     pub(crate) fn next_due(&self, settings: &Settings) -> Timestamp {
         let deadline = self.deadline(settings);
-        if self.news > 0 { deadline.min(self.searched_at + MAX_STALE) } else { deadline }
+        let patience = MIN_PATIENCE.max((self.searched_at - self.since) * (1.0 / STALE_SHARE as f64));
+        if self.news > 0 { deadline.min(self.searched_at + patience) } else { deadline }
     }
 
     /// Reaches a new verdict, unless there is no report to start from, and says whether it did.

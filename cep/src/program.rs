@@ -1,0 +1,68 @@
+//! Compiled rules, with the label tree and zones that they speak of.
+
+use std::sync::Arc;
+
+use roundtable_ontology::{LabelTree, Timestamp};
+
+use crate::engine::Schedule;
+use crate::event::EventBuilder;
+use crate::plan::Plan;
+use crate::value::Atlas;
+use crate::{Errors, Event, Value, Zone, check};
+
+/// The text of one file of rules.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    pub(crate) name: String,
+    pub(crate) text: String,
+}
+
+impl Source {
+    /// Errors will refer to it as `name`.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { name: name.into(), text: text.into() }
+    }
+}
+
+/// Rules that are checked and ready to run. Cloning it is cheap.
+#[derive(Clone, Debug)]
+pub struct Program(pub(crate) Arc<Compiled>);
+
+#[derive(Debug)]
+pub(crate) struct Compiled {
+    pub(crate) plan: Plan,
+    pub(crate) atlas: Atlas,
+}
+
+impl Program {
+    /// Compiles files that share one set of names, and returns all their faults at once.
+    pub fn compile(sources: &[Source], labels: &LabelTree, zones: Vec<Zone>) -> Result<Self, Errors> {
+        let atlas = Atlas { labels: labels.clone(), zones };
+        Ok(Self(Arc::new(Compiled { plan: check::compile(sources, &atlas)?, atlas })))
+    }
+
+    /// Begins an event of a declared type.
+    pub fn event(&self, kind: &str, time: Timestamp) -> EventBuilder<'_> {
+        EventBuilder::new(&self.0.plan.types, &self.0.atlas, kind, time)
+    }
+
+    /// The name of the type of one of this program's events.
+    pub fn type_name(&self, event: &Event) -> &str {
+        &self.0.plan.types[event.kind].name
+    }
+
+    /// The names and values of the attributes of one of this program's events.
+    pub fn attributes<'a>(&'a self, event: &'a Event) -> impl Iterator<Item = (&'a str, &'a Value)> {
+        self.0.plan.types[event.kind].attributes.iter().map(|attribute| attribute.name.as_str()).zip(&event.values)
+    }
+
+    /// The label tree.
+    pub fn labels(&self) -> &LabelTree {
+        &self.0.atlas.labels
+    }
+
+    /// The plan in words: stages, shared work, and when each condition is checked.
+    pub fn explain(&self) -> String {
+        Schedule::new(&self.0.plan, true).explain(&self.0.plan)
+    }
+}

@@ -1,12 +1,14 @@
 //! The label tree: what kinds of incident there are.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Name;
 
 /// Deep or wide trees cost every report time, and no control room tells this many kinds apart.
 const MAX_LABELS: usize = 1000;
 
-/// A label of one [`LabelTree`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// A label of one [`LabelTree`]. It is serialised as its position, which means nothing in another tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct LabelId(u16);
 
 impl LabelId {

@@ -2,8 +2,10 @@
 //!
 //! An agent turns raw [`Observation`]s into [`RtData`]: for one [`Area`] and [`Interval`], how likely what
 //! it saw is under each label of a [`LabelTree`]. Tables ask for such reports with a [`Query`], and publish
-//! what they conclude as an [`Incident`]. Nothing here knows a sensor, a file or a clock.
+//! what they conclude as an [`Incident`]. Rules join incidents into [`Situation`]s. Nothing here knows a
+//! sensor, a file or a clock.
 
+mod allen;
 mod area;
 mod incident;
 mod label;
@@ -11,9 +13,11 @@ mod message;
 mod observation;
 mod range;
 mod report;
+mod situation;
 mod time;
 
-pub use area::{Area, AreaError, Bounds, BoundsIndex, Metres, Point, Shape};
+pub use allen::IntervalRelation;
+pub use area::{Area, AreaError, AreaRelation, Bounds, BoundsIndex, Metres, Point, Shape};
 pub use incident::{
     Change, Detection, EvidencePoint, Incident, IncidentEvent, SourceEvidence, Stance, Status,
 };
@@ -22,6 +26,7 @@ pub use message::{Downward, NoData, Progress, Query, TableId, Upward};
 pub use observation::{Observation, Position, Post, Reading, Sensor};
 pub use range::Range;
 pub use report::{Likelihoods, Measurement, Received, RtData};
+pub use situation::{Detail, Situation, SituationChange, SituationEvent, SituationStatus};
 pub use time::{Interval, Span, TimeError, Timestamp};
 
 /// A name or id. Cheap to clone, and stored without allocation when short.

@@ -240,10 +240,26 @@ impl From<Span> for String {
 
 /// The time from a start up to, but not including, an end. An open interval has no end yet; one that ends
 /// where it starts is an instant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "Ends")]
 pub struct Interval {
     start: Timestamp,
     end: Option<Timestamp>,
+}
+
+/// An interval as it is read, which may yet run backwards.
+#[derive(Deserialize)]
+struct Ends {
+    start: Timestamp,
+    end: Option<Timestamp>,
+}
+
+impl TryFrom<Ends> for Interval {
+    type Error = TimeError;
+
+    fn try_from(ends: Ends) -> Result<Self, TimeError> {
+        Self::new(ends.start, ends.end)
+    }
 }
 
 impl Interval {

@@ -1,16 +1,24 @@
 //! Values, and all that can be computed from them.
 
-use roundtable_ontology::{Area, Interval, LabelId, LabelTree, Name, Timestamp};
+mod aggregate;
+mod arithmetic;
+mod call;
+mod comparison;
+mod function;
+mod kind;
+mod logic;
+mod spatial;
+mod temporal;
+mod uncertain;
+
+use roundtable_ontology::{Area, Interval, LabelId, LabelTree, Metres, Name, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
-/// A Gaussian: a finite value and its finite standard deviation.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Uncertain {
-    /// The mean.
-    pub value: f64,
-    /// The standard deviation; zero if the value is certain.
-    pub sd: f64,
-}
+pub(crate) use aggregate::Aggregate;
+pub(crate) use function::Function;
+pub(crate) use kind::Type;
+pub use uncertain::Uncertain;
+pub(crate) use uncertain::chance_less;
 
 /// The value of an attribute or an expression.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,8 +48,111 @@ pub enum Value {
     Interval(Interval),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Type { Bool, Int, Real, Text, Label, Time, Duration, Distance, Area, Interval }
+impl Value {
+    /// Its type, unless it is missing.
+    pub(crate) fn kind(&self) -> Option<Type> {
+        Some(match self {
+            Self::Missing => return None,
+            Self::Bool(_) => Type::Bool,
+            Self::Int(_) => Type::Int,
+            Self::Real(_) => Type::Real,
+            Self::Text(_) => Type::Text,
+            Self::Label(_) => Type::Label,
+            Self::Time(..) => Type::Time,
+            Self::Duration(_) => Type::Duration,
+            Self::Distance(_) => Type::Distance,
+            Self::Area(_) => Type::Area,
+            Self::Interval(_) => Type::Interval,
+        })
+    }
+
+    /// The value as one of that type, if it is one and its numbers are sound. An int will do for a real, and a
+    /// missing value for anything.
+    pub(crate) fn coerced(self, to: Type) -> Option<Self> {
+        match self {
+            Self::Int(int) if to == Type::Real => Some((int as f64).into()),
+            _ => (self.kind().is_none_or(|kind| kind == to) && self.is_sound()).then_some(self),
+        }
+    }
+
+    /// The probability that it is true, which is 0 for all but a bool.
+    pub(crate) fn chance(&self) -> f64 {
+        if let Self::Bool(chance) = *self { chance } else { 0.0 }
+    }
+
+    fn is_sound(&self) -> bool {
+        match self {
+            Self::Bool(chance) => (0.0..=1.0).contains(chance),
+            _ => self.magnitude().is_none_or(Uncertain::is_sound),
+        }
+    }
+
+    /// Its size, if it has one: a bare number, metres, or seconds, which for a time count from the epoch.
+    fn magnitude(&self) -> Option<Uncertain> {
+        match *self {
+            Self::Int(int) => Some((int as f64).into()),
+            Self::Real(size) | Self::Duration(size) | Self::Distance(size) => Some(size),
+            Self::Time(time, sd) => Some(Uncertain { value: time.millis() as f64 / 1e3, sd }),
+            _ => None,
+        }
+    }
+
+    /// The inverse of [`magnitude`](Self::magnitude), if the type can hold that size.
+    fn with_magnitude(kind: Type, size: Uncertain) -> Option<Self> {
+        match kind {
+            _ if !size.is_sound() => None,
+            Type::Real => Some(Self::Real(size)),
+            Type::Duration => Some(Self::Duration(size)),
+            Type::Distance => Some(Self::Distance(size)),
+            Type::Time => {
+                let millis = (size.value * 1e3).round() as i64;
+                let time = Timestamp::from_millis(millis);
+                (time.millis() == millis).then_some(Self::Time(time, size.sd))
+            }
+            _ => None,
+        }
+    }
+
+    /// An interval, or a time as an instant.
+    fn interval(&self) -> Option<Interval> {
+        match *self {
+            Self::Interval(interval) => Some(interval),
+            Self::Time(time, _) => Some(Interval::between(time, time)),
+            _ => None,
+        }
+    }
+}
+
+macro_rules! value_from {
+    ($($name:ident: $from:ty => $value:expr,)*) => {$(
+        impl From<$from> for Value {
+            fn from($name: $from) -> Self {
+                $value
+            }
+        }
+    )*};
+}
+
+value_from! {
+    truth: bool => Self::Bool(f64::from(truth)),
+    int: i64 => Self::Int(int),
+    real: f64 => Self::Real(real.into()),
+    real: Uncertain => Self::Real(real),
+    text: &str => Self::Text(text.into()),
+    text: Name => Self::Text(text),
+    label: LabelId => Self::Label(label),
+    time: Timestamp => Self::Time(time, 0.0),
+    span: Span => Self::Duration(span.as_seconds().into()),
+    metres: Metres => Self::Distance(metres.0.into()),
+    area: Area => Self::Area(area),
+    interval: Interval => Self::Interval(interval),
+}
+
+impl<T: Into<Self>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Missing, Into::into)
+    }
+}
 
 /// A named part of the map.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,26 +170,18 @@ pub(crate) struct Atlas {
     pub(crate) zones: Vec<Zone>,
 }
 
-// TO BE WRITTEN (signatures that the checker and the engine are written against):
-//
-// impl Display for Type (its name in rules);  Type::named(&str) -> Option<Type>
-// impl From<bool | i64 | f64 | Uncertain | &str | Name | LabelId | Timestamp | Span | Metres | Area | Interval | Option<T>> for Value
-// Value::kind(&self) -> Option<Type>                       None for Missing
-// Value::coerced(self, to: Type) -> Option<Value>          Missing stays; Int becomes Real; None if ill-typed, not finite or out of range
-// Value::chance(&self) -> f64                              of a Bool; 0 for all else
-// Atlas::zone_of(&self, area: &Value) -> Value             Text: the first zone that holds the centre, or ""
-// pub(crate) fn chance_less(a: Uncertain, b: Uncertain) -> f64      P(a < b), independent Gaussians; exact if both are certain
-//
-// #[derive(Clone, Copy, Debug, PartialEq)] pub(crate) enum Function      every operator, relation and function
-// Function::resolve(name: &str, args: &[Type]) -> Result<(Function, Type), String>
-//     By spelling: "+", "-" (one or two arguments), "*", "/", "+-", "<", "==", "and", "or", "not", "is", "before", "inside",
-//     "near" (area, area, distance), "abs", "point", "real" (int to real), … Ints are accepted wherever reals are.
-//     The error says what it takes, with a remedy (e.g. metres given where a duration is needed: write `5min`).
-// Function::RELATIONS: &[&str]    the names written between their two arguments, `is` included, `near` not
-// Function::CALLS: &[&str]        the names written as calls
-// Function::apply(self, args: &[Value], atlas: &Atlas) -> Value     never panics, never gives a number that is not finite
-//
-// #[derive(Clone, Copy, Debug, PartialEq)] pub(crate) enum Aggregate { Count, Sum, Avg, Min, Max, First, Last, Hull, Span }
-// Aggregate::named(&str) -> Option<Aggregate>;  Aggregate::NAMES: &[&str]
-// Aggregate::result(self, of: Type) -> Result<Type, String>
-// Aggregate::apply(self, values: impl Iterator<Item = Value>) -> Value    skips missing values; of none, count is 0, all else missing
+impl Atlas {
+    /// The name of the first zone that holds the area's centre, or an empty text.
+    pub(crate) fn zone_of(&self, area: &Value) -> Value {
+        let Value::Area(area) = area else { return "".into() };
+        let centre = area.centre();
+        let holds =
+            |zone: &&Zone| zone.area.bounds().intersects(&centre.into()) && zone.area.contains(centre);
+        Value::Text(self.zones.iter().find(holds).map(|zone| zone.name.clone()).unwrap_or_default())
+    }
+
+    /// The label's name, unless it is from another and larger tree.
+    pub(crate) fn label_name(&self, label: LabelId) -> Option<&Name> {
+        (label.index() < self.labels.ids().len()).then(|| self.labels.name(label))
+    }
+}

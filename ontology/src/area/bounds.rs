@@ -79,7 +79,7 @@ impl Bounds {
         if self.circles_the_earth() {
             return (lon - 180.0, lon + 180.0);
         }
-        let shift = unwrap_lon(self.mid_lon(), lon) - self.mid_lon();
+        let shift = 360.0 * ((unwrap_lon(self.mid_lon(), lon) - self.mid_lon()) / 360.0).round();
         (self.west + shift, self.east + shift)
     }
 

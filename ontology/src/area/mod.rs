@@ -1,9 +1,13 @@
 //! Places: points, circles and polygons, measured in metres at any latitude and across the antimeridian.
 
 mod bounds;
+mod geojson;
+mod grow;
 mod index;
+mod plane;
 mod point;
 mod polygon;
+mod relation;
 
 use std::f64::consts::PI;
 use std::sync::Arc;
@@ -12,6 +16,7 @@ pub use bounds::Bounds;
 pub use index::BoundsIndex;
 pub use point::{Metres, Point};
 use polygon::Polygon;
+pub use relation::AreaRelation;
 
 /// Coordinates that describe no place on the Earth.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -38,11 +43,11 @@ pub enum Shape {
     Point(Point),
     /// All within a distance of a centre.
     Circle(Point, Metres),
-    /// Polygons, each an outer ring followed by its holes.
+    /// Polygons, each an outer ring followed by its holes. Every ring ends where it starts.
     Polygons(Vec<Vec<Vec<Point>>>),
 }
 
-/// A place. Cloning it is cheap.
+/// A place. Cloning it is cheap. It is serialised as a GeoJSON geometry, a circle as a point with `radius_m`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Area(Arc<Prepared>);
 
@@ -76,7 +81,10 @@ impl Area {
     }
 
     /// One or more polygons, each an outer ring followed by its holes.
-    pub fn polygons(parts: Vec<Vec<Vec<Point>>>) -> Result<Self, AreaError> {
+    pub fn polygons(mut parts: Vec<Vec<Vec<Point>>>) -> Result<Self, AreaError> {
+        for ring in parts.iter_mut().flatten().filter(|ring| ring.first() != ring.last()) {
+            ring.push(ring[0]);
+        }
         let polygons = parts.iter().map(|rings| Polygon::new(rings)).collect::<Result<Vec<_>, _>>()?;
         let bounds = polygons.iter().map(|polygon| polygon.bounds).reduce(|a, b| a.union(&b));
         let bounds = bounds.ok_or(AreaError::TooFewCorners)?;

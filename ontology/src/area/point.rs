@@ -12,7 +12,7 @@ pub(super) const EARTH_RADIUS_M: f64 = 6_371_008.8;
 pub(super) const DEGREE_M: f64 = EARTH_RADIUS_M * std::f64::consts::PI / 180.0;
 
 /// A distance on the ground.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, serde::Serialize, serde::Deserialize)]
 pub struct Metres(pub f64);
 
 impl Metres {

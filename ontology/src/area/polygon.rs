@@ -15,7 +15,7 @@ const PIECE_DEGREES: f64 = 0.05;
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Polygon {
-    plane: geo::Polygon,
+    pub(super) plane: geo::Polygon,
     pub(super) bounds: Bounds,
 }
 
@@ -57,35 +57,44 @@ impl Polygon {
         if self.contains(point) {
             return Metres(0.0);
         }
-        // On a map centred on the point, distances from the centre are true.
-        let project = |corner| {
-            let (east, north) = point.offset_to(corner);
-            Coord { x: east.0, y: north.0 }
-        };
-        let distances = self.pieces().map(|(a, b)| {
-            let piece = geo::Line::new(project(a), project(b));
-            // Near the antipode that map tears a short piece wide open.
-            let torn = piece.dx().hypot(piece.dy()) > 2.0 * a.distance(b).0;
-            if torn {
-                point.distance(a).0
-            } else {
-                geo::Distance::distance(&geo::Euclidean, Coord::zero(), &piece)
-            }
-        });
-        Metres(distances.fold(f64::INFINITY, f64::min))
+        distance_to_pieces(point, self.pieces())
     }
 
     fn pieces(&self) -> impl Iterator<Item = (Point, Point)> {
-        let rings = std::iter::once(self.plane.exterior()).chain(self.plane.interiors());
-        rings.flat_map(LineString::lines).flat_map(|edge| {
-            let count = (edge.dx().hypot(edge.dy()) / PIECE_DEGREES).ceil().max(1.0);
-            let along = move |piece: usize| {
-                let corner = edge.start + edge.delta() * (piece as f64 / count);
-                Point::wrapping(corner.y, corner.x)
-            };
-            (0..count as usize).map(move |piece| (along(piece), along(piece + 1)))
-        })
+        std::iter::once(self.plane.exterior()).chain(self.plane.interiors()).flat_map(pieces)
     }
+}
+
+/// A ring in degrees, cut into pieces no longer than [`PIECE_DEGREES`].
+pub(super) fn pieces(ring: &LineString) -> impl Iterator<Item = (Point, Point)> {
+    ring.lines().flat_map(|edge| {
+        let count = (edge.dx().hypot(edge.dy()) / PIECE_DEGREES).ceil().max(1.0);
+        let along = move |piece: usize| {
+            let corner = edge.start + edge.delta() * (piece as f64 / count);
+            Point::wrapping(corner.y, corner.x)
+        };
+        (0..count as usize).map(move |piece| (along(piece), along(piece + 1)))
+    })
+}
+
+/// The distance to the nearest of some [`pieces`].
+pub(super) fn distance_to_pieces(point: Point, pieces: impl Iterator<Item = (Point, Point)>) -> Metres {
+    // On a map centred on the point, distances from the centre are true.
+    let project = |corner| {
+        let (east, north) = point.offset_to(corner);
+        Coord { x: east.0, y: north.0 }
+    };
+    let distances = pieces.map(|(a, b)| {
+        let piece = geo::Line::new(project(a), project(b));
+        // Near the antipode that map tears a short piece wide open.
+        let torn = piece.dx().hypot(piece.dy()) > 2.0 * a.distance(b).0;
+        if torn {
+            point.distance(a).0
+        } else {
+            geo::Distance::distance(&geo::Euclidean, Coord::zero(), &piece)
+        }
+    });
+    Metres(distances.fold(f64::INFINITY, f64::min))
 }
 
 fn unwrap_ring(ring: &[Point], near: Option<f64>) -> Result<LineString, AreaError> {

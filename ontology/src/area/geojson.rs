@@ -1,0 +1,131 @@
+//! Areas through serde: GeoJSON geometries in formats that people read, and a plain enum in binary ones,
+//! which cannot tell how deeply coordinates are nested.
+
+use serde::de::Error;
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Area, AreaError, Metres, Point, Shape};
+
+/// Longitude, then latitude.
+type Position = [f64; 2];
+
+#[derive(Serialize, Deserialize)]
+enum Plain {
+    Disc(Position, Metres),
+    Polygons(Vec<Vec<Vec<Position>>>),
+}
+
+impl Plain {
+    fn of(area: &Area) -> Self {
+        let position = |point: &Point| [point.lon(), point.lat()];
+        match area.shape() {
+            Shape::Point(point) => Self::Disc(position(point), Metres(0.0)),
+            Shape::Circle(centre, radius) => Self::Disc(position(centre), *radius),
+            Shape::Polygons(parts) => {
+                let ring = |ring: &Vec<Point>| ring.iter().map(position).collect();
+                Self::Polygons(parts.iter().map(|rings| rings.iter().map(ring).collect()).collect())
+            }
+        }
+    }
+
+    fn into_area(self) -> Result<Area, AreaError> {
+        let point = |[lon, lat]: Position| Point::from_lat_lon(lat, lon);
+        match self {
+            Self::Disc(centre, radius) => Area::circle(point(centre)?, radius),
+            Self::Polygons(parts) => {
+                let ring = |ring: Vec<Position>| ring.into_iter().map(point).collect();
+                let parts = parts.into_iter().map(|rings| rings.into_iter().map(ring).collect());
+                Area::polygons(parts.collect::<Result<_, _>>()?)
+            }
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct Geometry {
+    #[serde(rename = "type")]
+    kind: Kind,
+    coordinates: Nested,
+    radius_m: Option<Metres>,
+}
+
+#[derive(Deserialize)]
+enum Kind {
+    Point,
+    Polygon,
+    MultiPolygon,
+}
+
+/// Coordinates may come before the type that says how deep they are.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "coordinates must be lists of numbers")]
+enum Nested {
+    Number(f64),
+    List(Vec<Nested>),
+}
+
+impl Geometry {
+    fn plain(&self) -> Option<Plain> {
+        let polygon = |rings: &Nested| rings.each(|ring| ring.each(Nested::position));
+        Some(match self.kind {
+            Kind::Point => Plain::Disc(self.coordinates.position()?, self.radius_m.unwrap_or_default()),
+            Kind::Polygon => Plain::Polygons(vec![polygon(&self.coordinates)?]),
+            Kind::MultiPolygon => Plain::Polygons(self.coordinates.each(polygon)?),
+        })
+    }
+}
+
+impl Nested {
+    fn each<T>(&self, read: impl Fn(&Self) -> Option<T>) -> Option<Vec<T>> {
+        let Self::List(items) = self else { return None };
+        items.iter().map(read).collect()
+    }
+
+    /// A height is dropped.
+    fn position(&self) -> Option<Position> {
+        let Self::List(items) = self else { return None };
+        let [Self::Number(lon), Self::Number(lat), ..] = items[..] else { return None };
+        Some([lon, lat])
+    }
+}
+
+impl Serialize for Area {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let plain = Plain::of(self);
+        if !serializer.is_human_readable() {
+            return plain.serialize(serializer);
+        }
+        let mut geometry = serializer.serialize_map(None)?;
+        match plain {
+            Plain::Disc(centre, radius) => {
+                geometry.serialize_entry("type", "Point")?;
+                geometry.serialize_entry("coordinates", &centre)?;
+                if radius.0 > 0.0 {
+                    geometry.serialize_entry("radius_m", &radius)?;
+                }
+            }
+            Plain::Polygons(parts) if parts.len() == 1 => {
+                geometry.serialize_entry("type", "Polygon")?;
+                geometry.serialize_entry("coordinates", &parts[0])?;
+            }
+            Plain::Polygons(parts) => {
+                geometry.serialize_entry("type", "MultiPolygon")?;
+                geometry.serialize_entry("coordinates", &parts)?;
+            }
+        }
+        geometry.end()
+    }
+}
+
+impl<'de> Deserialize<'de> for Area {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let plain = if deserializer.is_human_readable() {
+            let plain = Geometry::deserialize(deserializer)?.plain();
+            plain.ok_or_else(|| D::Error::custom("the coordinates do not fit the geometry's type"))?
+        } else {
+            Plain::deserialize(deserializer)?
+        };
+        plain.into_area().map_err(D::Error::custom)
+    }
+}

@@ -78,7 +78,7 @@ pub struct TimedOut {
     pub events: Vec<(Name, Event)>,
 }
 
-/// A cap that was reached. It is told again only after there has been room.
+/// A cap that was reached. It is told again only after it has refused nothing for a minute.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Overflow {

@@ -32,13 +32,16 @@ pub struct Program(pub(crate) Arc<Compiled>);
 pub(crate) struct Compiled {
     pub(crate) plan: Plan,
     pub(crate) atlas: Atlas,
+    /// Tells a snapshot of this program from one of another.
+    pub(crate) fingerprint: u64,
 }
 
 impl Program {
     /// Compiles files that share one set of names, and returns all their faults at once.
     pub fn compile(sources: &[Source], labels: &LabelTree, zones: Vec<Zone>) -> Result<Self, Errors> {
         let atlas = Atlas { labels: labels.clone(), zones };
-        Ok(Self(Arc::new(Compiled { plan: check::compile(sources, &atlas)?, atlas })))
+        let (plan, fingerprint) = (check::compile(sources, &atlas)?, fingerprint(sources, &atlas));
+        Ok(Self(Arc::new(Compiled { plan, atlas, fingerprint })))
     }
 
     /// Begins an event of a declared type.
@@ -65,4 +68,13 @@ impl Program {
     pub fn explain(&self) -> String {
         Schedule::new(&self.0.plan, true).explain(&self.0.plan)
     }
+}
+
+/// FNV-1a, which unlike the standard hasher is the same in every release.
+fn fingerprint(sources: &[Source], atlas: &Atlas) -> u64 {
+    let labels = atlas.labels.ids().map(|label| atlas.labels.name(label).as_str());
+    let zones = atlas.zones.iter().map(|zone| zone.name.as_str());
+    let texts = sources.iter().map(|source| source.text.as_str()).chain(labels).chain(zones);
+    let bytes = texts.flat_map(|text| text.bytes().chain([0xff]));
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }

@@ -1,0 +1,182 @@
+//! What a rule does with its matches: it emits events, and acts on contexts.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::sync::Arc;
+
+use roundtable_ontology::{Name, Span};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::contexts::Deed;
+use super::eval::{Scope, World};
+use super::fact::{Audience, Change, Fact, Key, Match, pairs};
+use super::ledger::{Amendment, Books, Draft, Ledger};
+use super::matcher::{Report, Standing};
+use super::schedule::Task;
+use super::{LIKELY, next};
+use crate::plan::{Action, Emit, Rule, Var};
+use crate::program::Compiled;
+use crate::{Derived, Event, Output, Revision, TimedOut, Value};
+
+/// A key is remembered for at least this long after its last match is final.
+const KEY_MEMORY: Span = Span::days(1);
+
+/// What one rule remembers of its matches.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Outlet {
+    pub(super) ledger: Ledger,
+    /// For each key, the matches that are not final and have acted on contexts.
+    #[serde(with = "pairs")]
+    acted: BTreeMap<Key, BTreeSet<Vec<(Var, u64)>>>,
+}
+
+/// One rule's share in a report, and where its results go.
+pub(super) struct Delivery<'a> {
+    pub(super) world: World<'a>,
+    pub(super) task: &'a Task,
+    pub(super) rule: &'a Rule,
+    pub(super) audience: Audience,
+    pub(super) report: &'a Report,
+    pub(super) serial: &'a mut u64,
+    pub(super) max_entries: usize,
+    pub(super) changes: &'a mut Vec<Change>,
+    pub(super) deeds: &'a mut Vec<Deed>,
+    pub(super) outputs: &'a mut Vec<Output>,
+}
+
+impl<'a> Delivery<'a> {
+    /// Carries the delivery out, and returns how many events it had to refuse.
+    pub(super) fn run(mut self, outlet: &mut Outlet) -> u64 {
+        for (_, events) in self.report.timed_out.iter().filter(|(audience, _)| audience & self.audience != 0)
+        {
+            let named = |(var, fact): &(Var, Arc<Fact>)| {
+                (self.rule.pattern.variables[usize::from(*var)].name.clone(), fact.event.clone())
+            };
+            let (rule, at) = (self.rule.name.clone(), self.world.now);
+            self.outputs.push(Output::TimedOut(TimedOut {
+                rule,
+                at,
+                events: events.iter().map(named).collect(),
+            }));
+        }
+        if !self.rule.actions.is_empty() {
+            self.act(outlet);
+        }
+        self.rule.emit.as_ref().map_or(0, |emit| self.emit(emit, &mut outlet.ledger))
+    }
+
+    fn matches(&self) -> impl Iterator<Item = &'a Match> + use<'a> {
+        let audience = self.audience;
+        self.report.matches.iter().filter(move |found| found.audience & audience != 0)
+    }
+
+    fn act(&mut self, outlet: &mut Outlet) {
+        let Report { key, standing, .. } = self.report;
+        let mut acted = outlet.acted.remove(key).unwrap_or_default();
+        let before = if *standing == Standing::All { std::mem::take(&mut acted) } else { BTreeSet::new() };
+        // A doubtful match cannot start or end a context, and so keeps its turn in case a revision firms it up.
+        let is_gradual =
+            self.rule.actions.iter().any(|(action, _)| matches!(action, Action::Raise | Action::Lower));
+        for found in self.matches() {
+            let probability = found.probability();
+            if self.task.horizon.is_some() {
+                let identity = found.identity();
+                if *standing == Standing::Final {
+                    acted.remove(&identity);
+                    continue;
+                }
+                let has_acted = before.contains(&identity);
+                acted.extend((has_acted || is_gradual || probability >= LIKELY).then_some(identity));
+                if has_acted {
+                    continue;
+                }
+            }
+            self.deeds.extend(self.rule.actions.iter().map(|&(action, context)| {
+                let key =
+                    key.narrowed(&self.rule.pattern.per, &self.world.program.plan.contexts[context].per);
+                Deed { action, context, key, probability }
+            }));
+        }
+        outlet.acted.extend((!acted.is_empty()).then(|| (key.clone(), acted)));
+    }
+
+    fn emit(&mut self, emit: &Emit, ledger: &mut Ledger) -> u64 {
+        let (now, program) = (self.world.now, self.world.program);
+        let drafts = self.matches().map(|found| self.draft(emit, found));
+        if emit.key.is_empty() && self.task.horizon.is_none() {
+            for (_, draft) in drafts.collect::<SmallVec<[_; 1]>>() {
+                let change =
+                    Change { old: None, new: Some(draft.into_fact(next(self.serial))), is_input: false };
+                self.publish(None, Revision::New, change);
+            }
+            return 0;
+        }
+        let drafts = drafts.collect();
+        let memory = KEY_MEMORY.max(self.rule.pattern.window.time.unwrap_or_default());
+        ledger.forget(now - self.task.horizon.unwrap_or_default() - memory);
+        let (horizon, room) = (
+            program.plan.types[emit.kind].revisable.unwrap_or_default(),
+            self.max_entries.saturating_sub(ledger.len()),
+        );
+        let mut books = Books { now, serial: self.serial, horizon, room, refused: 0 };
+        let amendments = ledger.amend(&self.report.key, drafts, self.report.standing, &mut books);
+        let refused = books.refused;
+        amendments
+            .into_iter()
+            .for_each(|Amendment { id, revision, change }| self.publish(Some(id), revision, change));
+        refused
+    }
+
+    /// The event that a match emits, with its id if it may be revised.
+    fn draft(&self, emit: &Emit, found: &Match) -> (Name, Draft) {
+        let program = self.world.program;
+        let matched: SmallVec<[(Var, &Event); 8]> =
+            found.events.iter().map(|(var, fact)| (*var, &fact.event)).collect();
+        let mut scope = Scope::new(self.world, &self.rule.pattern, &self.report.key, &matched);
+        let mut values: Vec<Value> = emit.values.iter().map(|expr| scope.value(expr)).collect();
+        program.plan.types[emit.kind].locate(&mut values, &program.atlas);
+
+        let id = match (emit.key.is_empty(), self.task.horizon) {
+            (true, None) => Name::default(),
+            (true, Some(_)) => self.id(found.identity().into_iter().map(|(var, serial)| {
+                Value::Text(format!("{}{serial}", self.rule.pattern.variables[usize::from(var)].name).into())
+            })),
+            (false, _) => self.id(emit.key.iter().map(|expr| scope.value(expr))),
+        };
+        let mut support: Vec<_> = found.events.iter().flat_map(|(_, fact)| &fact.support).cloned().collect();
+        support.sort_unstable();
+        support.dedup();
+        let last = found.events.last().map(|(_, fact)| fact);
+        let (time, probability) = (found.time, found.probability());
+        let time_sd = last.filter(|last| last.event.time == time).map_or(0.0, |last| last.event.time_sd);
+        let event = Event { kind: emit.kind, time, time_sd, probability, values };
+        let rank = (time, last.map_or(0, |last| last.serial), found.events.len(), probability);
+        (id, Draft { event, chance: found.chance, factors: found.factors.clone(), support, rank })
+    }
+
+    /// The rule's name, its `per` values and `parts`, joined so that no two lists give the same id.
+    fn id(&self, parts: impl Iterator<Item = Value>) -> Name {
+        let mut id = self.rule.name.to_string();
+        self.report.key.values().chain(parts).for_each(|part| write_part(&mut id, &part, self.world.program));
+        id.into()
+    }
+
+    fn publish(&mut self, id: Option<Name>, revision: Revision, change: Change) {
+        let Some(fact) = change.new.as_ref().or(change.old.as_ref()) else { return };
+        let support = fact.support.iter().map(|(.., id)| id.clone()).collect();
+        let (rule, at, event) = (self.rule.name.clone(), self.world.now, fact.event.clone());
+        self.outputs.push(Output::Derived(Derived { rule, id, revision, at, event, support }));
+        self.changes.push(change);
+    }
+}
+
+fn write_part(id: &mut String, part: &Value, program: &Compiled) {
+    // Writing to a string cannot fail.
+    let _ = match part {
+        Value::Int(int) => write!(id, "/{int}"),
+        Value::Text(text) => write!(id, "/{}", text.replace('%', "%25").replace('/', "%2F")),
+        Value::Label(label) => write!(id, "/{}", program.atlas.labels.name(*label)),
+        _ => write!(id, "/%"),
+    };
+}

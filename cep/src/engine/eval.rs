@@ -1,0 +1,143 @@
+//! Working out expressions over the events of a match.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use roundtable_ontology::Timestamp;
+use smallvec::SmallVec;
+
+use super::automaton::{Check, bit};
+use super::contexts::Contexts;
+use super::fact::{Fact, Key};
+use crate::plan::{Expr, Field, Pattern, Survey, Var, Vars};
+use crate::program::Compiled;
+use crate::{Event, Uncertain, Value};
+
+/// All that an expression can see beyond its match.
+#[derive(Clone, Copy)]
+pub(super) struct World<'a> {
+    pub(super) program: &'a Compiled,
+    pub(super) contexts: &'a Contexts,
+    /// For each type that surveys look at, its recent events in their order.
+    pub(super) recent: &'a [VecDeque<Arc<Fact>>],
+    pub(super) now: Timestamp,
+}
+
+/// A match, or a part of one, and the event that each variable stands for just now.
+pub(super) struct Scope<'a> {
+    world: World<'a>,
+    pattern: &'a Pattern,
+    key: &'a Key,
+    matched: &'a [(Var, &'a Event)],
+    /// A variable, its event, and its event before that. Later entries hide earlier ones.
+    focus: SmallVec<[(Var, &'a Event, Option<&'a Event>); 4]>,
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn new(
+        world: World<'a>,
+        pattern: &'a Pattern,
+        key: &'a Key,
+        matched: &'a [(Var, &'a Event)],
+    ) -> Self {
+        Self { world, pattern, key, matched, focus: SmallVec::new() }
+    }
+
+    /// The probability that a condition holds for all events of its variables.
+    pub(super) fn holds(&mut self, expr: &Expr, check: &Check) -> f64 {
+        self.for_all(expr, check, check.vars)
+    }
+
+    /// The same, with `var` standing for one `event` that follows all those matched.
+    pub(super) fn holds_with(&mut self, expr: &Expr, check: &Check, var: Var, event: &'a Event) -> f64 {
+        let previous = self.last(var);
+        if previous.is_none() && check.previous & bit(var) != 0 {
+            return 1.0;
+        }
+        self.focused((var, event, previous), |scope| scope.for_all(expr, check, check.vars & !bit(var)))
+    }
+
+    fn for_all(&mut self, expr: &Expr, check: &Check, free: Vars) -> f64 {
+        if free == 0 {
+            return self.value(expr).chance();
+        }
+        let var = free.trailing_zeros() as Var;
+        let (mut chance, mut previous) = (1.0, None);
+        for &(_, event) in self.matched.iter().filter(|(of, _)| *of == var) {
+            if chance > 0.0 && (previous.is_some() || check.previous & bit(var) == 0) {
+                chance *= self
+                    .focused((var, event, previous), |scope| scope.for_all(expr, check, free & !bit(var)));
+            }
+            previous = Some(event);
+        }
+        chance
+    }
+
+    pub(super) fn value(&mut self, expr: &Expr) -> Value {
+        match expr {
+            Expr::Constant(value) => value.clone(),
+            &Expr::Field(var, field) => {
+                read(self.focus_of(var).map(|focus| focus.0).or_else(|| self.last(var)), field)
+            }
+            &Expr::Previous(var, field) => read(self.focus_of(var).and_then(|focus| focus.1), field),
+            Expr::Call(function, args) => {
+                let args: SmallVec<[Value; 2]> = args.iter().map(|arg| self.value(arg)).collect();
+                function.apply(&args, &self.world.program.atlas)
+            }
+            Expr::Aggregate(aggregate, args) => {
+                let pooled = self.matched.iter().flat_map(|&(var, event)| {
+                    args.iter().filter(move |(of, _)| *of == var).map(move |(_, arg)| (var, event, arg))
+                });
+                aggregate.apply(
+                    pooled
+                        .map(|(var, event, arg)| self.focused((var, event, None), |scope| scope.value(arg))),
+                )
+            }
+            Expr::Survey(survey) => self.survey(survey),
+            &Expr::Holds(context) => {
+                let contexts = &self.world.program.plan.contexts;
+                let key = self.key.narrowed(&self.pattern.per, &contexts[context].per);
+                Value::Bool(self.world.contexts.get(contexts, context, &key).probability)
+            }
+        }
+    }
+
+    fn survey(&mut self, survey: &Survey) -> Value {
+        let recent = &self.world.recent[survey.kind];
+        let first = recent.partition_point(|fact| fact.event.time + survey.within <= self.world.now);
+        survey.aggregate.apply(recent.range(first..).filter_map(|fact| {
+            self.focused((survey.var, &fact.event, None), |scope| {
+                let counts =
+                    survey.filter.as_ref().is_none_or(|filter| scope.value(filter).chance() >= super::LIKELY);
+                counts.then(|| scope.value(&survey.value))
+            })
+        }))
+    }
+
+    fn focused<T>(
+        &mut self,
+        focus: (Var, &'a Event, Option<&'a Event>),
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.focus.push(focus);
+        let result = work(self);
+        self.focus.pop();
+        result
+    }
+
+    fn focus_of(&self, var: Var) -> Option<(&'a Event, Option<&'a Event>)> {
+        self.focus.iter().rfind(|focus| focus.0 == var).map(|&(_, event, previous)| (event, previous))
+    }
+
+    fn last(&self, var: Var) -> Option<&'a Event> {
+        self.matched.iter().rfind(|(of, _)| *of == var).map(|&(_, event)| event)
+    }
+}
+
+fn read(event: Option<&Event>, field: Field) -> Value {
+    event.map_or(Value::Missing, |event| match field {
+        Field::Attribute(slot) => event.values[slot].clone(),
+        Field::Time => Value::Time(event.time, event.time_sd),
+        Field::Probability => Value::Real(Uncertain { value: event.probability, sd: 0.0 }),
+    })
+}

@@ -1,0 +1,130 @@
+//! Events as the engine holds them: stored once, numbered, and with all that they rest on.
+
+use std::sync::Arc;
+
+use roundtable_ontology::{LabelId, Name, Timestamp};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::plan::Var;
+use crate::{Event, Value};
+
+/// One independent reason for doubt: the serial number of the event that brought it in, and its probability.
+/// An event that reaches a result by two paths brings the same factor twice, and it counts once.
+pub(super) type Factor = (u64, f64);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Fact {
+    pub(super) event: Event,
+    /// Rises in the order in which events are worked off. A revision keeps it.
+    pub(super) serial: u64,
+    /// The factors of its probability that are below 1, by serial number.
+    pub(super) factors: Vec<Factor>,
+    /// The revisable input events that it rests on, in their order.
+    pub(super) support: Vec<(Timestamp, u64, Name)>,
+}
+
+impl Fact {
+    /// Its place in every sequence.
+    pub(super) fn order(&self) -> (Timestamp, u64) {
+        (self.event.time, self.serial)
+    }
+}
+
+/// A new event, a revision or a retraction, on its way to the rules.
+#[derive(Debug)]
+pub(super) struct Change {
+    pub(super) old: Option<Arc<Fact>>,
+    pub(super) new: Option<Arc<Fact>>,
+    pub(super) is_input: bool,
+}
+
+/// A complete match.
+#[derive(Clone, Debug)]
+pub(super) struct Match {
+    pub(super) events: SmallVec<[(Var, Arc<Fact>); 4]>,
+    /// Its last event's time, or the end of its window if it had to wait for that.
+    pub(super) time: Timestamp,
+    /// P(match) · P(rule).
+    pub(super) chance: f64,
+    /// The factors of P(antecedents).
+    pub(super) factors: Vec<Factor>,
+    pub(super) audience: Audience,
+}
+
+impl Match {
+    pub(super) fn probability(&self) -> f64 {
+        self.factors.iter().map(|factor| factor.1).product::<f64>() * self.chance
+    }
+
+    /// What stays the same when its events are revised.
+    pub(super) fn identity(&self) -> Vec<(Var, u64)> {
+        self.events.iter().map(|(var, fact)| (*var, fact.serial)).collect()
+    }
+}
+
+/// Some of the rules that share a matcher, one bit each.
+pub(super) type Audience = u64;
+
+/// The values of a rule's or context's `per` attributes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(super) struct Key(SmallVec<[KeyPart; 1]>);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+enum KeyPart {
+    Int(i64),
+    Text(Name),
+    Label(LabelId),
+}
+
+impl Key {
+    /// The key, unless a value is missing or of a type that makes no key.
+    pub(super) fn new<'a>(values: impl Iterator<Item = &'a Value>) -> Option<Self> {
+        let part = |value: &Value| match value {
+            Value::Int(int) => Some(KeyPart::Int(*int)),
+            Value::Text(text) => Some(KeyPart::Text(text.clone())),
+            Value::Label(label) => Some(KeyPart::Label(*label)),
+            _ => None,
+        };
+        values.map(part).collect::<Option<_>>().map(Self)
+    }
+
+    /// Of a key for the attributes `all`, the part for `some` of them.
+    pub(super) fn narrowed(&self, all: &[Name], some: &[Name]) -> Self {
+        let part = |name| all.iter().zip(&self.0).find(|(own, _)| *own == name).map(|(_, part)| part.clone());
+        Self(some.iter().filter_map(part).collect())
+    }
+
+    pub(super) fn values(&self) -> impl Iterator<Item = Value> {
+        self.0.iter().map(|part| match part {
+            KeyPart::Int(int) => Value::Int(*int),
+            KeyPart::Text(text) => Value::Text(text.clone()),
+            KeyPart::Label(label) => Value::Label(*label),
+        })
+    }
+}
+
+/// Writes a map as a list of pairs, since JSON has only text for keys.
+pub(super) mod pairs {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub(in crate::engine) fn serialize<'a, M, K, V, S>(map: &'a M, serializer: S) -> Result<S::Ok, S::Error>
+    where
+        &'a M: IntoIterator<Item = (&'a K, &'a V)>,
+        K: Serialize + 'a,
+        V: Serialize + 'a,
+        S: Serializer,
+    {
+        serializer.collect_seq(map)
+    }
+
+    pub(in crate::engine) fn deserialize<'de, M, K, V, D>(deserializer: D) -> Result<M, D::Error>
+    where
+        M: FromIterator<(K, V)>,
+        K: Deserialize<'de>,
+        V: Deserialize<'de>,
+        D: Deserializer<'de>,
+    {
+        Vec::<(K, V)>::deserialize(deserializer).map(M::from_iter)
+    }
+}

@@ -1,0 +1,261 @@
+//! The engine: a state machine that runs a [`Program`] in event time.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `intake` | Holds input until the watermark has passed it, and ties revisions to their events |
+//! | `schedule`, `dependencies` | Put rules into stages, and let equal patterns share a matcher |
+//! | `stamp` | Works off one time stamp, stage by stage |
+//! | `matcher` | One pattern over all keys |
+//! | `stream`, `attempt`, `automaton`, `judge` | One pattern over one key: the matching itself |
+//! | `history` | Matches a key again when one of its events is revised |
+//! | `deliver`, `ledger`, `contexts` | Turn matches into derived events, their revisions, and contexts |
+
+mod attempt;
+mod automaton;
+mod contexts;
+mod deliver;
+mod dependencies;
+mod eval;
+mod explain;
+mod fact;
+mod history;
+mod intake;
+mod judge;
+mod ledger;
+mod matcher;
+mod schedule;
+mod stamp;
+mod stream;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use roundtable_ontology::{Span, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use self::contexts::Contexts;
+use self::deliver::Outlet;
+use self::fact::Fact;
+use self::intake::{Input, Versions, Waiting};
+use self::matcher::{Matcher, Timers};
+pub(crate) use self::schedule::Schedule;
+use self::stamp::Scratch;
+use crate::{Event, IllTyped, Output, Program};
+
+/// Where a yes or no is needed, a probability from here on is a yes.
+const LIKELY: f64 = 0.5;
+/// A cap that keeps refusing is told of again only after it has refused nothing for this long.
+const OVERFLOW_PAUSE: Span = Span::minutes(1);
+
+/// How an engine runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// The cap on each rule's partial matches and stored events, and on all else that grows with the input.
+    pub max_partial: usize,
+    /// Whether to share matchers and prune early. The derived events are the same either way.
+    pub optimise: bool,
+    /// Whether partial matches that time out are outputs.
+    pub report_timeouts: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { max_partial: 1_000_000, optimise: true, report_timeouts: true }
+    }
+}
+
+/// What an engine has done so far.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tally {
+    /// Events and retractions taken in, late ones too.
+    pub events: u64,
+    /// Events derived, not counting their revisions.
+    pub derived: u64,
+    /// Events and retractions from before the watermark.
+    pub late: u64,
+    /// Time-outs that were reported.
+    pub timed_out: u64,
+    /// Partial matches, events and keys that a cap refused.
+    pub refused: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct State {
+    watermark: Timestamp,
+    /// The time stamp that is being worked off, or was last.
+    now: Timestamp,
+    serial: u64,
+    waiting: Waiting,
+    /// These two have one entry for each type.
+    versions: Vec<Versions>,
+    recent: Vec<VecDeque<Arc<Fact>>>,
+    /// One for each task of the schedule.
+    matchers: Vec<Matcher>,
+    /// One for each rule.
+    outlets: Vec<Outlet>,
+    contexts: Contexts,
+    timers: Timers,
+    /// When each cap last refused something.
+    overflows: BTreeMap<String, Timestamp>,
+    outputs: VecDeque<Output>,
+    tally: Tally,
+}
+
+/// An engine's whole state, outputs that were not yet polled included. Any serde format can hold it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Snapshot {
+    fingerprint: u64,
+    optimised: bool,
+    state: State,
+}
+
+/// A snapshot was taken with other rules, labels or zones.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the snapshot was taken with other rules, labels or zones")]
+#[non_exhaustive]
+pub struct SnapshotError;
+
+/// Runs a program. Events and watermarks go in; outputs are polled.
+#[derive(Debug)]
+pub struct Engine {
+    program: Program,
+    options: Options,
+    schedule: Schedule,
+    state: State,
+    scratch: Scratch,
+}
+
+impl Engine {
+    /// An engine that has seen nothing.
+    pub fn new(program: Program, options: Options) -> Self {
+        let plan = &program.0.plan;
+        let schedule = Schedule::new(plan, options.optimise);
+        let state = State {
+            watermark: Timestamp::MIN,
+            now: Timestamp::MIN,
+            serial: 0,
+            waiting: Waiting::default(),
+            versions: vec![Versions::default(); plan.types.len()],
+            recent: vec![VecDeque::new(); plan.types.len()],
+            matchers: vec![Matcher::default(); schedule.tasks.len()],
+            outlets: vec![Outlet::default(); plan.rules.len()],
+            contexts: Contexts::new(&plan.contexts),
+            timers: Timers::new(),
+            overflows: BTreeMap::new(),
+            outputs: VecDeque::new(),
+            tally: Tally::default(),
+        };
+        Self { program, options, schedule, state, scratch: Scratch::default() }
+    }
+
+    /// An engine that goes on where another stood. It optimises if that one did.
+    pub fn restore(program: Program, options: Options, snapshot: Snapshot) -> Result<Self, SnapshotError> {
+        if snapshot.fingerprint != program.0.fingerprint {
+            return Err(SnapshotError);
+        }
+        Ok(Self {
+            state: snapshot.state,
+            ..Self::new(program, Options { optimise: snapshot.optimised, ..options })
+        })
+    }
+
+    /// Its state.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot {
+            fingerprint: self.program.0.fingerprint,
+            optimised: self.schedule.optimised,
+            state: self.state.clone(),
+        }
+    }
+
+    /// Takes in an event that this engine's program has built, or a revision of one.
+    pub fn push(&mut self, event: Event) {
+        if event.time < self.state.watermark {
+            self.state.outputs.push_back(Output::Late(event.clone()));
+        }
+        let is_heard = self.schedule.heard[event.kind];
+        self.take(event.time, is_heard.then_some(Input::Event(event)));
+    }
+
+    /// Takes back a revisable event. An id that is unknown, or final by then, changes nothing.
+    pub fn retract(&mut self, kind: &str, id: &str, at: Timestamp) -> Result<(), IllTyped> {
+        let mut types = self.program.0.plan.types.iter().enumerate();
+        let (index, found) = types
+            .find(|(_, known)| known.declared && known.name == kind)
+            .ok_or_else(|| IllTyped::Undeclared(kind.into()))?;
+        if found.revisable.is_none() {
+            return Err(IllTyped::Malformed(format!(
+                "{kind} cannot be retracted, since it is not declared `revisable`"
+            )));
+        }
+        self.take(at, Some(Input::Retraction(index, id.into())));
+        Ok(())
+    }
+
+    /// Declares that no event from before `watermark` is to come, and works off all time stamps before it.
+    pub fn advance(&mut self, watermark: Timestamp) {
+        self.state.watermark = self.state.watermark.max(watermark);
+        while let Some(now) = self.next_deadline().filter(|&next| next < self.state.watermark) {
+            self.work_off(now, false);
+        }
+    }
+
+    /// Declares that the input has ended, and lets all windows run out. Whatever comes after that is late.
+    pub fn finish(&mut self) {
+        self.state.watermark = Timestamp::MAX;
+        // What runs out in one stage may open windows in the next.
+        for _ in 0..=self.schedule.stages.len() {
+            while let Some(now) = self.next_deadline() {
+                self.work_off(now, false);
+            }
+            self.work_off(self.state.now, true);
+        }
+    }
+
+    /// The next time stamp at which there is something to do. It is worked off once the watermark is past it.
+    pub fn next_deadline(&self) -> Option<Timestamp> {
+        self.state
+            .timers
+            .first()
+            .map(|timer| timer.0)
+            .into_iter()
+            .chain(self.state.waiting.first_time())
+            .min()
+    }
+
+    /// The next output.
+    pub fn poll(&mut self) -> Option<Output> {
+        self.state.outputs.pop_front()
+    }
+
+    /// What it has done so far.
+    pub fn tally(&self) -> &Tally {
+        &self.state.tally
+    }
+
+    fn take(&mut self, time: Timestamp, input: Option<Input>) {
+        self.state.tally.events += 1;
+        if time < self.state.watermark {
+            self.state.tally.late += 1;
+            return;
+        }
+        if let Some(input) = input {
+            self.state.waiting.push(time, input);
+        }
+        self.advance(time - self.program.0.plan.lateness);
+        if let Some(first) =
+            self.state.waiting.first_time().filter(|_| self.state.waiting.len() > self.options.max_partial)
+        {
+            self.advance(first + Span::from_millis(1));
+            self.state.overflow("the events that wait for the watermark".to_owned(), 0);
+        }
+    }
+}
+
+/// Takes the next number from a counter.
+fn next(counter: &mut u64) -> u64 {
+    *counter += 1;
+    *counter
+}

@@ -35,9 +35,11 @@ mod program;
 mod syntax;
 mod value;
 
+pub use cases::{Failure, TestResult};
 pub use engine::{Engine, Options, Snapshot, SnapshotError, Tally};
 pub use event::{Event, EventBuilder, IllTyped};
+pub use json::Input;
 pub use output::{ContextChange, Derived, Output, Overflow, Revision, TimedOut};
 pub use program::{Program, Source};
-pub use syntax::Errors;
+pub use syntax::{Errors, Fault};
 pub use value::{Uncertain, Value, Zone};

@@ -1,0 +1,6 @@
+//! Events as lines of JSON, in and out. What is written of an event can be read again.
+
+mod read;
+mod write;
+
+pub use read::Input;

@@ -59,6 +59,7 @@ struct Habit {
 #[derive(Debug)]
 struct Place {
     centre: Point,
+    is_vague: bool,
     habit: Habit,
     hot_until: Timestamp,
 }
@@ -210,7 +211,12 @@ impl Posts {
                 )
             }
         };
-        self.places.push(Place { centre: area.centre(), habit: Habit::default(), hot_until: Timestamp::MIN });
+        self.places.push(Place {
+            centre: area.centre(),
+            is_vague: vagueness > 0,
+            habit: Habit::default(),
+            hot_until: Timestamp::MIN,
+        });
         let site = desk.open_site(name, area);
         self.sites.insert((vagueness, cell), site);
         Ok(site)
@@ -272,7 +278,8 @@ impl Posts {
             observed: f64::from(authors),
             expected,
             witnesses,
-            may_raise: true,
+            // A table on a whole district asks a great deal, which one post is not worth.
+            may_raise: !place.is_vague || witnesses > Some(1),
         }
     }
 

@@ -63,6 +63,9 @@ impl Match {
     }
 }
 
+/// The events of a partial match that timed out, and the rules that it was for.
+pub(super) type Lapse = (Audience, Vec<(Var, Arc<Fact>)>);
+
 /// Some of the rules that share a matcher, one bit each.
 pub(super) type Audience = u64;
 

@@ -1,19 +1,18 @@
 //! One pattern over all keys: which stream an event goes to, when each needs waking, and how much they hold.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use roundtable_ontology::Timestamp;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::eval::World;
-use super::fact::{Audience, Change, Fact, Key, Match, pairs};
+use super::fact::{Change, Key, Lapse, Match, pairs};
 use super::history::History;
 use super::schedule::{Task, TaskId};
 use super::stream::{Stream, Work};
 use crate::Options;
-use crate::plan::{Selection, Var, Window};
+use crate::plan::{Selection, Window};
 
 /// When which matcher's key next has something to do.
 pub(super) type Timers = BTreeSet<(Timestamp, TaskId, Key)>;
@@ -36,7 +35,7 @@ pub(super) struct Report {
     pub(super) key: Key,
     pub(super) standing: Standing,
     pub(super) matches: Vec<Match>,
-    pub(super) timed_out: Vec<(Audience, Vec<(Var, Arc<Fact>)>)>,
+    pub(super) timed_out: Vec<Lapse>,
 }
 
 /// What all matchers of a stage share during one time stamp.

@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use super::attempt::{Attempt, NodeId, Offer, Seen};
 use super::automaton::{Automaton, Check, Moment, bit, each};
 use super::eval::{Scope, World};
-use super::fact::{Audience, Fact, Key, Match};
+use super::fact::{Audience, Fact, Key, Lapse, Match};
 use super::judge::Claim;
 use super::schedule::Task;
 use crate::Event;
@@ -26,7 +26,7 @@ pub(super) struct Work<'a> {
     pub(super) refused: u64,
     pub(super) matches: Vec<Match>,
     /// `None` if nobody wants them.
-    pub(super) timed_out: Option<Vec<(Audience, Vec<(Var, Arc<Fact>)>)>>,
+    pub(super) timed_out: Option<Vec<Lapse>>,
 }
 
 impl<'a> Work<'a> {

@@ -1,7 +1,7 @@
 //! The manual's promises, as rules with their own test cases.
 
-use roundtable_cep::{Program, Source};
-use roundtable_ontology::LabelTree;
+use roundtable_cep::{Program, Source, Zone};
+use roundtable_ontology::{Bounds, LabelTree, Point};
 
 pub(crate) fn compile(text: &str) -> Program {
     Program::compile(&[Source::new("example.rules", text)], &LabelTree::default(), Vec::new())
@@ -48,6 +48,35 @@ fn the_cases_beside_the_example_rules_pass() {
     ] {
         passes(text);
     }
+}
+
+#[test]
+fn zones_give_keys_and_zonal_aggregates() {
+    let text = r#"event Reading { level: real, area: area }
+        rule High {
+          match Reading r per zone
+          where r.level > avg(x.level of Reading x within 1h in zone of r.area)
+          emit Above(place: r.zone)
+        }
+        test "each zone has its own mean" {
+          at 0s Reading(level: 9, area: point(0.5, 0.5))
+          at 1s Reading(level: 1, area: point(0.5, 1.5))
+          at 2s Reading(level: 5, area: point(0.2, 0.2))
+          at 3s Reading(level: 5, area: point(0.2, 1.2))
+          expect Above(place: "east")
+        }"#;
+    let zone = |name: &str, west: f64| {
+        let corner = |by: f64| Point::from_lat_lon(by, west + by).unwrap();
+        Zone { name: name.into(), area: Bounds::new(corner(0.0), corner(1.0)).into() }
+    };
+    let zones = vec![zone("west", 0.0), zone("east", 1.0)];
+    let program =
+        Program::compile(&[Source::new("zones.rules", text)], &LabelTree::default(), zones).unwrap();
+    assert!(
+        matches!(&program.run_tests()[..], [only] if only.failure.is_none()),
+        "{:?}",
+        program.run_tests()
+    );
 }
 
 #[test]

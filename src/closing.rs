@@ -1,18 +1,19 @@
-//! The table with which a replay closes: its sources, its latest incidents, and what became of its tables.
+//! The table with which a replay closes: its sources, its latest incidents and situations, and its counts.
 
 use std::io::{self, Write};
 
 use jiff::tz::TimeZone;
 use roundtable_connectors::write::Summary;
-use roundtable_ontology::{Incident, Span, Status, Timestamp};
+use roundtable_ontology::{Incident, Situation, SituationStatus, Span, Status, Timestamp};
 
-/// The table shows the latest incidents, up to this many. The report has all.
+/// The table shows the latest incidents and situations, up to this many of each. The report has all.
 const MAX_ROWS: usize = 40;
 
 pub(crate) fn print_table(
     out: &mut impl Write,
     summary: &Summary,
     incidents: &[Incident],
+    situations: &[Situation],
     zone: &TimeZone,
 ) -> io::Result<()> {
     let local = |time: Timestamp| {
@@ -76,10 +77,14 @@ pub(crate) fn print_table(
         writeln!(out, "({} earlier ones are in the report)", earlier.len())?;
     }
 
+    let upheld_situations = print_situations(out, situations, local)?;
+
     let count = |name: &str| summary.tables.get(name).copied().unwrap_or(0);
     let withdrawn = standing.iter().filter(|incident| matches!(incident.status, Status::Withdrawn)).count();
     let (upheld, merged) = (standing.len() - withdrawn, incidents.len() - standing.len());
     writeln!(out, "\nIncidents: {upheld}, besides {merged} merged and {withdrawn} withdrawn.")?;
+    let retracted = situations.len() - upheld_situations;
+    writeln!(out, "Situations: {upheld_situations}, besides {retracted} retracted.")?;
     let (opened, nothing, undecided) = (count("opened"), count("nothing"), count("undecided"));
     writeln!(out, "Tables: {opened} opened, {nothing} found nothing, {undecided} stayed undecided.")?;
     let (dropped, shortened, shed) = (count("anomalies_dropped"), count("shortened"), count("shed"));
@@ -89,7 +94,42 @@ pub(crate) fn print_table(
             "Under load: {dropped} anomalies dropped, {shortened} histories shortened, {shed} tables closed."
         )?;
     }
+    let troubles = summary.rules.iter().filter(|&(_, &count)| count > 0);
+    let troubles: Vec<_> = troubles.map(|(name, count)| format!("{count} {name}")).collect();
+    if !troubles.is_empty() {
+        writeln!(out, "Situations may be missing; the rules count {}.", troubles.join(", "))?;
+    }
     Ok(())
+}
+
+/// Prints the latest of those that were not retracted, and returns how many of them there are in all.
+fn print_situations(
+    out: &mut impl Write,
+    situations: &[Situation],
+    local: impl Fn(Timestamp) -> String,
+) -> io::Result<usize> {
+    let standing: Vec<_> = situations.iter().filter(|it| it.status != SituationStatus::Retracted).collect();
+    let (earlier, latest) = standing.split_at(standing.len().saturating_sub(MAX_ROWS));
+    let rows = latest.iter().map(|situation| {
+        [
+            local(situation.opened_at),
+            situation.title.replace(char::is_control, " "),
+            format!("{:.2}", situation.confidence),
+            match (situation.status, situation.interval.end()) {
+                (SituationStatus::Ended, Some(end)) => length(end - situation.interval.start()),
+                (status, _) => status.name().to_owned(),
+            },
+            situation.incidents.len().to_string(),
+        ]
+    });
+    if !latest.is_empty() {
+        writeln!(out)?;
+        columns(out, ["Recognised", "Situation", ">Confidence", ">Lasted", ">Incidents"], rows)?;
+    }
+    if !earlier.is_empty() {
+        writeln!(out, "({} earlier ones are in the report)", earlier.len())?;
+    }
+    Ok(standing.len())
 }
 
 fn length(span: Span) -> String {

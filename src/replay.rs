@@ -20,7 +20,7 @@ pub(crate) struct Args {
     /// A deployment file. The flags below add to it, or do without it
     #[arg(value_name = "DEPLOYMENT.toml")]
     deployment: Option<PathBuf>,
-    /// The folder for incidents.geojson, summary.json and report.html; it is created if need be
+    /// The folder for incidents.geojson, situations.geojson, summary.json and report.html; it is created if need be
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     #[command(flatten)]
@@ -97,23 +97,25 @@ pub(crate) fn replay_into(deployment: &Deployment, out: &Path) -> anyhow::Result
     }
     warn::of_settings(deployment);
     fs::create_dir_all(out).with_context(|| format!("cannot create the folder {}", out.display()))?;
-    let Replayed { incidents, summary, coverage, .. } = replay_with_bar(deployment)?;
+    let Replayed { incidents, situations, summary, coverage, .. } = replay_with_bar(deployment)?;
 
     let zone = deployment.zone().cloned().unwrap_or(TimeZone::UTC);
     let report = Report {
         summary: &summary,
         incidents: &incidents,
+        situations: &situations,
         sensors: deployment.sensors(),
         cells: &coverage,
         zone: &zone,
     };
     save(out, "incidents.geojson", |file| write::incidents_geojson(file, &incidents))?;
-    save(out, "summary.json", |file| write::summary_json(file, &summary, &incidents))?;
+    save(out, "situations.geojson", |file| write::situations_geojson(file, &situations))?;
+    save(out, "summary.json", |file| write::summary_json(file, &summary, &incidents, &situations))?;
     let page = save(out, "report.html", |file| write::report_html(file, &report))?;
 
     warn::of_input(&summary);
     let mut stdout = io::stdout().lock();
-    closing::print_table(&mut stdout, &summary, &incidents, &zone)?;
+    closing::print_table(&mut stdout, &summary, &incidents, &situations, &zone)?;
     writeln!(stdout, "\nThe report is at {}", std::path::absolute(&page).unwrap_or(page).display())?;
     Ok(())
 }

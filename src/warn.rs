@@ -27,6 +27,13 @@ pub(crate) fn of_settings(deployment: &Deployment) {
             "no source can show `{label}`; give it, or a label above it, a section in `signatures`"
         ));
     }
+    if let absent @ [_, ..] = deployment.labels_absent_for_rules() {
+        warn(&format!(
+            "the label tree lacks `{}`, so what the default rules say of them never applies; add them, or set \
+             `default_rules = false`",
+            absent.join("`, `")
+        ));
+    }
     for file in deployment.reference_files() {
         for row in &file.examples {
             warn(&format!("{}:{}: skipped: {}", file.path.display(), row.line, row.reason));

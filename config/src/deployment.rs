@@ -13,6 +13,7 @@ use roundtable_ontology::{Name, Sensor, Span};
 use crate::document::Document;
 use crate::fault::{Fault, Faults};
 use crate::plan::{Given, Plan};
+use crate::rules::Rules;
 use crate::{Additions, Source, SourceKind, labels, signatures, words};
 
 /// Short, so that an earthquake need not wait for a slow counter. Empty rounds cost nothing.
@@ -28,6 +29,7 @@ pub struct Deployment {
     knowledge: Arc<Knowledge>,
     priors: Priors,
     tables: roundtable::Settings,
+    rules: Rules,
     round: Span,
     reference_files: Vec<FileSummary>,
 }
@@ -48,13 +50,15 @@ impl Deployment {
 
     fn from_plan(plan: Plan, faults: &mut Vec<Fault>) -> Option<Self> {
         let zone = plan.timezone.as_ref().map(|zone| time_zone(zone, faults));
-        let labels =
-            labels::load(&open(plan.labels.as_slice(), faults).pop().unwrap_or_else(labels::shipped), faults);
+        let labels = labels::open(plan.labels.as_ref(), faults);
         let documents: Vec<_> =
-            [signatures::shipped()].into_iter().chain(open(&plan.signatures, faults)).collect();
+            [signatures::shipped()].into_iter().chain(Document::open_all(&plan.signatures, faults)).collect();
         let (signatures, priors) = signatures::load(&documents, &labels, faults);
-        let documents: Vec<_> = words::shipped().into_iter().chain(open(&plan.words, faults)).collect();
+        let documents: Vec<_> =
+            words::shipped().into_iter().chain(Document::open_all(&plan.words, faults)).collect();
         let lexicon = words::load(&documents, &labels, faults);
+        let rules =
+            Rules::load(plan.default_rules.unwrap_or(true), &plan.rules, &plan.zones, &labels, faults);
         let sensors = read_all(&plan.sensors, read::sensors, faults);
         let holidays = read_all(&plan.holidays, read::holidays, faults);
 
@@ -83,6 +87,7 @@ impl Deployment {
             sources: plan.sources.into_iter().map(|(source, _)| source).collect(),
             priors: if plan.priors.unwrap_or(true) { priors } else { Priors::flat(&labels) },
             tables: plan.tables,
+            rules: rules?,
             round: plan.round.unwrap_or(ROUND),
             reference_files: sensors.files.into_iter().chain(holidays.files).collect(),
             knowledge: Arc::new(Knowledge {
@@ -135,6 +140,11 @@ impl Deployment {
             .map(|(&leaf, _)| labels.name(leaf))
     }
 
+    /// The labels that the default rules name and the tree lacks. What depends on them never applies.
+    pub fn labels_absent_for_rules(&self) -> &[Name] {
+        &self.rules.absent_labels
+    }
+
     /// How the files of sensors and holidays were read, with any rows that were skipped.
     pub fn reference_files(&self) -> &[FileSummary] {
         &self.reference_files
@@ -160,7 +170,8 @@ impl Deployment {
     /// A new core, which waits for the agents of all sources.
     pub fn core(&self) -> Core {
         let manager = Manager::new(self.knowledge.labels.clone(), self.priors.clone(), self.tables.clone());
-        Core::new(manager, self.round, self.sources.iter().map(|source| source.name.clone()))
+        let agents = self.sources.iter().map(|source| source.name.clone());
+        Core::new(manager, self.rules.program.clone(), self.round, agents)
     }
 
     /// Opens a source's recordings.
@@ -185,11 +196,6 @@ fn time_zone((name, place): &Given<String>, faults: &mut Vec<Fault>) -> TimeZone
         faults.push(Fault::at(place.as_ref(), format!("there is no time zone `{name}`; {remedy}")));
         TimeZone::UTC
     })
-}
-
-fn open(paths: &[Given<PathBuf>], faults: &mut Vec<Fault>) -> Vec<Document> {
-    let opened = paths.iter().map(|(path, place)| Document::open(path, place.as_ref()));
-    opened.filter_map(|document| document.map_err(|fault| faults.push(fault)).ok()).collect()
 }
 
 /// Reads reference files together. If that fails, each is tried alone, to blame the right lines.

@@ -1,15 +1,16 @@
-//! A TOML file that is read past its faults, so that one run can report all of them.
+//! A settings file. If it is TOML, it is read past its faults, so that one run can report all of them.
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Read};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use crate::fault::{Fault, Place};
+use crate::plan::Given;
 use crate::wording;
 
 /// Far more than any word list; a larger file was given by mistake.
@@ -38,7 +39,7 @@ impl Document {
         std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)).map_err(
             |error| match error.kind() {
                 ErrorKind::NotFound => fault(&"cannot be read: there is no such file; correct the path"),
-                ErrorKind::IsADirectory => fault(&"is a folder; name a TOML file"),
+                ErrorKind::IsADirectory => fault(&"is a folder; name a file"),
                 _ => fault(&format!("cannot be read: {error}")),
             },
         )?;
@@ -48,6 +49,20 @@ impl Document {
         let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
         let text = if damaged { encoding_rs::WINDOWS_1252.decode(&bytes).0 } else { text };
         Ok(Self { name: path.display().to_string(), text: text.into_owned(), shipped: false })
+    }
+
+    /// Those of the files that can be read.
+    pub(crate) fn open_all(paths: &[Given<PathBuf>], faults: &mut Vec<Fault>) -> Vec<Self> {
+        let opened = paths.iter().map(|(path, place)| Self::open(path, place.as_ref()));
+        opened.filter_map(|document| document.map_err(|fault| faults.push(fault)).ok()).collect()
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        &self.text
     }
 
     /// The content, less each entry that is faulty. `None` if the file is not TOML at all.

@@ -7,6 +7,8 @@ use std::fmt;
 pub struct Fault {
     pub(crate) place: Option<Place>,
     pub(crate) message: String,
+    /// Whether the message shows its own place, and is fit for a terminal as it is.
+    rendered: bool,
 }
 
 /// A line of a settings file.
@@ -24,7 +26,13 @@ impl Fault {
     }
 
     pub(crate) fn at(place: Option<&Place>, message: impl fmt::Display) -> Self {
-        Self { place: place.cloned(), message: message.to_string() }
+        Self { place: place.cloned(), message: message.to_string(), rendered: false }
+    }
+
+    /// A fault in rules, as their compiler shows it: with the place underlined, and a remedy.
+    pub(crate) fn in_rules(file: &str, line: usize, rendering: impl fmt::Display) -> Self {
+        let place = Place { file: file.to_owned(), line, text: String::new() };
+        Self { place: Some(place), message: rendering.to_string(), rendered: true }
     }
 }
 
@@ -34,6 +42,7 @@ impl fmt::Display for Fault {
         // A settings file may hold what a terminal would act on.
         let tame = |text: &str| text.replace(char::is_control, " ");
         match &self.place {
+            _ if self.rendered => f.write_str(&self.message),
             Some(Place { file, line, text }) => {
                 write!(f, "{file}:{line}: {}\n{line:>6} | {}", tame(&self.message), tame(text))
             }

@@ -1,23 +1,31 @@
 //! The label tree's file: each key is a label, and its value lists that label's kinds.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use roundtable_ontology::{LabelError, LabelId, LabelTree};
 use toml::Spanned;
 
 use crate::document::Document;
 use crate::fault::Fault;
+use crate::plan::Given;
 
 /// The shipped label tree.
 pub fn default_labels() -> LabelTree {
     load(&shipped(), &mut Vec::new())
 }
 
-pub(crate) fn shipped() -> Document {
+/// The tree in `file`, or else the shipped one.
+pub(crate) fn open(file: Option<&Given<PathBuf>>, faults: &mut Vec<Fault>) -> LabelTree {
+    let document = Document::open_all(file.map_or(&[], std::slice::from_ref), faults).pop();
+    load(&document.unwrap_or_else(shipped), faults)
+}
+
+fn shipped() -> Document {
     Document::shipped("labels.toml", include_str!("../defaults/labels.toml"))
 }
 
-pub(crate) fn load(document: &Document, faults: &mut Vec<Fault>) -> LabelTree {
+fn load(document: &Document, faults: &mut Vec<Fault>) -> LabelTree {
     let mut kinds: BTreeMap<String, Spanned<Vec<Spanned<String>>>> =
         document.parse(faults).unwrap_or_default();
     let mut labels = LabelTree::default();

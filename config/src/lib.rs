@@ -1,4 +1,4 @@
-//! Loads and validates a deployment, and holds the shipped defaults: labels, signatures and word lists.
+//! Loads and validates a deployment, and holds the shipped defaults: labels, signatures, word lists and rules.
 //!
 //! Loading does not stop at a fault. It returns all of them, each with its file, its line and a remedy.
 
@@ -7,6 +7,7 @@ mod document;
 mod fault;
 mod labels;
 mod plan;
+mod rules;
 mod signatures;
 mod wording;
 mod words;
@@ -15,3 +16,4 @@ pub use deployment::Deployment;
 pub use fault::{Fault, Faults};
 pub use labels::default_labels;
 pub use plan::{Additions, Source, SourceKind};
+pub use rules::load_rules;

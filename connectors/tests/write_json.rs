@@ -134,7 +134,7 @@ fn the_summary_counts_incidents_and_names_the_ends_of_periods() {
     let summary = Summary { period: Some((at(0), at(60))), sources: vec![source], ..Default::default() };
     let withdrawn = Incident { status: Status::Withdrawn, label: "fire".into(), ..incident("c") };
     let mut out = Vec::new();
-    summary_json(&mut out, &summary, &[incident("a"), incident("b"), withdrawn]).unwrap();
+    summary_json(&mut out, &summary, &[incident("a"), incident("b"), withdrawn], &[]).unwrap();
 
     let written: Value = serde_json::from_slice(&out).unwrap();
     assert_eq!(written["period"], json!({"from": at(0), "to": at(60)}));
@@ -152,5 +152,5 @@ fn the_summary_counts_incidents_and_names_the_ends_of_periods() {
 #[test]
 fn a_full_disk_is_an_error() {
     assert!(incidents_geojson(&mut [0; 8][..], &[]).is_err());
-    assert!(summary_json(&mut [0; 8][..], &Summary::default(), &[]).is_err());
+    assert!(summary_json(&mut [0; 8][..], &Summary::default(), &[], &[]).is_err());
 }

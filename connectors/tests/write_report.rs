@@ -11,7 +11,8 @@ use write_support::{at, bounds, incident};
 fn page_with(summary: &Summary, incidents: &[Incident], cells: &[Area]) -> String {
     let zone = &TimeZone::get("Europe/Berlin").unwrap();
     let mut out = Vec::new();
-    report_html(&mut out, &Report { summary, incidents, sensors: &[], cells, zone }).unwrap();
+    report_html(&mut out, &Report { summary, incidents, situations: &[], sensors: &[], cells, zone })
+        .unwrap();
     String::from_utf8(out).unwrap().replace('\u{a0}', " ")
 }
 

@@ -1,23 +1,30 @@
-//! The fusion core as one deterministic machine: agents' messages go in; queries and incidents come out.
+//! The fusion core as one deterministic machine: agents' messages go in; queries, incidents and
+//! situations come out.
 //!
 //! The core advances in rounds of event time. A round opens when every agent's watermark has passed its end.
 //! Its reports are applied in the order (time, agent, id), so the order of their arrival never shows. The
-//! tables may then ask, and ask again; the round closes when they have their answers. Rounds in which
-//! nothing is due are skipped.
+//! tables may then ask, and ask again; the round closes when they have their answers. The rules then
+//! see what changed, and the situations that they find are the tables' context in the next round. Rounds in
+//! which nothing is due are skipped.
 //!
-//! The core has no clock. Whoever drives it feeds [`Core::handle`], drains [`Core::poll_message`] and
-//! [`Core::poll_event`], and, in place of waiting for an agent that is late, calls [`Core::handle_timeout`].
+//! The core has no clock. Whoever drives it feeds [`Core::handle`], drains [`Core::poll_message`],
+//! [`Core::poll_event`] and [`Core::poll_situation`], and, in place of waiting for an agent that is late, calls
+//! [`Core::handle_timeout`].
 
 mod agents;
+mod situations;
 
 use std::collections::{BTreeMap, VecDeque};
 
 use roundtable::Manager;
+use roundtable_cep::Program;
 use roundtable_ontology::{
-    Area, Downward, IncidentEvent, Name, Progress, Received, Span, TableId, Timestamp, Upward,
+    Area, Downward, IncidentEvent, Name, Progress, Received, SituationEvent, Span, TableId, Timestamp, Upward,
 };
 
 use crate::agents::Agents;
+use crate::situations::Situations;
+pub use crate::situations::{RuleTally, prelude};
 
 /// How often in one round the tables may widen their questions. A region grows by half or more each time, so
 /// this takes it from a street to a city; the rest waits for the next round.
@@ -30,15 +37,17 @@ struct Round {
     passes: u32,
 }
 
-/// The manager and its tables, driven in rounds.
+/// The tables and the rules behind them, driven in rounds.
 #[derive(Debug)]
 pub struct Core {
     manager: Manager,
+    situations: Situations,
     round_length: Span,
     agents: Agents,
     /// Reports that are not applied yet, by the end of their round.
     inbox: BTreeMap<Timestamp, Vec<Received>>,
     outbox: VecDeque<Downward>,
+    events: VecDeque<IncidentEvent>,
     last_query: u64,
     round: Option<Round>,
     /// The end of the last round that was run or skipped.
@@ -48,13 +57,21 @@ pub struct Core {
 impl Core {
     /// A core whose rounds are `round_length` long, and wait for `agents`. Others may still send reports.
     /// With no agent to wait for, only [`handle_timeout`](Self::handle_timeout) moves time on.
-    pub fn new(manager: Manager, round_length: Span, agents: impl IntoIterator<Item = Name>) -> Self {
+    /// `rules` must have been compiled with the [`prelude`].
+    pub fn new(
+        manager: Manager,
+        rules: Program,
+        round_length: Span,
+        agents: impl IntoIterator<Item = Name>,
+    ) -> Self {
         Self {
             manager,
+            situations: Situations::new(rules),
             round_length: round_length.max(Span::from_millis(1)),
             agents: Agents::new(agents),
             inbox: BTreeMap::new(),
             outbox: VecDeque::new(),
+            events: VecDeque::new(),
             last_query: 0,
             round: None,
             closed: Timestamp::MIN,
@@ -99,19 +116,30 @@ impl Core {
 
     /// The next change to an incident.
     pub fn poll_event(&mut self) -> Option<IncidentEvent> {
-        self.manager.poll_event()
+        self.events.pop_front()
+    }
+
+    /// The next change to a situation.
+    pub fn poll_situation(&mut self) -> Option<SituationEvent> {
+        self.situations.poll()
     }
 
     /// The end of the next round in which something is due, even if no more reports come.
     pub fn next_round(&self) -> Option<Timestamp> {
         let first_report = self.inbox.keys().next().copied();
-        let due = first_report.into_iter().chain(self.manager.next_deadline()).min()?;
+        let deadlines = [first_report, self.manager.next_deadline(), self.situations.next_deadline()];
+        let due = deadlines.into_iter().flatten().min()?;
         Some(due.ceil(self.round_length).max(self.closed + self.round_length))
     }
 
     /// The manager, for its tally and its open incidents.
     pub fn manager(&self) -> &Manager {
         &self.manager
+    }
+
+    /// What the rules could not take into account.
+    pub fn rule_tally(&self) -> &RuleTally {
+        self.situations.tally()
     }
 
     fn run(&mut self) {
@@ -125,8 +153,7 @@ impl Core {
             if round.passes < MAX_PASSES && self.manager.deliberate(round.end) {
                 self.round = Some(Round { passes: round.passes + 1, ..round });
             } else {
-                self.manager.conclude(round.end);
-                (self.round, self.closed) = (None, round.end);
+                self.close_round(round.end);
             }
             self.collect_messages();
         }
@@ -135,6 +162,17 @@ impl Core {
     fn open_round(&self) -> Option<Round> {
         let end = self.next_round().filter(|&end| self.closed < end && end <= self.agents.watermark())?;
         Some(Round { end, passes: 0 })
+    }
+
+    fn close_round(&mut self, end: Timestamp) {
+        self.manager.conclude(end);
+        while let Some(event) = self.manager.poll_event() {
+            self.situations.handle(&event, end);
+            self.events.push_back(event);
+        }
+        self.situations.conclude(end);
+        self.manager.expect(self.situations.expectations());
+        (self.round, self.closed) = (None, end);
     }
 
     /// Gives the manager all that was known by `now`.

@@ -14,6 +14,6 @@ mod settings;
 mod table;
 mod verdict;
 
-pub use manager::{Manager, Tally};
+pub use manager::{Expectation, Manager, Tally};
 pub use priors::{Prior, Priors};
 pub use settings::Settings;

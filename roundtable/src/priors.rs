@@ -1,5 +1,7 @@
 //! P(Z, X): how common each kind of incident is, and how large and long. With it the search is MAP.
 
+use std::borrow::Cow;
+
 use roundtable_ontology::{LabelId, LabelTree, Range};
 
 /// An incident twice as large as its label's usual range is about e times less likely.
@@ -39,6 +41,16 @@ impl Priors {
     /// No label, size or length is preferred, which makes the search maximum likelihood.
     pub fn flat(labels: &LabelTree) -> Self {
         Self::new(labels, |_| Prior::default())
+    }
+
+    /// The priors with the leaves at these positions so many `times` as likely. The others stay as they are, so
+    /// an incident of any kind becomes more likely too.
+    pub(crate) fn raised(&self, leaves: &[usize], times: f64) -> Cow<'_, Self> {
+        let mut priors = Cow::Borrowed(self);
+        for &leaf in leaves {
+            priors.to_mut().0[leaf].0 += times.ln();
+        }
+        priors
     }
 
     /// The log prior of an incident of this size and length, for the leaf at this position in

@@ -40,6 +40,10 @@ pub struct Settings {
     pub nearness: f64,
     /// Tables with boxes A and B merge when area(A ∪ B) < `alpha` · area(A ∩ B).
     pub alpha: f64,
+    /// How many times as likely a label is where a situation expects it; 1 turns that off.
+    pub expected_times: f64,
+    /// How far beyond a situation's area that holds.
+    pub expected_within_m: Metres,
     /// The most tables that are open at once.
     pub max_tables: usize,
     /// The most reports that all tables together hold.
@@ -66,6 +70,8 @@ impl Default for Settings {
             silence: Span::hours(3),
             nearness: 0.25,
             alpha: 2.5,
+            expected_times: 5.0,
+            expected_within_m: Metres(1000.0),
             max_tables: 1000,
             max_reports: 500_000,
             short_history: Span::minutes(15),
@@ -93,6 +99,8 @@ impl Settings {
             ("silence", self.silence >= self.lull, "at least as long as `lull`"),
             ("nearness", (0.0..=10.0).contains(&self.nearness), "from 0 to 10"),
             ("alpha", self.alpha >= 1.0, "at least 1"),
+            ("expected_times", (1.0..=1000.0).contains(&self.expected_times), "from 1 to 1000"),
+            ("expected_within_m", (0.0..=1e6).contains(&self.expected_within_m.0), "from 0 to 1000000"),
             ("max_tables", self.max_tables > 0, "at least 1"),
             ("max_reports", self.max_reports > 0, "at least 1"),
         ];

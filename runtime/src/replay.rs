@@ -4,16 +4,15 @@
 //! records and the new time, and then agents and core exchange messages until none is left. No agent ever
 //! sees a record from after the round, so a decision cannot depend on its future.
 
-use std::collections::BTreeMap;
-
 use roundtable_config::{Deployment, Source};
 use roundtable_connectors::read::{FileSummary, Order, ReadError};
 use roundtable_connectors::write::{Problem, SourceSummary, Summary};
 use roundtable_engine::Core;
 use roundtable_isa::{Agent, Health};
-use roundtable_ontology::{Area, Incident, Span, TableId, Timestamp};
+use roundtable_ontology::{Area, Incident, Name, Situation, Span, TableId, Timestamp};
 
 use crate::feed::Feed;
+use crate::latest::Latest;
 
 /// How far a replay has come.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +34,8 @@ pub struct Position {
 pub struct Replayed {
     /// Every incident that was announced, in its last state, in the order of announcement.
     pub incidents: Vec<Incident>,
+    /// Every situation that was opened, in its last state, in the order of opening.
+    pub situations: Vec<Situation>,
     /// What was read and done.
     pub summary: Summary,
     /// The areas on which agents reported.
@@ -68,8 +69,8 @@ fn run(
         };
         let mut seats = deployment.sources().iter().map(seat).collect::<Result<Vec<_>, ReadError>>()?;
         let mut core = deployment.core();
-        // Each incident's last state, and the number of the event that opened it.
-        let mut incidents: BTreeMap<TableId, (u64, Incident)> = BTreeMap::new();
+        let mut incidents = Latest::<TableId, Incident>::default();
+        let mut situations = Latest::<Name, Situation>::default();
         let first = first_record(&mut seats)?;
         let mut now = Timestamp::MIN;
 
@@ -83,8 +84,10 @@ fn run(
             }
             exchange(&mut seats, &mut core, now);
             while let Some(event) = core.poll_event() {
-                let opened = incidents.get(&event.incident.id).map_or(event.number, |&(opened, _)| opened);
-                incidents.insert(event.incident.id.clone(), (opened, event.incident));
+                incidents.set(event.incident.id.clone(), event.incident);
+            }
+            while let Some(event) = core.poll_situation() {
+                situations.set(event.situation.id.clone(), event.situation);
             }
             let bytes_read = seats.iter().map(|seat| seat.feed.progress.read()).sum();
             let bytes_total = seats.iter().map(|seat| seat.feed.progress.total()).sum();
@@ -92,10 +95,8 @@ fn run(
         }
 
         for active in core.manager().active_incidents(now) {
-            incidents.entry(active.id.clone()).and_modify(|(_, incident)| *incident = active);
+            incidents.set(active.id.clone(), active);
         }
-        let mut incidents: Vec<(u64, Incident)> = incidents.into_values().collect();
-        incidents.sort_by_key(|&(opened, _)| opened);
         let (mut sources, mut coverage) = (Vec::new(), Vec::new());
         for Seat { source, agent, feed } in seats {
             let mut health = agent.health();
@@ -109,12 +110,9 @@ fn run(
             period: first.map(|first| (first, now)),
             sources,
             tables: core.manager().tally().counts().map(|(name, count)| (name.to_owned(), count)).collect(),
+            rules: core.rule_tally().counts().map(|(name, count)| (name.to_owned(), count)).into(),
         };
-        Ok(Replayed {
-            incidents: incidents.into_iter().map(|(_, incident)| incident).collect(),
-            summary,
-            coverage,
-        })
+        Ok(Replayed { incidents: incidents.into_vec(), situations: situations.into_vec(), summary, coverage })
     })
 }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::folder::{Folder, assert_mentions};
 
 const RECORDINGS: [&str; 4] = ["cellular.csv.gz", "vehicles.csv.gz", "posts.jsonl.gz", "levels.csv.gz"];
-const OUTPUTS: [&str; 3] = ["incidents.geojson", "summary.json", "report.html"];
+const OUTPUTS: [&str; 4] = ["incidents.geojson", "situations.geojson", "summary.json", "report.html"];
 
 /// A small city in `city`, replayed into `out`.
 fn replayed_city() -> Folder {

@@ -58,7 +58,12 @@ impl Folder {
 
     /// The properties of each incident that a replay wrote into the folder `out`.
     pub(crate) fn incidents(&self, out: &str) -> Vec<Value> {
-        let collection = self.json(&format!("{out}/incidents.geojson"));
+        self.properties(&format!("{out}/incidents.geojson"))
+    }
+
+    /// The properties of each feature in a GeoJSON file.
+    pub(crate) fn properties(&self, name: &str) -> Vec<Value> {
+        let collection = self.json(name);
         collection["features"]
             .as_array()
             .unwrap()

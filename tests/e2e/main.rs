@@ -10,4 +10,6 @@ mod deployments;
 mod determinism;
 mod folder;
 mod outputs;
+mod rules;
+mod situations;
 mod town;

@@ -6,6 +6,7 @@
 mod documented;
 mod faults;
 mod meaning;
+mod rules;
 
 use std::fs;
 

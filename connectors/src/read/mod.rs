@@ -33,6 +33,7 @@ mod recording;
 mod sensors;
 mod summary;
 mod text;
+mod zones;
 
 pub use error::ReadError;
 pub use holidays::holidays;
@@ -40,3 +41,4 @@ pub use progress::Progress;
 pub use recording::{Kind, Order, Recording};
 pub use sensors::sensors;
 pub use summary::{FileSummary, Loaded, Skipped};
+pub use zones::zones;

@@ -79,6 +79,14 @@ fn read_text(path: &Path, limit: u64) -> Result<String, Cause> {
     Ok(text::decode(&content).into_owned())
 }
 
+pub(super) fn read_geojson_text(path: &Path) -> Result<String, Cause> {
+    let content = read_text(path, MAX_GEOJSON_BYTES + 1)?;
+    if content.len() as u64 > MAX_GEOJSON_BYTES {
+        return Err(Cause::Malformed(format!("GeoJSON may be at most {} MiB", MAX_GEOJSON_BYTES >> 20)));
+    }
+    Ok(content)
+}
+
 fn read_geojson(path: &Path, placed: &mut Placed) -> Result<FileSummary, Cause> {
     /// Features are left unparsed, so that a bad one spoils no other, and can be found by its line.
     #[derive(Deserialize)]
@@ -87,10 +95,7 @@ fn read_geojson(path: &Path, placed: &mut Placed) -> Result<FileSummary, Cause> 
         features: Option<Vec<&'a RawValue>>,
     }
 
-    let content = read_text(path, MAX_GEOJSON_BYTES + 1)?;
-    if content.len() as u64 > MAX_GEOJSON_BYTES {
-        return Err(Cause::Malformed(format!("GeoJSON may be at most {} MiB", MAX_GEOJSON_BYTES >> 20)));
-    }
+    let content = read_geojson_text(path)?;
     let collection: Collection = serde_json::from_str(&content)
         .map_err(|error| Cause::Malformed(format!("not valid GeoJSON: {error}")))?;
     let features = match collection.features {

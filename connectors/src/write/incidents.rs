@@ -1,26 +1,18 @@
 //! `incidents.geojson`: every incident that was announced, in its last state.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
 use roundtable_ontology::{Incident, NoData, SourceEvidence, Stance, Status};
 use serde_json::{Map, Value, json};
 
 use super::geometry::Geometry;
-use super::rounded;
+use super::{PROBABILITY_DECIMALS, feature_collection, rounded};
 
-const PROBABILITY_DECIMALS: i32 = 4;
 const WEIGHT_DECIMALS: i32 = 2;
 
-/// Writes a FeatureCollection in the order given, one feature a line, so that `grep` and `diff` work on it.
+/// Writes a FeatureCollection in the order given, one feature a line.
 pub fn incidents_geojson(out: impl Write, incidents: &[Incident]) -> io::Result<()> {
-    let mut out = BufWriter::new(out);
-    out.write_all(br#"{"type":"FeatureCollection","features":["#)?;
-    for (position, incident) in incidents.iter().enumerate() {
-        out.write_all(if position == 0 { b"\n" } else { b",\n" })?;
-        serde_json::to_writer(&mut out, &feature(incident))?;
-    }
-    out.write_all(b"\n]}\n")?;
-    out.flush()
+    feature_collection(out, incidents.iter().map(feature))
 }
 
 fn feature(incident: &Incident) -> Value {

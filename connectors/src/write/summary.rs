@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
-use roundtable_ontology::{Incident, Timestamp};
+use roundtable_ontology::{Incident, Situation, Timestamp};
 use serde::{Serialize, Serializer};
 
 /// The account of one run.
@@ -22,6 +22,8 @@ pub struct Summary {
     pub sources: Vec<SourceSummary>,
     /// What became of the round tables: counts such as `opened`, `merged` and `shed`.
     pub tables: BTreeMap<String, u64>,
+    /// What the rules could not take into account: counts such as `overflows` and `late`.
+    pub rules: BTreeMap<String, u64>,
 }
 
 /// How one source and its agent fared.
@@ -63,38 +65,69 @@ pub struct Problem {
     pub reason: String,
 }
 
-/// Writes the summary, with the incidents counted by status and by label.
-pub fn summary_json(out: impl Write, summary: &Summary, incidents: &[Incident]) -> io::Result<()> {
+/// Writes the summary, with the incidents counted by status and label, and the situations by status and rule.
+pub fn summary_json(
+    out: impl Write,
+    summary: &Summary,
+    incidents: &[Incident],
+    situations: &[Situation],
+) -> io::Result<()> {
     #[derive(Serialize)]
     struct Document<'a> {
         #[serde(flatten)]
         summary: &'a Summary,
-        incidents: Counts<'a>,
+        incidents: IncidentCounts<'a>,
+        situations: SituationCounts<'a>,
     }
 
+    let (incidents, situations) = (IncidentCounts::of(incidents), SituationCounts::of(situations));
     let mut out = BufWriter::new(out);
-    serde_json::to_writer_pretty(&mut out, &Document { summary, incidents: Counts::of(incidents) })?;
+    serde_json::to_writer_pretty(&mut out, &Document { summary, incidents, situations })?;
     out.write_all(b"\n")?;
     out.flush()
 }
 
 #[derive(Serialize)]
-struct Counts<'a> {
+struct IncidentCounts<'a> {
     total: usize,
     by_status: BTreeMap<&'static str, usize>,
     by_label: BTreeMap<&'a str, usize>,
 }
 
-impl<'a> Counts<'a> {
+impl<'a> IncidentCounts<'a> {
     fn of(incidents: &'a [Incident]) -> Self {
-        let mut by_status = BTreeMap::from(["active", "ended", "merged", "withdrawn"].map(|name| (name, 0)));
-        let mut by_label = BTreeMap::new();
-        for incident in incidents {
-            *by_status.entry(incident.status.name()).or_default() += 1;
-            *by_label.entry(incident.label.as_str()).or_default() += 1;
+        let statuses = incidents.iter().map(|incident| incident.status.name());
+        Self {
+            total: incidents.len(),
+            by_status: count(&["active", "ended", "merged", "withdrawn"], statuses),
+            by_label: count(&[], incidents.iter().map(|incident| incident.label.as_str())),
         }
-        Self { total: incidents.len(), by_status, by_label }
     }
+}
+
+#[derive(Serialize)]
+struct SituationCounts<'a> {
+    total: usize,
+    by_status: BTreeMap<&'static str, usize>,
+    by_rule: BTreeMap<&'a str, usize>,
+}
+
+impl<'a> SituationCounts<'a> {
+    fn of(situations: &'a [Situation]) -> Self {
+        let statuses = situations.iter().map(|situation| situation.status.name());
+        Self {
+            total: situations.len(),
+            by_status: count(&["active", "ended", "retracted"], statuses),
+            by_rule: count(&[], situations.iter().map(|situation| situation.rule.as_str())),
+        }
+    }
+}
+
+/// How often each name comes. Those in `always` are listed even if they never do.
+fn count<'a>(always: &[&'a str], names: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, usize> {
+    let mut counts: BTreeMap<_, _> = always.iter().map(|&name| (name, 0)).collect();
+    names.for_each(|name| *counts.entry(name).or_default() += 1);
+    counts
 }
 
 #[derive(Serialize)]

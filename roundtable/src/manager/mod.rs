@@ -5,6 +5,7 @@
 //! the caller fetches the answers and calls it again. [`Manager::conclude`] then publishes the results.
 
 mod claims;
+mod expectations;
 mod load;
 mod merging;
 mod publishing;
@@ -18,6 +19,7 @@ use roundtable_ontology::{
     Query, Received, TableId, Timestamp,
 };
 
+pub use self::expectations::Expectation;
 pub use self::tally::Tally;
 use crate::evidence::plausible_interval;
 use crate::table::{Claim, Rules, Table};
@@ -38,6 +40,7 @@ pub struct Manager {
     moved: BTreeSet<TableId>,
     /// The claims of ended incidents, each with the time at which it lapses.
     past_claims: Vec<(Claim, Timestamp)>,
+    expectations: Vec<Expectation>,
     outbox: VecDeque<Downward>,
     events: VecDeque<IncidentEvent>,
     queries_sent: u64,
@@ -56,6 +59,7 @@ impl Manager {
             asking: BTreeMap::new(),
             moved: BTreeSet::new(),
             past_claims: Vec::new(),
+            expectations: Vec::new(),
             outbox: VecDeque::new(),
             events: VecDeque::new(),
             queries_sent: 0,
@@ -158,8 +162,10 @@ impl Manager {
 
     fn infer_on(&mut self, id: &TableId, now: Timestamp) {
         let claims = self.claims_on(id);
+        let expected = self.tables.get(id).map(|table| self.expected_at(table)).unwrap_or_default();
         let Some(table) = self.tables.get_mut(id) else { return };
         table.set_claims(claims);
+        table.set_expected(expected);
         if table.infer(now, &self.rules) {
             self.moved.insert(id.clone());
             let region = table.region;

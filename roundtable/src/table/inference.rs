@@ -43,7 +43,9 @@ impl Table {
         let own_width_km = self.evidence.sites[self.evidence.site_of[anchor]].width_km;
         let stride_km = self.verdict.as_ref().map_or(own_width_km, |last| last.grain.0 / 1e3);
         let found = (anchor, field.look_around(anchor, fit, stride_km, &rules.priors));
-        let mut verdict = Verdict::weigh(&self.evidence, &field, found, &rules.priors, &rules.settings);
+        // What is expected changes how the box is judged, not where it lies.
+        let priors = rules.priors.raised(&self.expected, rules.settings.expected_times);
+        let mut verdict = Verdict::weigh(&self.evidence, &field, found, &priors, &rules.settings);
         let (seen, heard) = self.last_signs(&field, &verdict, &rules.settings);
         // The box's end is its estimate; what lingered in a part of it was seen all the same.
         verdict.end = verdict.end.max(seen);

@@ -63,6 +63,8 @@ pub(crate) struct Table {
     /// the box grow and brings the claim back, so only new reports justify another.
     load_at_cut: usize,
     pub(crate) claims: Vec<Claim>,
+    /// The leaves that what is going on around it makes more likely.
+    expected: Vec<usize>,
     excuses: BTreeMap<Name, NoData>,
     /// How many reports have come since the last search, and when that was.
     news: usize,
@@ -118,6 +120,7 @@ impl Table {
             earliest: since,
             load_at_cut: 0,
             claims: Vec::new(),
+            expected: Vec::new(),
             excuses: BTreeMap::new(),
             news: 0,
             searched_at: now,
@@ -170,6 +173,13 @@ impl Table {
             self.news += self.load();
         }
         self.claims = claims;
+    }
+
+    pub(crate) fn set_expected(&mut self, leaves: Vec<usize>) {
+        if leaves != self.expected {
+            self.news += self.load();
+        }
+        self.expected = leaves;
     }
 
     /// Adapts the question if the box has come near its edge, and says whether it did.

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod evidence;
+mod expectations;
 mod labels;
 mod life;
 mod load;

@@ -10,6 +10,7 @@ pub(super) fn header(page: &Page<'_>, name: Option<&str>) -> Markup {
     let summary = page.summary;
     let standing = page.entries.iter().filter(|entry| entry.stands()).count() as u64;
     let active = page.entries.iter().filter(|entry| entry.incident.status == Status::Active).count() as u64;
+    let situations = page.standing_stories().count() as u64;
     let records = summary.sources.iter().map(|source| source.records).sum();
     let skipped = summary.sources.iter().map(|source| source.skipped).sum();
     let figures = [
@@ -37,6 +38,10 @@ pub(super) fn header(page: &Page<'_>, name: Option<&str>) -> Markup {
                 @for (figure, caption) in figures { li { strong { (count(figure)) } " " (caption) } }
             }
             @if page.entries.is_empty() { p { "No incident was announced." } }
+            @if situations > 0 { p { "The rules recognised " a href="#situations" { (counted(situations, "situation")) } "." } }
+            @if summary.rules.values().any(|&count| count > 0) {
+                p.notice { strong { "Situations may be missing." } " The rules could not take in everything." }
+            }
             @if !learning.is_empty() {
                 p.notice {
                     strong { "Still learning: " (learning.join(", ")) "." }

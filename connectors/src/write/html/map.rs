@@ -1,7 +1,7 @@
-//! The maps: one of everything, and a close-up of each incident.
+//! The maps: one of everything, and a close-up of each incident and situation.
 
 use maud::{Markup, html};
-use roundtable_ontology::{Area, Bounds, Metres, Point};
+use roundtable_ontology::{Area, Bounds, Metres, Point, Situation};
 
 use super::text::{distance, length, round_step};
 use super::view::{Drawing, HEIGHT, View, WIDTH};
@@ -10,6 +10,8 @@ use super::{Entry, LAYOUTS, Page};
 /// The size, in the frame's units, below which an area is a dot. A close-up is shown at half the size.
 const OVERVIEW_DOT: f64 = 5.0;
 const CLOSE_UP_DOT: f64 = 12.0;
+/// The least width at which a close-up is shown.
+const CLOSE_UP_PX: f64 = 300.0;
 const MARKER_RADIUS_PX: f64 = 11.0;
 /// A map gets one number for so many pixels of its width. More would hide the map.
 const PX_PER_MARKER: f64 = 11.0;
@@ -28,11 +30,17 @@ pub(super) fn section(page: &Page<'_>) -> Markup {
     entries.sort_by(|a, b| b.incident.bounds.area_km2().total_cmp(&a.incident.bounds.area_km2()));
     let shapes = html! {
         (background(page, &view, OVERVIEW_DOT))
+        @for story in page.standing_stories() {
+            a href=(story.link()) tabindex="-1" {
+                title { (story.name()) }
+                (situation_areas(&view, story.situation, OVERVIEW_DOT))
+            }
+        }
         g.crowded[entries.len() > CROWD] { @for entry in entries {
             a href=(entry.link()) tabindex="-1" { title { (entry.name()) } (incident_box(&view, entry)) }
         } }
     };
-    let layouts = LAYOUTS.map(|(layout, width_px)| (layout, markers(page, &view, width_px)));
+    let layouts = LAYOUTS.map(|(layout, width_px)| (layout, markers(page.entries.clone(), &view, width_px)));
     let numbers =
         html! { @for (layout, markers) in &layouts { g class=(layout) { @for m in markers { (m) } } } };
     html! {
@@ -78,6 +86,42 @@ pub(super) fn close_up(page: &Page<'_>, entry: Entry<'_>) -> Markup {
                     li { svg.footprint { path.dots d="M11 7h0" {} } "Affected spot" }
                 }
             }
+        }
+    }
+}
+
+pub(super) fn situation_close_up(page: &Page<'_>, situation: &Situation) -> Markup {
+    let members = || situation.incidents.iter().filter_map(|id| page.entry(id).copied());
+    let boxes =
+        members().map(|entry| &entry.incident.bounds).chain(situation.projected.iter().map(Area::bounds));
+    let view = View::of(&boxes.fold(*situation.area.bounds(), |all, bounds| all.union(bounds)), 0.7);
+    let shapes = html! {
+        (layer("cells", &view.draw(page.cells, CLOSE_UP_DOT)))
+        (situation_areas(&view, situation, CLOSE_UP_DOT))
+        @for entry in members() { (incident_box(&view, entry)) }
+    };
+    let numbers = html! { @for marker in markers(members().collect(), &view, CLOSE_UP_PX) { (marker) } };
+    html! {
+        figure {
+            (frame(&view, "Map of the situation and its incidents", &shapes, &numbers))
+            ul.legend { li { (box_swatch("stands")) "Incident" } (situation_keys(&[situation])) }
+        }
+    }
+}
+
+fn situation_areas(view: &View, situation: &Situation, dot: f64) -> Markup {
+    html! {
+        (layer("situation", &view.draw([&situation.area], dot)))
+        @if let Some(projected) = &situation.projected { (layer("projected", &view.draw([projected], dot))) }
+    }
+}
+
+/// What a legend has to say about these situations.
+fn situation_keys(situations: &[&Situation]) -> Markup {
+    html! {
+        @if !situations.is_empty() { li { svg.situation { path.outlines d="M2 2h18v10h-18z" {} } "Situation" } }
+        @if situations.iter().any(|situation| situation.projected.is_some()) {
+            li { svg.projected { path.outlines d="M2 2h18v10h-18z" {} } "Projected extent" }
         }
     }
 }
@@ -145,8 +189,7 @@ fn incident_box(view: &View, entry: Entry<'_>) -> Markup {
 
 /// The incidents' numbers, each at a free spot on the edge of its box. Where room is short, those that stand
 /// and are surest get it.
-fn markers(page: &Page<'_>, view: &View, width_px: f64) -> Vec<Markup> {
-    let mut entries = page.entries.clone();
+fn markers(mut entries: Vec<Entry<'_>>, view: &View, width_px: f64) -> Vec<Markup> {
     entries.sort_by(|a, b| {
         b.stands().cmp(&a.stands()).then(b.incident.confidence.total_cmp(&a.incident.confidence))
     });
@@ -215,6 +258,7 @@ fn legend(page: &Page<'_>) -> Markup {
             @if page.entries.iter().any(|entry| !entry.stands()) {
                 li { (box_swatch("lapsed")) "Merged or withdrawn" }
             }
+            (situation_keys(&page.standing_stories().map(|story| story.situation).collect::<Vec<_>>()))
             @if sensors().any(is_point) { li { svg.sensors { path.dots d="M11 7h0" {} } "Sensor" } }
             @if !sensors().all(is_point) {
                 li { svg.sensors { path.outlines d="M5 2h12v10h-12z" {} } "A sensor's area" }

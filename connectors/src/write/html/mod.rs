@@ -11,6 +11,7 @@ mod headline;
 mod health;
 mod map;
 mod plot;
+mod situations;
 mod table;
 mod text;
 mod timeline;
@@ -20,10 +21,11 @@ use std::io::{self, Write};
 
 use jiff::tz::TimeZone;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use roundtable_ontology::{Area, Incident, Sensor, Status, TableId, Timestamp};
+use roundtable_ontology::{Area, Incident, Sensor, Situation, SituationStatus, Status, TableId, Timestamp};
 
 use super::Summary;
 use clock::Clock;
+use situations::Story;
 
 /// The page may load nothing and run nothing, whatever gets into its text.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
@@ -35,6 +37,8 @@ pub struct Report<'a> {
     pub summary: &'a Summary,
     /// Every incident that was announced, in any order.
     pub incidents: &'a [Incident],
+    /// Every situation that was opened, in that order.
+    pub situations: &'a [Situation],
     /// The fixed sensors.
     pub sensors: &'a [Sensor],
     /// Other places that were watched, such as road cells. They stand in for a base map.
@@ -56,15 +60,30 @@ struct Page<'a> {
     cells: &'a [Area],
     /// In order of announcement.
     entries: Vec<Entry<'a>>,
+    stories: Vec<Story<'a>>,
     clock: Clock<'a>,
 }
 
 impl<'a> Page<'a> {
-    fn new(&Report { summary, incidents, sensors, cells, zone }: &Report<'a>) -> Self {
+    fn new(&Report { summary, incidents, situations, sensors, cells, zone }: &Report<'a>) -> Self {
         let mut incidents: Vec<_> = incidents.iter().collect();
         incidents.sort_by_key(|incident| (incident.detection.at, &incident.id));
         let entries = incidents.into_iter().zip(1..).map(|(incident, number)| Entry { number, incident });
-        Self { summary, sensors, cells, entries: entries.collect(), clock: Clock::new(zone) }
+        let (standing, retracted): (Vec<_>, Vec<_>) =
+            situations.iter().partition(|situation| situation.status != SituationStatus::Retracted);
+        let stories = standing
+            .into_iter()
+            .chain(retracted)
+            .zip(1..)
+            .map(|(situation, number)| Story { number, situation });
+        Self {
+            summary,
+            sensors,
+            cells,
+            entries: entries.collect(),
+            stories: stories.collect(),
+            clock: Clock::new(zone),
+        }
     }
 
     fn render(&self) -> Markup {
@@ -88,6 +107,7 @@ impl<'a> Page<'a> {
                     main {
                         (map::section(self))
                         (timeline::section(self))
+                        @if !self.stories.is_empty() { (situations::section(self)) }
                         @if !self.entries.is_empty() {
                             (table::section(self))
                             (detail::section(self))
@@ -117,6 +137,11 @@ impl<'a> Page<'a> {
                 }
             }
         }
+    }
+
+    /// The situations that were not retracted.
+    fn standing_stories(&self) -> impl Iterator<Item = Story<'a>> {
+        self.stories.iter().copied().filter(|story| story.stands())
     }
 
     fn entry(&self, id: &TableId) -> Option<&Entry<'a>> {

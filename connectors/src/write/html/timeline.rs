@@ -1,4 +1,4 @@
-//! When things happened: a row for each label, and under them when each source was watching.
+//! When things happened: a row for the situations, one for each label, and when each source was watching.
 
 use std::collections::BTreeMap;
 
@@ -18,6 +18,7 @@ const DIGIT_PX: f64 = 7.0;
 pub(super) fn section(page: &Page<'_>) -> Markup {
     let period = page.summary.period;
     let times = page.entries.iter().flat_map(|&entry| <[_; 2]>::from(extent(page, entry)));
+    let times = times.chain(page.standing_stories().flat_map(|story| <[_; 2]>::from(story.period(page))));
     let Some(axis) = TimeAxis::around(times.chain(period.into_iter().flat_map(<[_; 2]>::from))) else {
         return html! {};
     };
@@ -31,6 +32,10 @@ pub(super) fn section(page: &Page<'_>) -> Markup {
             @for (layout, width_px) in LAYOUTS {
                 @let ticks = axis.ticks(page.clock, width_px);
                 div class={ "timeline " (layout) } {
+                    @if page.standing_stories().next().is_some() {
+                        span { strong { "Situations" } }
+                        (situation_row(page, axis, &ticks, width_px))
+                    }
                     @for (label, entries) in &rows {
                         span { (title(label)) }
                         (incident_row(page, entries, axis, &ticks, width_px))
@@ -62,21 +67,12 @@ fn incident_row(
     ticks: &Ticks,
     width_px: f64,
 ) -> Markup {
-    // How far to the right each lane is taken.
-    let mut taken = [f64::NEG_INFINITY; MAX_LANES];
     let mut entries = entries.to_vec();
     entries.sort_by_key(|&entry| extent(page, entry));
-    let place = |entry: Entry<'_>| {
-        let (from, to) = extent(page, entry);
-        let number_px = 12.0 + DIGIT_PX * entry.number.to_string().len() as f64;
-        let (lane, until) = taken.iter_mut().enumerate().find(|(_, until)| **until <= axis.x(from))?;
-        *until = axis.x(to) + number_px / width_px;
-        Some(lane)
-    };
-    let lanes: Vec<Option<usize>> = entries.iter().copied().map(place).collect();
-    let last = lanes.iter().map(|lane| lane.unwrap_or(MAX_LANES)).max().unwrap_or(0);
+    let lanes =
+        lanes(entries.iter().map(|&entry| (extent(page, entry), entry.number.to_string())), axis, width_px);
     html! {
-        svg.chart height=((last + 1) * LANE_PX + 4) {
+        svg.chart height=(height_px(&lanes)) {
             (ticks.grid())
             @for (&entry, lane) in entries.iter().zip(lanes) {
                 @let incident = entry.incident;
@@ -93,6 +89,47 @@ fn incident_row(
             }
         }
     }
+}
+
+fn situation_row(page: &Page<'_>, axis: TimeAxis, ticks: &Ticks, width_px: f64) -> Markup {
+    let mut stories: Vec<_> = page.standing_stories().collect();
+    stories.sort_by_key(|story| story.period(page));
+    let lanes = lanes(stories.iter().map(|story| (story.period(page), story.tag())), axis, width_px);
+    html! {
+        svg.chart height=(height_px(&lanes)) {
+            (ticks.grid())
+            @for (story, lane) in stories.iter().zip(lanes) {
+                @let (start, end) = story.period(page);
+                @let y = lane.unwrap_or(MAX_LANES) * LANE_PX + 11;
+                a.crowded[lane.is_none()] href=(story.link()) tabindex="-1" {
+                    title { (story.name()) ", " (page.clock.period(start, end)) }
+                    (bar("situation", axis, (start, end), y))
+                    @if lane.is_some() { text x=(length(axis.x(end))) dx="6" y=(y + 9) { (story.tag()) } }
+                }
+            }
+        }
+    }
+}
+
+/// The first free lane for each period and the caption after it. The periods come in order of their starts.
+fn lanes(
+    bars: impl Iterator<Item = ((Timestamp, Timestamp), String)>,
+    axis: TimeAxis,
+    width_px: f64,
+) -> Vec<Option<usize>> {
+    // How far to the right each lane is taken.
+    let mut taken = [f64::NEG_INFINITY; MAX_LANES];
+    let place = |((from, to), caption): (_, String)| {
+        let (lane, until) = taken.iter_mut().enumerate().find(|(_, until)| **until <= axis.x(from))?;
+        *until = axis.x(to) + (12.0 + DIGIT_PX * caption.len() as f64) / width_px;
+        Some(lane)
+    };
+    bars.map(place).collect()
+}
+
+fn height_px(lanes: &[Option<usize>]) -> usize {
+    let last = lanes.iter().map(|lane| lane.unwrap_or(MAX_LANES)).max().unwrap_or(0);
+    (last + 1) * LANE_PX + 4
 }
 
 fn source_row(
@@ -128,6 +165,7 @@ fn legend(page: &Page<'_>) -> Markup {
         |class| html! { svg { rect class={ "bar " (class) } x="1" y="2" width="20" height="10" {} } };
     html! {
         ul.legend {
+            @if page.standing_stories().next().is_some() { li { (swatch("situation")) "Situation" } }
             @if !page.entries.is_empty() {
                 li { (swatch("stands")) "Incident" }
                 li { (swatch("lapsed")) "Merged or withdrawn" }

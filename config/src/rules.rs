@@ -1,0 +1,108 @@
+//! Files of rules, compiled with the label tree and the zones that they speak of.
+
+use std::path::{Path, PathBuf};
+
+use roundtable_cep::{Program, Zone};
+use roundtable_connectors::read;
+use roundtable_engine::prelude;
+use roundtable_ontology::{LabelId, LabelTree, Name};
+
+use crate::document::Document;
+use crate::fault::{Fault, Faults};
+use crate::labels::{self, default_labels};
+use crate::plan::Given;
+
+/// The types that the prelude declares.
+const PRELUDE_TYPES: [&str; 2] = ["Incident", "Situation"];
+
+/// Compiles files of rules that run alone, with the default labels unless a tree is given. The prelude is added
+/// if they speak of `Incident` or `Situation` and declare neither.
+pub fn load_rules(rules: &[PathBuf], labels: Option<&Path>, zones: &[PathBuf]) -> Result<Program, Faults> {
+    let given = |paths: &[PathBuf]| paths.iter().map(|path| (path.clone(), None)).collect::<Vec<_>>();
+    let mut faults = Vec::new();
+    let labels = labels::open(labels.map(|path| (path.to_owned(), None)).as_ref(), &mut faults);
+    let documents = Document::open_all(&given(rules), &mut faults);
+    let zones = read_zones(&given(zones), &mut faults);
+    // With a file or a label missing, the faults of the rules would mostly be echoes.
+    Faults::unless_empty(faults)?;
+    compile(needs_prelude(&documents), &documents, &labels, zones).map_err(Faults)
+}
+
+/// A deployment's rules.
+#[derive(Debug)]
+pub(crate) struct Rules {
+    pub(crate) program: Program,
+    /// The labels that the default rules name and the deployment's tree lacks.
+    pub(crate) absent_labels: Vec<Name>,
+}
+
+impl Rules {
+    /// Compiles the prelude, the default rules if they are wanted, and the deployment's own.
+    pub(crate) fn load(
+        with_defaults: bool,
+        files: &[Given<PathBuf>],
+        zones: &[Given<PathBuf>],
+        labels: &LabelTree,
+        faults: &mut Vec<Fault>,
+    ) -> Option<Self> {
+        let defaults = with_defaults.then(shipped);
+        let mut labels = labels.clone();
+        let absent_labels = defaults.as_ref().map_or_else(Vec::new, |it| add_absent(it, &mut labels));
+        let documents: Vec<_> = defaults.into_iter().chain(Document::open_all(files, faults)).collect();
+        let compiled = compile(true, &documents, &labels, read_zones(zones, faults));
+        Some(Self { program: compiled.map_err(|found| faults.extend(found)).ok()?, absent_labels })
+    }
+}
+
+fn shipped() -> Document {
+    Document::shipped("situations.rules", include_str!("../defaults/situations.rules"))
+}
+
+/// Adds the default labels that `rules` name and the tree lacks, and returns them. No incident will bear one,
+/// so what depends on them never applies, while the rest of the same rule still does.
+fn add_absent(rules: &Document, labels: &mut LabelTree) -> Vec<Name> {
+    let defaults = default_labels();
+    let named =
+        defaults.ids().map(|id| defaults.name(id)).filter(|name| words(rules).any(|word| word == *name));
+    named.filter(|name| labels.add(name, LabelId::INCIDENT).is_ok()).cloned().collect()
+}
+
+fn needs_prelude(documents: &[Document]) -> bool {
+    let words: Vec<&str> = documents.iter().flat_map(words).collect();
+    let is_declaration = |&[keyword, name]: &[&str; 2]| keyword == "event" && PRELUDE_TYPES.contains(&name);
+    words.iter().any(|word| PRELUDE_TYPES.contains(word)) && !words.array_windows().any(is_declaration)
+}
+
+/// The words of a file of rules, but for those in comments and between quotes.
+fn words(document: &Document) -> impl Iterator<Item = &str> {
+    let code = document.text().lines().flat_map(|line| {
+        let mut in_comment = false;
+        line.split('"').step_by(2).map_while(move |part| {
+            let comment = [part.find('#'), part.find("//")].into_iter().flatten().min();
+            (!std::mem::replace(&mut in_comment, comment.is_some()))
+                .then(|| &part[..comment.unwrap_or(part.len())])
+        })
+    });
+    code.flat_map(|part| part.split(|c: char| !c.is_alphanumeric() && c != '_'))
+        .filter(|word| !word.is_empty())
+}
+
+fn read_zones(files: &[Given<PathBuf>], faults: &mut Vec<Fault>) -> Vec<Zone> {
+    let zones = files.iter().filter_map(|(path, place)| {
+        read::zones(path).map_err(|error| faults.push(Fault::at(place.as_ref(), error))).ok()
+    });
+    zones.flatten().map(|(name, area)| Zone { name, area }).collect()
+}
+
+fn compile(
+    with_prelude: bool,
+    documents: &[Document],
+    labels: &LabelTree,
+    zones: Vec<Zone>,
+) -> Result<Program, Vec<Fault>> {
+    let sources = documents.iter().map(|it| roundtable_cep::Source::new(it.name(), it.text()));
+    let sources: Vec<_> = with_prelude.then(prelude).into_iter().chain(sources).collect();
+    Program::compile(&sources, labels, zones).map_err(|errors| {
+        errors.iter().map(|error| Fault::in_rules(error.file(), error.line(), error)).collect()
+    })
+}

@@ -4,6 +4,7 @@ mod check;
 mod closing;
 mod demo;
 mod replay;
+mod rules;
 mod score;
 mod simulate;
 mod warn;
@@ -30,6 +31,8 @@ enum Command {
     Replay(replay::Args),
     /// List all faults of a deployment, each with its file, line and remedy
     Check(check::Args),
+    /// Run, test or explain rules, with the CEP engine alone
+    Rules(rules::Args),
     /// Write a simulated city's recordings, and the truth about its incidents
     Simulate(simulate::Args),
     /// Score reported incidents against known ones
@@ -37,20 +40,26 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let result = match Command::parse() {
-        Command::Demo(args) => demo::run(args),
-        Command::Replay(args) => replay::run(args),
-        Command::Check(args) => check::run(args),
-        Command::Simulate(args) => simulate::run(args),
-        Command::Score(args) => score::run(args),
-    };
-    match result {
-        Err(error) if !is_closed_pipe(&error) => {
+    match run(Command::parse()) {
+        Ok(status) => status,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
             let _ = writeln!(io::stderr(), "error: {error:#}");
             ExitCode::from(UNUSABLE)
         }
-        _ => ExitCode::SUCCESS,
     }
+}
+
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Demo(args) => demo::run(args)?,
+        Command::Replay(args) => replay::run(args)?,
+        Command::Check(args) => check::run(args)?,
+        Command::Rules(args) => return rules::run(args),
+        Command::Simulate(args) => simulate::run(args)?,
+        Command::Score(args) => score::run(args)?,
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 /// `roundtable … | head` is no failure. Every command writes its files before it prints.

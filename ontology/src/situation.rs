@@ -77,7 +77,7 @@ pub enum Detail {
 /// What happened to a situation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SituationChange {
-    /// It is recognised, perhaps only after it has ended.
+    /// It is recognised, perhaps only after it has ended, or again after it was retracted.
     Opened,
     /// Something about it changed. One that had ended is active again if a new incident has joined it.
     Updated,

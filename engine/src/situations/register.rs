@@ -11,7 +11,7 @@ use super::incidents::Incidents;
 
 #[derive(Debug, Default)]
 pub(super) struct Register {
-    /// All that are active, and those that have ended but may yet be revised.
+    /// All that are active, and the others for as long as they may come back.
     published: BTreeMap<Name, Situation>,
     events: VecDeque<SituationEvent>,
     events_sent: u64,
@@ -27,18 +27,19 @@ impl Register {
                 (situation.opened_at, situation.updated_at) = (last.opened_at, last.updated_at);
                 match (last.status, situation.status) {
                     _ if situation == *last => return,
+                    (SituationStatus::Retracted, _) => SituationChange::Opened,
                     (SituationStatus::Active, SituationStatus::Ended) => SituationChange::Ended,
                     _ => SituationChange::Updated,
                 }
             }
         };
         situation.updated_at = now;
-        self.published.insert(situation.id.clone(), situation.clone());
         self.publish(change, situation);
     }
 
     pub(super) fn retract(&mut self, id: &str, now: Timestamp) {
-        let Some(last) = self.published.remove(id) else { return };
+        let standing = self.published.get(id).filter(|last| last.status != SituationStatus::Retracted);
+        let Some(last) = standing.cloned() else { return };
         let interval = closed(last.interval, last.interval.end_or(now).min(now));
         let situation = Situation { status: SituationStatus::Retracted, interval, updated_at: now, ..last };
         self.publish(SituationChange::Retracted, situation);
@@ -63,6 +64,7 @@ impl Register {
     }
 
     fn publish(&mut self, change: SituationChange, situation: Situation) {
+        self.published.insert(situation.id.clone(), situation.clone());
         self.events_sent += 1;
         self.events.push_back(SituationEvent { number: self.events_sent, change, situation });
     }

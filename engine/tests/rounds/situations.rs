@@ -133,6 +133,18 @@ fn the_situation_of_a_withdrawn_incident_is_retracted() {
 }
 
 #[test]
+fn a_situation_that_comes_back_keeps_its_id_and_its_first_time() {
+    let mut town = Town::new(DEFAULT_RULES, &[]);
+    for (minute, label) in [(10, "fair"), (20, "fire"), (30, "fair")] {
+        let seen = report("seen", square(50, 50, 1), 0..10, &[(label, 10.0)]);
+        town.post(&RtData { generated_at: at(minute), ..seen });
+    }
+    assert_eq!(town.run_until(30).changes("GatheringDrawsTraffic"), [Opened, Retracted, Opened]);
+    let (first, again) = (&town.situations[0].situation, &town.situations[2].situation);
+    assert_eq!((&again.id, again.opened_at), (&first.id, at(10)));
+}
+
+#[test]
 fn slow_traffic_is_called_congestion_beside_a_match_while_that_lasts() {
     let label_at = |east: i32, minute: i64| {
         let slow = sign("traffic_disruption", east..east + 2, 0..2, minute..minute + 30);

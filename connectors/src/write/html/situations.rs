@@ -80,7 +80,7 @@ fn card(page: &Page<'_>, story: Story<'_>) -> Markup {
                     dt { "Confidence" } dd { (percent(situation.confidence)) }
                     dt { "Extent" } dd { (extent(&situation.area)) }
                     @if let Some(projected) = &situation.projected { dt { "Projected" } dd { (extent(projected)) } }
-                    @if let Some(label) = &situation.expects { dt { "Expect nearby" } dd { (title(label)) } }
+                    @if let Some(label) = &situation.expects { dt { "Expects" } dd { (title(label)) } }
                     @for (name, value) in &situation.details { dt { (title(name)) } dd { (detail(page, value)) } }
                     dt { "Incidents" } dd { (members(page, situation)) }
                 }

@@ -1,9 +1,12 @@
 //! Rules as the checker leaves them: every name resolved, every type known, every bound in place.
 
-use roundtable_ontology::{Name, Span};
+use roundtable_ontology::{Name, Span, Timestamp};
 
 use crate::event::{Event, EventType, TypeId};
 use crate::value::{Aggregate, Function, Value};
+
+/// The key of an emitted event is remembered for its rule's window, and for at least this long.
+pub(crate) const KEY_MEMORY: Span = Span::days(1);
 
 /// A variable of one rule. The pattern's are numbered in the order in which they are written, then the surveys'.
 pub(crate) type Var = u8;
@@ -83,7 +86,7 @@ pub(crate) struct Variable {
     pub(crate) max: u32,
 }
 
-/// Both limits are above zero. Neither is set only for a pattern that is one single event.
+/// Both limits are above zero. Neither is set only for a pattern whose every match is one event.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Window {
     pub(crate) time: Option<Span>,
@@ -172,8 +175,8 @@ pub(crate) struct Case {
 #[derive(Debug)]
 pub(crate) enum Step {
     Push(Event),
-    Retract { kind: TypeId, id: Name, at: roundtable_ontology::Timestamp },
-    Wait(roundtable_ontology::Timestamp),
+    Retract { kind: TypeId, id: Name, at: Timestamp },
+    Wait(Timestamp),
     Expect(Expectation),
 }
 

@@ -1,19 +1,17 @@
 //! One rule: its keys, its bounds, and how its parts fit together.
 
-use roundtable_ontology::{Name, Span};
+use roundtable_ontology::Name;
 
 use super::expr::Scope;
 use super::shape::{self, Outline};
 use super::types::Types;
 use super::{Checked, Names, Report, emit};
-use crate::plan::{Condition, Pattern, Rule, Selection, Variable, Window};
+use crate::plan::{Condition, KEY_MEMORY, Pattern, Rule, Selection, Variable, Window};
 use crate::syntax::ast::{self, Word};
 use crate::value::Type;
 
 /// The floor of a rule for which neither it nor its file gives one.
 const FLOOR: f64 = 0.01;
-/// The least time for which a key is remembered, so that a short window still updates what it derived.
-const KEY_MEMORY: Span = Span::days(1);
 
 /// The rule, and apart from it what it emits, which later rules may still add attributes to.
 pub(super) fn check<'a>(

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::sync::Arc;
 
-use roundtable_ontology::{Name, Span};
+use roundtable_ontology::Name;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -15,12 +15,9 @@ use super::ledger::{Amendment, Books, Draft, Ledger};
 use super::matcher::{Report, Standing};
 use super::schedule::Task;
 use super::{LIKELY, next};
-use crate::plan::{Action, Emit, Rule, Var};
+use crate::plan::{Action, Emit, KEY_MEMORY, Rule, Var};
 use crate::program::Compiled;
 use crate::{Derived, Event, Output, Revision, TimedOut, Value};
-
-/// A key is remembered for at least this long after its last match is final.
-const KEY_MEMORY: Span = Span::days(1);
 
 /// What one rule remembers of its matches.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

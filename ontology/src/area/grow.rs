@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use geo::{Buffer, Coord, LineString, MapCoords, MultiPolygon};
+use geo::{Buffer, Coord, CoordsIter, LineString, MapCoords, MultiPolygon};
 
 use super::plane::{self, DEGREE};
 use super::point::unwrap_lon;
@@ -75,9 +75,7 @@ impl Area {
                 let bearings = (0..CIRCLE_SIDES).map(|side| TAU * f64::from(side) / f64::from(CIRCLE_SIDES));
                 bearings.map(|bearing| centre.offset(reach * bearing.sin(), reach * bearing.cos())).collect()
             }
-            Shape::Polygons(parts) => {
-                parts.iter().filter_map(|rings| rings.first()).flatten().copied().collect()
-            }
+            Shape::Polygons(_) => self.laid_flat().exterior_coords_iter().map(plane::on_earth).collect(),
         }
     }
 }

@@ -26,7 +26,7 @@ pub(super) fn on_earth(corner: Coord) -> Point {
 }
 
 impl Area {
-    /// Each of its polygons once.
+    /// Its polygons, each once.
     pub(super) fn laid_flat(&self) -> MultiPolygon {
         valid(self.flat_parts().collect())
     }
@@ -42,8 +42,14 @@ impl Area {
         valid(copies.filter(|copy| copy.bounding_rect().is_some_and(reaches)).collect())
     }
 
+    /// Side by side even across the antimeridian, since uniting is the less exact the wider they spread.
     fn flat_parts(&self) -> impl Iterator<Item = Polygon> {
-        self.0.polygons.iter().map(|polygon| polygon.plane.map_coords(flat))
+        let middle = self.bounds().centre().lon() * DEGREE;
+        self.0.polygons.iter().map(move |polygon| {
+            let part = polygon.plane.map_coords(flat);
+            let turns = part.bounding_rect().map_or(0.0, |rect| (middle - rect.center().x) / TURN);
+            part.translate(turns.round() * TURN, 0.0)
+        })
     }
 }
 
@@ -65,13 +71,13 @@ fn valid(parts: Vec<Polygon>) -> MultiPolygon {
         return parts;
     }
     let united = parts.iter().fold(MultiPolygon::empty(), |united, part| united.union(part));
-    if united.0.is_empty() {
-        return hull(parts.coords_iter()).into();
-    }
     // Uniting rounds to a grid of its own, which would part edges that touch.
     let (xs, ys) = (Marks::new(&parts, |corner| corner.x), Marks::new(&parts, |corner| corner.y));
     let slack = xs.extent().max(ys.extent()) * UNION_ERROR;
-    united.map_coords(|corner| Coord { x: xs.snap(corner.x, slack), y: ys.snap(corner.y, slack) })
+    let mut united =
+        united.map_coords(|corner| Coord { x: xs.snap(corner.x, slack), y: ys.snap(corner.y, slack) });
+    united.0.retain(|part| geo::Area::unsigned_area(part) > 0.0);
+    if united.0.is_empty() { hull(parts.coords_iter()).into() } else { united }
 }
 
 /// Boxes and hulls are. The full check takes quadratic time, so only small rings get it.
@@ -101,11 +107,14 @@ impl Marks {
         self.0.last().zip(self.0.first()).map_or(0.0, |(last, first)| last - first)
     }
 
-    /// The nearest mark if one is within `slack`, or else the place itself.
+    /// The nearest mark if one is within `slack`, or else the nearest whole place.
     fn snap(&self, place: f64, slack: f64) -> f64 {
         let next = self.0.partition_point(|&mark| mark < place);
         let off = |mark: &f64| (mark - place).abs();
         let neighbours = self.0.iter().skip(next.saturating_sub(1)).take(2).copied();
-        neighbours.filter(|mark| off(mark) <= slack).min_by(|a, b| off(a).total_cmp(&off(b))).unwrap_or(place)
+        neighbours
+            .filter(|mark| off(mark) <= slack)
+            .min_by(|a, b| off(a).total_cmp(&off(b)))
+            .unwrap_or(place.round())
     }
 }

@@ -11,7 +11,7 @@ use crate::syntax::ast::{self, Word};
 use crate::value::Type;
 
 /// What these mean in an event's JSON is fixed.
-const RESERVED: [&str; 4] = ["type", "time", "probability", "retracted"];
+const RESERVED: [&str; 5] = ["type", "time", "probability", "retracted", "derived"];
 const VALUE_TYPES: [&str; 10] =
     ["int", "real", "bool", "text", "label", "time", "duration", "distance", "area", "interval"];
 

@@ -2,11 +2,11 @@
 
 use std::f64::consts::{PI, TAU};
 
-use geo::{Buffer, Coord, CoordsIter, LineString, MapCoords, MultiPolygon};
+use geo::{BooleanOps, Buffer, Coord, CoordsIter, LineString, MapCoords, MultiLineString, MultiPolygon};
 
 use super::plane::{self, DEGREE};
 use super::point::unwrap_lon;
-use super::polygon::pieces;
+use super::polygon::{pieces, rings};
 use super::{Area, AreaError, Bounds, Metres, Point, Shape};
 
 /// A polygon with so many sides around a circle is half a percent wider than it.
@@ -59,10 +59,10 @@ impl Area {
                 geo::Polygon::new(to_map(part.exterior()), part.interiors().iter().map(to_map).collect())
             })
             .collect();
-        let rings = |part: &geo::Polygon| {
-            std::iter::once(part.exterior()).chain(part.interiors()).map(from_map).collect()
-        };
-        Self::polygons(mapped.buffer(margin.0).iter().map(rings).collect())
+        // Widening the outline works for slivers too, of which `geo`'s buffer of a polygon leaves nothing.
+        let outline: MultiLineString = mapped.iter().flat_map(rings).cloned().collect();
+        let grown = outline.buffer(margin.0).union(&mapped);
+        Self::polygons(grown.iter().map(|part| rings(part).map(from_map).collect()).collect())
     }
 
     /// Points whose convex hull holds it.

@@ -61,8 +61,13 @@ impl Polygon {
     }
 
     fn pieces(&self) -> impl Iterator<Item = (Point, Point)> {
-        std::iter::once(self.plane.exterior()).chain(self.plane.interiors()).flat_map(pieces)
+        rings(&self.plane).flat_map(pieces)
     }
+}
+
+/// The outer ring, then the holes.
+pub(super) fn rings(polygon: &geo::Polygon) -> impl Iterator<Item = &LineString> {
+    std::iter::once(polygon.exterior()).chain(polygon.interiors())
 }
 
 /// A ring in degrees, cut into pieces no longer than [`PIECE_DEGREES`].

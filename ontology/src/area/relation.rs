@@ -9,7 +9,7 @@ use geo::relate::IntersectionMatrix;
 use geo::{BoundingRect, Coord, MapCoords, Rect, Relate};
 
 use super::plane::{DEGREE, flat};
-use super::polygon::{distance_to_pieces, pieces};
+use super::polygon::{distance_to_pieces, pieces, rings};
 use super::{Area, Bounds, Metres, Point};
 
 /// A circle's edge meets what is this near, since computed distances never agree exactly.
@@ -126,8 +126,7 @@ fn circle_to_polygons(
     }
     let window = Rect::new((reach.west(), reach.south()), (reach.east(), reach.north())).map_coords(flat);
     let near = polygons.laid_under(window).map_coords(|corner| corner / DEGREE);
-    let rings = near.iter().flat_map(|part| std::iter::once(part.exterior()).chain(part.interiors()));
-    let clearance = distance_to_pieces(centre, rings.flat_map(pieces)).0 - radius;
+    let clearance = distance_to_pieces(centre, near.iter().flat_map(rings).flat_map(pieces)).0 - radius;
     if polygons.contains(centre) {
         AreaRelation::part(clearance).unwrap_or(AreaRelation::Overlaps)
     } else {

@@ -1,5 +1,7 @@
 //! Expressions: their names, their types, and which variables they may speak of where.
 
+use std::collections::BTreeSet;
+
 use roundtable_ontology::Timestamp;
 
 use super::shape::{Binding, Role};
@@ -9,6 +11,9 @@ use crate::plan::{Expr, Var};
 use crate::syntax::Place;
 use crate::syntax::ast::{self, Form, Word};
 use crate::value::{Aggregate, Atlas, Function, Type};
+
+/// A condition is checked for every combination of its repeated variables' events, so each multiplies its cost.
+const MAX_REPEATED: usize = 3;
 
 pub(super) struct Typed {
     pub(super) expr: Expr,
@@ -96,6 +101,7 @@ impl<'a> Scope<'a> {
     /// One part of `where`.
     pub(super) fn condition(&mut self, written: &ast::Expr) -> Checked<Expr> {
         let expr = self.outermost(written)?.into_type(Type::Bool, self.names.atlas)?;
+        self.limit_repeated()?;
         let mut negated = self.mentions.iter().filter(|mention| mention.role == Role::Negated);
         let Some(first) = negated.next() else { return Ok(expr) };
         if let Some(second) = negated.find(|other| other.var != first.var) {
@@ -110,6 +116,21 @@ impl<'a> Scope<'a> {
                 .remedy("put it in a condition of its own, joined by `and`")),
             None => Ok(expr),
         }
+    }
+
+    fn limit_repeated(&self) -> Checked<()> {
+        let mut seen = BTreeSet::new();
+        let mut repeated =
+            self.mentions.iter().filter(|mention| mention.role == Role::Repeated && seen.insert(mention.var));
+        let Some(excess) = repeated.nth(MAX_REPEATED) else { return Ok(()) };
+        let cause = format!(
+            "this condition names more than {MAX_REPEATED} repeated variables, \
+             and would be checked for every combination of their events"
+        );
+        Err(excess
+            .place
+            .mistake(cause)
+            .remedy("split it at `and`, or use aggregates, such as `min` and `max`"))
     }
 
     /// An expression that has one value for the whole match.

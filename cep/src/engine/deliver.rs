@@ -1,16 +1,16 @@
 //! What a rule does with its matches: it emits events, and acts on contexts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, VecDeque};
 use std::fmt::Write;
 use std::sync::Arc;
 
-use roundtable_ontology::Name;
+use roundtable_ontology::{Name, Timestamp};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::contexts::Deed;
 use super::eval::{Scope, World};
-use super::fact::{Audience, Change, Fact, Key, Match, pairs};
+use super::fact::{Audience, Change, Fact, Key, Match};
 use super::ledger::{Amendment, Books, Draft, Ledger};
 use super::matcher::{Report, Standing};
 use super::schedule::Task;
@@ -23,9 +23,33 @@ use crate::{Derived, Event, Output, Revision, TimedOut, Value};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Outlet {
     pub(super) ledger: Ledger,
-    /// For each key, the matches that are not final and have acted on contexts.
-    #[serde(with = "pairs")]
-    acted: BTreeMap<Key, BTreeSet<Vec<(Var, u64)>>>,
+    acted: Acted,
+}
+
+/// A match's key and identity.
+type Actor = (Key, Vec<(Var, u64)>);
+
+/// The matches that have acted on contexts and may yet be reported again. Those that are gone are among them,
+/// since a revision may bring them back.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Acted {
+    all: BTreeSet<Actor>,
+    /// When each acted, oldest first.
+    ages: VecDeque<(Timestamp, Actor)>,
+}
+
+impl Acted {
+    fn note(&mut self, actor: Actor, now: Timestamp) {
+        self.all.insert(actor.clone());
+        self.ages.push_back((now, actor));
+    }
+
+    /// Forgets those that acted before `time`.
+    fn forget(&mut self, time: Timestamp) {
+        while let Some((_, actor)) = self.ages.pop_front_if(|(acted, _)| *acted < time) {
+            self.all.remove(&actor);
+        }
+    }
 }
 
 /// One rule's share in a report, and where its results go.
@@ -43,7 +67,7 @@ pub(super) struct Delivery<'a> {
 }
 
 impl<'a> Delivery<'a> {
-    /// Carries the delivery out, and returns how many events it had to refuse.
+    /// Carries the delivery out, and returns how many events and actions it had to refuse.
     pub(super) fn run(mut self, outlet: &mut Outlet) -> u64 {
         for (_, events) in self.report.timed_out.iter().filter(|(audience, _)| audience & self.audience != 0)
         {
@@ -57,10 +81,8 @@ impl<'a> Delivery<'a> {
                 events: events.iter().map(named).collect(),
             }));
         }
-        if !self.rule.actions.is_empty() {
-            self.act(outlet);
-        }
-        self.rule.emit.as_ref().map_or(0, |emit| self.emit(emit, &mut outlet.ledger))
+        let refused = if self.rule.actions.is_empty() { 0 } else { self.act(&mut outlet.acted) };
+        refused + self.rule.emit.as_ref().map_or(0, |emit| self.emit(emit, &mut outlet.ledger))
     }
 
     fn matches(&self) -> impl Iterator<Item = &'a Match> + use<'a> {
@@ -68,26 +90,28 @@ impl<'a> Delivery<'a> {
         self.report.matches.iter().filter(move |found| found.audience & audience != 0)
     }
 
-    fn act(&mut self, outlet: &mut Outlet) {
-        let Report { key, standing, .. } = self.report;
-        let mut acted = outlet.acted.remove(key).unwrap_or_default();
-        let before = if *standing == Standing::All { std::mem::take(&mut acted) } else { BTreeSet::new() };
+    fn act(&mut self, acted: &mut Acted) -> u64 {
+        let (Report { key, standing, .. }, now) = (self.report, self.world.now);
+        if *standing == Standing::Final {
+            return 0;
+        }
+        acted.forget(now - self.task.horizon.unwrap_or_default());
         // A doubtful match cannot start or end a context, and so keeps its turn in case a revision firms it up.
         let is_gradual =
             self.rule.actions.iter().any(|(action, _)| matches!(action, Action::Raise | Action::Lower));
+        let mut refused = 0;
         for found in self.matches() {
             let probability = found.probability();
             if self.task.horizon.is_some() {
-                let identity = found.identity();
-                if *standing == Standing::Final {
-                    acted.remove(&identity);
+                let actor = (key.clone(), found.identity());
+                if acted.all.contains(&actor) || (!is_gradual && probability < LIKELY) {
                     continue;
                 }
-                let has_acted = before.contains(&identity);
-                acted.extend((has_acted || is_gradual || probability >= LIKELY).then_some(identity));
-                if has_acted {
+                if acted.all.len() >= self.max_entries {
+                    refused += 1;
                     continue;
                 }
+                acted.note(actor, now);
             }
             self.deeds.extend(self.rule.actions.iter().map(|&(action, context)| {
                 let key =
@@ -95,7 +119,7 @@ impl<'a> Delivery<'a> {
                 Deed { action, context, key, probability }
             }));
         }
-        outlet.acted.extend((!acted.is_empty()).then(|| (key.clone(), acted)));
+        refused
     }
 
     fn emit(&mut self, emit: &Emit, ledger: &mut Ledger) -> u64 {
@@ -111,12 +135,13 @@ impl<'a> Delivery<'a> {
         }
         let drafts = drafts.collect();
         let memory = KEY_MEMORY.max(self.rule.pattern.window.time.unwrap_or_default());
-        ledger.forget(now - self.task.horizon.unwrap_or_default() - memory);
+        let final_until = now - self.task.horizon.unwrap_or_default();
+        ledger.forget(final_until - memory);
         let (horizon, room) = (
             program.plan.types[emit.kind].revisable.unwrap_or_default(),
             self.max_entries.saturating_sub(ledger.len()),
         );
-        let mut books = Books { now, serial: self.serial, horizon, room, refused: 0 };
+        let mut books = Books { now, serial: self.serial, horizon, final_until, room, refused: 0 };
         let amendments = ledger.amend(&self.report.key, drafts, self.report.standing, &mut books);
         let refused = books.refused;
         amendments

@@ -42,6 +42,14 @@ struct Entry {
     settled: Option<Draft>,
 }
 
+impl Entry {
+    /// The best of its matches that are final. One that is shown stays as it was reported, though its contexts
+    /// and surveys may have read otherwise by the time that it was settled.
+    fn fallback(&self, books: &Books<'_>) -> Option<Draft> {
+        if self.shown.rank.0 <= books.final_until { Some(self.shown.clone()) } else { self.settled.clone() }
+    }
+}
+
 /// A change to what is shown.
 pub(super) struct Amendment {
     pub(super) id: Name,
@@ -54,6 +62,8 @@ pub(super) struct Books<'a> {
     pub(super) now: Timestamp,
     pub(super) serial: &'a mut u64,
     pub(super) horizon: Span,
+    /// Matches up to this time are final.
+    pub(super) final_until: Timestamp,
     pub(super) room: usize,
     pub(super) refused: u64,
 }
@@ -93,7 +103,7 @@ impl Ledger {
                 self.entries.range((key.clone(), Name::default())..).take_while(|((of, _), _)| of == key);
             for ((_, id), entry) in own {
                 places.insert(id.clone(), best.len());
-                best.push((id.clone(), entry.settled.clone()));
+                best.push((id.clone(), entry.fallback(books)));
             }
         }
         for (id, draft) in drafts {
@@ -159,7 +169,8 @@ impl Ledger {
         });
 
         self.ages.insert((shown.rank.0, place.0.clone(), place.1.clone()));
-        let (settled, known) = before.map_or((None, None), |before| (before.settled, Some(before.fact)));
+        let (settled, known) =
+            before.map_or((None, None), |before| (before.fallback(books), Some(before.fact)));
         let kept = known.filter(|_| is_same).unwrap_or_else(|| Arc::clone(&fact));
         self.entries.insert(place.clone(), Entry { shown, fact: kept, settled });
         (!is_same).then_some(Amendment {

@@ -14,6 +14,10 @@ use super::stream::{Stream, Work};
 use crate::Options;
 use crate::plan::{Selection, Window};
 
+/// Partial matches share their events, but complete ones do not, so they need a cap of their own: those of one
+/// time stamp may have this many events for each partial match that is allowed.
+const EVENTS_PER_MATCH: usize = 32;
+
 /// When which matcher's key next has something to do.
 pub(super) type Timers = BTreeSet<(Timestamp, TaskId, Key)>;
 
@@ -96,6 +100,8 @@ pub(super) struct Matcher {
     events: u64,
     /// How many things its partitions store.
     pub(super) load: usize,
+    /// The time stamp of its last visit, and how many events the matches of that time stamp have in all.
+    reported: Option<(Timestamp, usize)>,
 }
 
 impl Matcher {
@@ -229,8 +235,11 @@ impl Matcher {
     ) {
         let room = shift.options.max_partial.saturating_sub(self.load);
         let timed_out = (shift.options.report_timeouts && standing == Standing::New).then(Vec::new);
+        let world = shift.world;
+        let reported = self.reported.filter(|&(at, _)| at == world.now).map_or(0, |(_, events)| events);
+        let match_room = shift.options.max_partial.saturating_mul(EVENTS_PER_MATCH).saturating_sub(reported);
         let mut work =
-            Work { world: shift.world, task, key, room, refused: 0, matches: Vec::new(), timed_out };
+            Work { world, task, key, room, refused: 0, matches: Vec::new(), match_room, timed_out };
 
         let mut fresh = Partition::default();
         let (known, partition) =
@@ -240,6 +249,7 @@ impl Matcher {
             partition.stream.interrupt();
         }
         act(partition, &mut work);
+        self.reported = Some((world.now, reported + (match_room - work.match_room)));
 
         let window = work.pattern().window;
         // A key with a timer stays until that fires, since it is likely to be needed again.

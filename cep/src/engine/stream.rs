@@ -25,6 +25,8 @@ pub(super) struct Work<'a> {
     pub(super) room: usize,
     pub(super) refused: u64,
     pub(super) matches: Vec<Match>,
+    /// How many more events the matches of this time stamp may have in all.
+    pub(super) match_room: usize,
     /// `None` if nobody wants them.
     pub(super) timed_out: Option<Vec<Lapse>>,
 }
@@ -300,13 +302,18 @@ fn claim(attempt: &Attempt, node: NodeId) -> Claim<'_> {
     Claim { path: attempt.path(node), chance: attempt.chance(node), audience: attempt.audience }
 }
 
-/// Hands a match on, unless one of its events is used up.
+/// Hands a match on, unless one of its events is used up or there is no room for it.
 fn consume(uses: &mut BTreeMap<u64, u32>, claim: &Claim<'_>, found: Match, work: &mut Work<'_>) {
+    if found.events.len() > work.match_room {
+        work.refused += 1;
+        return;
+    }
     if let Some(limit) = work.pattern().uses {
         if claim.positions().any(|position| uses.get(&position).is_some_and(|&used| used >= limit)) {
             return;
         }
         claim.positions().for_each(|position| *uses.entry(position).or_default() += 1);
     }
+    work.match_room -= found.events.len();
     work.matches.push(found);
 }

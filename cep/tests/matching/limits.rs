@@ -1,7 +1,7 @@
 //! What does not become a match is told: late events, time-outs and caps.
 
-use roundtable_cep::{Engine, Options, Output, Program};
-use roundtable_ontology::{Span, Timestamp};
+use roundtable_cep::{Engine, Options, Output, Program, Source};
+use roundtable_ontology::{LabelTree, Span, Timestamp};
 
 use crate::examples::compile;
 
@@ -96,6 +96,29 @@ fn one_aggregate_a_window_needs_room_for_one_run() {
     (0..7200).for_each(|second| push(&mut run, "A", second, 0));
     run.1.finish();
     assert_eq!((run.1.tally().derived, run.1.tally().refused), (2, 0));
+}
+
+#[test]
+fn the_matches_of_one_time_stamp_have_a_cap() {
+    // 11,325 partial matches fit, but as complete ones they have 573,800 events.
+    let mut run = start("rule R { match A+ a within 1h emit Run(n: count(a)) }", 12_000);
+    (0..150).for_each(|_| push(&mut run, "A", 0, 0));
+    run.1.finish();
+    assert!(outputs(&mut run.1).iter().any(|output| matches!(output, Output::Overflow(_))));
+    assert_eq!(run.1.tally().derived + run.1.tally().refused, 11_325);
+}
+
+#[test]
+fn a_condition_over_too_many_repeated_variables_is_refused() {
+    let compile = |sum: &str| {
+        let text = format!(
+            "{TYPES} rule R {{ match seq(A+ a, A+ b, A+ c, A+ d) within 1h where {sum} > 0 emit X(n: 1) }}"
+        );
+        Program::compile(&[Source::new("many.rules", &text)], &LabelTree::default(), Vec::new())
+    };
+    assert!(compile("a.key + b.key + c.key + a.key + sum(d.key)").is_ok());
+    let refusal = compile("a.key + b.key + c.key + d.key").unwrap_err().to_string();
+    assert!(refusal.contains("more than 3 repeated variables"), "{refusal}");
 }
 
 #[test]

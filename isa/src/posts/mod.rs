@@ -39,6 +39,8 @@ const PRIOR_SHARE: f64 = 0.003;
 const PRIOR_POSTS: f64 = 300.0;
 /// What is said further away than this is said elsewhere.
 const ELSEWHERE: Metres = Metres(2500.0);
+/// Posts this near speak of the same thing.
+const ECHO: Metres = Metres(1200.0);
 const MAX_REMARKS: usize = 2000;
 /// After this much evidence a place's posts are about an incident for a while, and hardly learnt from.
 const HOT: f32 = 2.5;
@@ -59,7 +61,7 @@ struct Habit {
 #[derive(Debug)]
 struct Place {
     centre: Point,
-    is_vague: bool,
+
     habit: Habit,
     hot_until: Timestamp,
 }
@@ -211,15 +213,19 @@ impl Posts {
                 )
             }
         };
-        self.places.push(Place {
-            centre: area.centre(),
-            is_vague: vagueness > 0,
-            habit: Habit::default(),
-            hot_until: Timestamp::MIN,
-        });
+        self.places.push(Place { centre: area.centre(), habit: Habit::default(), hot_until: Timestamp::MIN });
         let site = desk.open_site(name, area);
         self.sites.insert((vagueness, cell), site);
         Ok(site)
+    }
+
+    /// Whether more than one recent post nearby has this topic. One author is one witness, and opens no table.
+    fn is_echoed(&self, topic: Topic, centre: Point) -> bool {
+        self.remarks
+            .iter()
+            .filter(|remark| remark.2 == topic && remark.1.distance(centre) <= ECHO)
+            .nth(1)
+            .is_some()
     }
 
     fn has_history(&self, now: Timestamp) -> bool {
@@ -278,8 +284,8 @@ impl Posts {
             observed: f64::from(authors),
             expected,
             witnesses,
-            // A table on a whole district asks a great deal, which one post is not worth.
-            may_raise: !place.is_vague || witnesses > Some(1),
+            may_raise: witnesses > Some(1)
+                || remarks.iter().flatten().any(|&topic| self.is_echoed(topic, place.centre)),
         }
     }
 

@@ -29,8 +29,7 @@ pub(super) struct Outlet {
 /// A match's key and identity.
 type Actor = (Key, Vec<(Var, u64)>);
 
-/// The matches that have acted on contexts and may yet be reported again. Those that are gone are among them,
-/// since a revision may bring them back.
+/// The matches that have acted on contexts and may yet be reported again.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Acted {
     all: BTreeSet<Actor>,
@@ -42,6 +41,15 @@ impl Acted {
     fn note(&mut self, actor: Actor, now: Timestamp) {
         self.all.insert(actor.clone());
         self.ages.push_back((now, actor));
+    }
+
+    /// Forgets a key's matches that are not among those `left`, so that they act again if they come back.
+    fn release(&mut self, key: &Key, left: &BTreeSet<Vec<(Var, u64)>>) {
+        let own = self.all.range((key.clone(), Vec::new())..).take_while(|(of, _)| of == key);
+        let gone: Vec<_> = own.filter(|(_, identity)| !left.contains(identity)).cloned().collect();
+        for actor in gone {
+            self.all.remove(&actor);
+        }
     }
 
     /// Forgets those that acted before `time`.
@@ -99,6 +107,10 @@ impl<'a> Delivery<'a> {
         // A doubtful match cannot start or end a context, and so keeps its turn in case a revision firms it up.
         let is_gradual =
             self.rule.actions.iter().any(|(action, _)| matches!(action, Action::Raise | Action::Lower));
+        // An incident that opens again must start its context again, but it is no further evidence for a state.
+        if *standing == Standing::All && !is_gradual {
+            acted.release(key, &self.matches().map(Match::identity).collect());
+        }
         let mut refused = 0;
         for found in self.matches() {
             let probability = found.probability();
@@ -107,7 +119,7 @@ impl<'a> Delivery<'a> {
                 if acted.all.contains(&actor) || (!is_gradual && probability < LIKELY) {
                     continue;
                 }
-                if acted.all.len() >= self.max_entries {
+                if acted.ages.len() >= self.max_entries {
                     refused += 1;
                     continue;
                 }

@@ -11,7 +11,7 @@ const MAX_PROBLEMS: usize = 10;
 const SUSPECT_GAP: Span = Span::days(366);
 
 /// File names and rows may hold what a terminal would act on.
-fn warn(message: &str) {
+pub(crate) fn warn(message: &str) {
     let _ = writeln!(io::stderr(), "warning: {}", message.replace(char::is_control, " "));
 }
 

@@ -117,7 +117,8 @@ impl<'a> EventBuilder<'a> {
         self.edit(attribute, |kind, event| {
             let Some(slot) = kind.slot(attribute) else { return Ok(()) };
             let expected = kind.attributes[slot].kind;
-            event.values[slot] = value.into().coerced(expected).ok_or_else(|| format!("of type {expected}"))?;
+            event.values[slot] =
+                value.into().coerced(expected).ok_or_else(|| format!("of type {expected}"))?;
             Ok(())
         })
     }
@@ -134,7 +135,10 @@ impl<'a> EventBuilder<'a> {
     pub fn time_sd(self, seconds: f64) -> Self {
         self.edit("time", |_, event| {
             event.time_sd = seconds;
-            (0.0..1e12).contains(&seconds).then_some(()).ok_or_else(|| "uncertain by 0 seconds or more".to_owned())
+            (0.0..1e12)
+                .contains(&seconds)
+                .then_some(())
+                .ok_or_else(|| "uncertain by 0 seconds or more".to_owned())
         })
     }
 
@@ -144,16 +148,23 @@ impl<'a> EventBuilder<'a> {
         kind.locate(&mut event.values, self.atlas);
         let mut given = kind.attributes.iter().zip(&event.values);
         match given.find(|(attribute, value)| !attribute.optional && matches!(value, Value::Missing)) {
-            Some((attribute, _)) => Err(IllTyped::Lacks { kind: kind.name.clone(), attribute: attribute.name.clone() }),
+            Some((attribute, _)) => {
+                Err(IllTyped::Lacks { kind: kind.name.clone(), attribute: attribute.name.clone() })
+            }
             None => Ok(event),
         }
     }
 
-    fn edit(mut self, attribute: &str, edit: impl FnOnce(&EventType, &mut Event) -> Result<(), String>) -> Self {
+    fn edit(
+        mut self,
+        attribute: &str,
+        edit: impl FnOnce(&EventType, &mut Event) -> Result<(), String>,
+    ) -> Self {
         if let Ok((kind, event)) = &mut self.draft
             && let Err(expected) = edit(kind, event)
         {
-            self.draft = Err(IllTyped::Wrong { kind: kind.name.clone(), attribute: attribute.into(), expected });
+            self.draft =
+                Err(IllTyped::Wrong { kind: kind.name.clone(), attribute: attribute.into(), expected });
         }
         self
     }

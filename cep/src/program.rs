@@ -56,7 +56,11 @@ impl Program {
 
     /// The names and values of the attributes of one of this program's events.
     pub fn attributes<'a>(&'a self, event: &'a Event) -> impl Iterator<Item = (&'a str, &'a Value)> {
-        self.0.plan.types[event.kind].attributes.iter().map(|attribute| attribute.name.as_str()).zip(&event.values)
+        self.0.plan.types[event.kind]
+            .attributes
+            .iter()
+            .map(|attribute| attribute.name.as_str())
+            .zip(&event.values)
     }
 
     /// The label tree.

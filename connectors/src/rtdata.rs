@@ -19,15 +19,12 @@
 
 use std::collections::BTreeMap;
 
-use geojson::{Geometry, GeometryValue};
 use roundtable_ontology::{
-    Area, AreaError, Interval, LabelError, LabelId, LabelTree, Likelihoods, Measurement, Metres, Name, Point,
-    RtData, Shape, TableId, TimeError, Timestamp,
+    Area, Interval, LabelError, LabelId, LabelTree, Likelihoods, Measurement, Name, RtData, TableId,
+    TimeError, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
-use crate::read::geometry;
 
 /// Why a text is no report.
 #[derive(Debug, thiserror::Error)]
@@ -42,12 +39,9 @@ pub enum RtDataError {
     /// The interval runs backwards.
     #[error(transparent)]
     Interval(#[from] TimeError),
-    /// The area is not a geometry, or of a kind that no report can have.
-    #[error("`area` {0}")]
-    Geometry(String),
-    /// The area's coordinates describe no place.
-    #[error("`area` is no place on the Earth: {0}")]
-    Area(AreaError),
+    /// The area is no point, circle or polygon on the Earth.
+    #[error("`area` is not a GeoJSON geometry that can be used: {0}")]
+    Area(serde_json::Error),
     /// There are no likelihoods, or they are given in both ways.
     #[error("give either `likelihoods` or `log_likelihoods`, with at least one label")]
     Likelihoods,
@@ -71,7 +65,7 @@ pub fn from_json(json: &str, labels: &LabelTree) -> Result<RtData, RtDataError> 
         generated_at: wire.generated_at,
         table: wire.table.map(TableId::new),
         interval: Interval::new(wire.interval.start, wire.interval.end)?,
-        area: read_area(wire.area)?,
+        area: Area::deserialize(wire.area).map_err(RtDataError::Area)?,
         likelihoods: read_likelihoods(wire.likelihoods, wire.log_likelihoods, labels)?,
         measurement: Measurement { sensor, observed, expected, unit, witnesses },
     })
@@ -92,7 +86,7 @@ pub fn to_json(report: &RtData, labels: &LabelTree) -> String {
         generated_at: report.generated_at,
         table: report.table.as_ref().map(|table| table.as_str().into()),
         interval: WireInterval { start: report.interval.start(), end: report.interval.end() },
-        area: write_area(&report.area),
+        area: json!(report.area),
         likelihoods: None,
         log_likelihoods: Some(logs),
         sensor,
@@ -152,46 +146,5 @@ fn read_likelihoods(
         },
         (None, Some(logs)) if !logs.is_empty() => Ok(Likelihoods::from_logs(with_ids(&logs)?)),
         _ => Err(RtDataError::Likelihoods),
-    }
-}
-
-fn read_area(area: Value) -> Result<Area, RtDataError> {
-    let refuse = |what: &str| RtDataError::Geometry(what.to_owned());
-    let radius = area.get("radius_m").filter(|radius| !radius.is_null());
-    let radius =
-        radius.map(|radius| radius.as_f64().ok_or_else(|| refuse("has a `radius_m` that is no number")));
-    let shape: Geometry = serde_json::from_value(area)
-        .map_err(|error| refuse(&format!("is not a GeoJSON geometry: {error}")))?;
-    let area = match (&shape.value, radius.transpose()?) {
-        (GeometryValue::Point { coordinates }, radius) => geometry::point(coordinates)
-            .and_then(|centre| Area::circle(centre, Metres(radius.unwrap_or(0.0)))),
-        (_, Some(_)) => return Err(refuse("has a `radius_m`, which only a Point may have")),
-        (GeometryValue::Polygon { coordinates }, None) => {
-            geometry::polygons(std::slice::from_ref(coordinates))
-        }
-        (GeometryValue::MultiPolygon { coordinates }, None) => geometry::polygons(coordinates),
-        _ => return Err(refuse("must be a Point, Polygon or MultiPolygon")),
-    };
-    area.map_err(RtDataError::Area)
-}
-
-fn write_area(area: &Area) -> Value {
-    let position = |point: &Point| [point.lon(), point.lat()];
-    let ring = |corners: &Vec<Point>| -> Vec<_> {
-        let closing = corners.first().filter(|&first| Some(first) != corners.last());
-        corners.iter().chain(closing).map(position).collect()
-    };
-    let polygon = |rings: &Vec<Vec<Point>>| -> Vec<_> { rings.iter().map(ring).collect() };
-    match area.shape() {
-        Shape::Point(point) => json!({"type": "Point", "coordinates": position(point)}),
-        Shape::Circle(centre, radius) => {
-            json!({"type": "Point", "coordinates": position(centre), "radius_m": radius.0})
-        }
-        Shape::Polygons(parts) => match parts.as_slice() {
-            [only] => json!({"type": "Polygon", "coordinates": polygon(only)}),
-            _ => {
-                json!({"type": "MultiPolygon", "coordinates": parts.iter().map(polygon).collect::<Vec<_>>()})
-            }
-        },
     }
 }

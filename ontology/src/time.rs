@@ -14,6 +14,9 @@ pub enum TimeError {
     /// Not RFC 3339.
     #[error("`{0}` is not an RFC 3339 time such as 2025-03-01T12:00:00Z")]
     Timestamp(String),
+    /// Before [`Timestamp::MIN`] or after [`Timestamp::MAX`].
+    #[error("`{0}` is not in the years 1 to 9998")]
+    OutOfRange(String),
     /// Not a number with a unit.
     #[error("`{0}` is not a length of time: write a number and a unit, such as 30s, 15m, 2h or 7d")]
     Span(String),
@@ -102,9 +105,12 @@ impl FromStr for Timestamp {
     type Err = TimeError;
 
     fn from_str(text: &str) -> Result<Self, TimeError> {
-        DateTime::parse_from_rfc3339(text)
-            .map(|time| Self::from_millis(time.timestamp_millis()))
-            .map_err(|_| TimeError::Timestamp(text.to_owned()))
+        let time = DateTime::parse_from_rfc3339(text).map_err(|_| TimeError::Timestamp(text.to_owned()))?;
+        let time = Self(time.timestamp_millis());
+        (Self::MIN..=Self::MAX)
+            .contains(&time)
+            .then_some(time)
+            .ok_or_else(|| TimeError::OutOfRange(text.to_owned()))
     }
 }
 
@@ -320,6 +326,7 @@ mod tests {
         let time: Timestamp = "2025-03-01T13:00:00.250+01:00".parse().unwrap();
         assert_eq!(time.to_string(), "2025-03-01T12:00:00.250Z");
         assert!("2025-03-01 13:00".parse::<Timestamp>().is_err());
+        assert!(matches!("9999-12-31T00:00:00Z".parse::<Timestamp>(), Err(TimeError::OutOfRange(_))));
     }
 
     #[test]

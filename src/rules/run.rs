@@ -9,7 +9,8 @@ use roundtable_cep::{Engine, IllTyped, Input, Options, Output, Program};
 
 use super::Atlas;
 use super::lines::Lines;
-use super::skipped::{Skipped, warn};
+use super::skipped::Skipped;
+use crate::warn::warn;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

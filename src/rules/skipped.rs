@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 
 use roundtable_cep::IllTyped;
+
+use crate::warn::warn;
 
 /// So many lines are named. The rest are only counted.
 const MAX_NAMED: u64 = 10;
@@ -52,9 +53,4 @@ impl Skipped {
         let unreadable = self.count - self.undeclared;
         unreadable > events + self.undeclared || (events == 0 && self.count > 0)
     }
-}
-
-/// File names and lines may hold what a terminal would act on.
-pub(super) fn warn(message: &str) {
-    let _ = writeln!(io::stderr(), "warning: {}", message.replace(char::is_control, " "));
 }

@@ -24,7 +24,7 @@ mod cell;
 mod error;
 mod field;
 mod file;
-pub(crate) mod geometry;
+mod geometry;
 mod holidays;
 mod order;
 mod paths;

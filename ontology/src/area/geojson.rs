@@ -43,11 +43,18 @@ impl Plain {
 }
 
 #[derive(Deserialize)]
+#[serde(expecting = "a GeoJSON geometry")]
 struct Geometry {
     #[serde(rename = "type")]
     kind: Kind,
     coordinates: Nested,
-    radius_m: Option<Metres>,
+    radius_m: Option<Radius>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(untagged, expecting = "it has a `radius_m` that is no number")]
+enum Radius {
+    Metres(Metres),
 }
 
 #[derive(Deserialize)]
@@ -55,6 +62,8 @@ enum Kind {
     Point,
     Polygon,
     MultiPolygon,
+    #[serde(other)]
+    Other,
 }
 
 /// Coordinates may come before the type that says how deep they are.
@@ -66,13 +75,18 @@ enum Nested {
 }
 
 impl Geometry {
-    fn plain(&self) -> Option<Plain> {
+    fn plain(&self) -> Result<Plain, &'static str> {
         let polygon = |rings: &Nested| rings.each(|ring| ring.each(Nested::position));
-        Some(match self.kind {
-            Kind::Point => Plain::Disc(self.coordinates.position()?, self.radius_m.unwrap_or_default()),
-            Kind::Polygon => Plain::Polygons(vec![polygon(&self.coordinates)?]),
-            Kind::MultiPolygon => Plain::Polygons(self.coordinates.each(polygon)?),
-        })
+        let plain = match (&self.kind, self.radius_m.map(|Radius::Metres(radius)| radius)) {
+            (Kind::Other, _) => return Err("it must be a Point, Polygon or MultiPolygon"),
+            (Kind::Point, radius) => {
+                self.coordinates.position().map(|centre| Plain::Disc(centre, radius.unwrap_or_default()))
+            }
+            (_, Some(_)) => return Err("only a Point may have a `radius_m`"),
+            (Kind::Polygon, None) => polygon(&self.coordinates).map(|rings| Plain::Polygons(vec![rings])),
+            (Kind::MultiPolygon, None) => self.coordinates.each(polygon).map(Plain::Polygons),
+        };
+        plain.ok_or("the coordinates do not fit the geometry's type")
     }
 }
 
@@ -121,8 +135,7 @@ impl Serialize for Area {
 impl<'de> Deserialize<'de> for Area {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let plain = if deserializer.is_human_readable() {
-            let plain = Geometry::deserialize(deserializer)?.plain();
-            plain.ok_or_else(|| D::Error::custom("the coordinates do not fit the geometry's type"))?
+            Geometry::deserialize(deserializer)?.plain().map_err(D::Error::custom)?
         } else {
             Plain::deserialize(deserializer)?
         };

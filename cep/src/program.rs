@@ -20,7 +20,8 @@ pub struct Source {
 impl Source {
     /// Errors will refer to it as `name`.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into() }
+        // With a lone CR for a line end, the first comment would swallow the whole file.
+        Self { name: name.into(), text: text.into().replace("\r\n", "\n").replace('\r', "\n") }
     }
 }
 

@@ -102,6 +102,11 @@ my.rules:2:26: `5m` is a distance in metres, not a duration
 }
 
 #[test]
+fn a_lone_carriage_return_ends_a_comment() {
+    assert!(compile("# A comment\rrule").is_err());
+}
+
+#[test]
 fn all_faults_come_at_once_and_without_echoes() {
     let text = "event Broken { level real }
         rule A { match Broken b emit First(level: b.level) }

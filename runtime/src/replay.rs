@@ -4,12 +4,12 @@
 //! records and the new time, and then agents and core exchange messages until none is left. No agent ever
 //! sees a record from after the round, so a decision cannot depend on its future.
 
-use roundtable_config::{Deployment, Source};
+use roundtable_config::{Deployment, Source, SourceKind};
 use roundtable_connectors::read::{FileSummary, Order, ReadError};
 use roundtable_connectors::write::{Problem, SourceSummary, Summary};
 use roundtable_engine::Core;
 use roundtable_isa::{Agent, Health};
-use roundtable_ontology::{Area, Incident, Name, Situation, Span, TableId, Timestamp};
+use roundtable_ontology::{Area, Incident, Name, Shape, Situation, Span, TableId, Timestamp};
 
 use crate::feed::Feed;
 use crate::latest::Latest;
@@ -38,7 +38,8 @@ pub struct Replayed {
     pub situations: Vec<Situation>,
     /// What was read and done.
     pub summary: Summary,
-    /// The areas on which agents reported.
+    /// The cells on which agents reported, which stand in for a base map. Where there are vehicles it is only
+    /// theirs, since those trace the roads and all others would hide them.
     pub coverage: Vec<Area>,
 }
 
@@ -97,10 +98,13 @@ fn run(
         for active in core.manager().active_incidents(now) {
             incidents.set(active.id.clone(), active);
         }
-        let (mut sources, mut coverage) = (Vec::new(), Vec::new());
+        let (mut sources, mut roads, mut cells) = (Vec::new(), Vec::new(), Vec::new());
         for Seat { source, agent, feed } in seats {
             let mut health = agent.health();
-            coverage.append(&mut health.coverage);
+            // A circle is a vague place or a stretch of river, far larger than what it stands for.
+            health.coverage.retain(|area| !matches!(area.shape(), Shape::Circle(..)));
+            if source.kind == SourceKind::Transit { &mut roads } else { &mut cells }
+                .append(&mut health.coverage);
             sources.push(summarise(source, &health, &feed.finish()));
         }
         let summary = Summary {
@@ -112,6 +116,7 @@ fn run(
             tables: core.manager().tally().counts().map(|(name, count)| (name.to_owned(), count)).collect(),
             rules: core.rule_tally().counts().map(|(name, count)| (name.to_owned(), count)).into(),
         };
+        let coverage = if roads.is_empty() { cells } else { roads };
         Ok(Replayed { incidents: incidents.into_vec(), situations: situations.into_vec(), summary, coverage })
     })
 }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
-use roundtable::{Manager, Priors};
+
 use roundtable_connectors::read::{self, FileSummary, Loaded, Order, ReadError, Recording};
-use roundtable_engine::Core;
+use roundtable_engine::{Core, Setup};
 use roundtable_isa::{Agent, Calendar, Knowledge, Signature};
 use roundtable_ontology::{Name, Sensor, Span};
 
@@ -14,10 +14,7 @@ use crate::document::Document;
 use crate::fault::{Fault, Faults};
 use crate::plan::{Given, Plan};
 use crate::rules::Rules;
-use crate::{Additions, Source, SourceKind, labels, signatures, words};
-
-/// Short, so that an earthquake need not wait for a slow counter. Empty rounds cost nothing.
-const ROUND: Span = Span::minutes(1);
+use crate::{Additions, ServiceSettings, Source, SourceKind, labels, signatures, words};
 
 /// A sound deployment.
 #[derive(Debug)]
@@ -27,10 +24,9 @@ pub struct Deployment {
     zone: Option<TimeZone>,
     sources: Vec<Source>,
     knowledge: Arc<Knowledge>,
-    priors: Priors,
-    tables: roundtable::Settings,
-    rules: Rules,
-    round: Span,
+    setup: Setup,
+    absent_labels: Vec<Name>,
+    service: ServiceSettings,
     reference_files: Vec<FileSummary>,
 }
 
@@ -80,15 +76,20 @@ impl Deployment {
         if let Some(weekend) = plan.weekend {
             calendar = calendar.with_weekend(weekend);
         }
+        let Rules { program, absent_labels } = rules?;
+        let mut setup = Setup::new(labels.clone(), program);
+        if plan.priors.unwrap_or(true) {
+            setup.priors = priors;
+        }
+        (setup.tables, setup.round) = (plan.tables, plan.round.unwrap_or(setup.round));
         Some(Self {
             name: plan.name.unwrap_or_else(|| "Replay".to_owned()),
             simulated: plan.simulated,
             zone,
             sources: plan.sources.into_iter().map(|(source, _)| source).collect(),
-            priors: if plan.priors.unwrap_or(true) { priors } else { Priors::flat(&labels) },
-            tables: plan.tables,
-            rules: rules?,
-            round: plan.round.unwrap_or(ROUND),
+            setup,
+            absent_labels,
+            service: plan.service,
             reference_files: sensors.files.into_iter().chain(holidays.files).collect(),
             knowledge: Arc::new(Knowledge {
                 labels,
@@ -142,7 +143,7 @@ impl Deployment {
 
     /// The labels that the default rules name and the tree lacks. What depends on them never applies.
     pub fn labels_absent_for_rules(&self) -> &[Name] {
-        &self.rules.absent_labels
+        &self.absent_labels
     }
 
     /// How the files of sensors and holidays were read, with any rows that were skipped.
@@ -152,7 +153,7 @@ impl Deployment {
 
     /// The length of the core's rounds.
     pub fn round(&self) -> Span {
-        self.round
+        self.setup.round
     }
 
     /// A new agent, which knows nothing yet.
@@ -167,11 +168,19 @@ impl Deployment {
         build(&self.knowledge)
     }
 
+    /// What it lays down for the core.
+    pub fn setup(&self) -> &Setup {
+        &self.setup
+    }
+
     /// A new core, which waits for the agents of all sources.
     pub fn core(&self) -> Core {
-        let manager = Manager::new(self.knowledge.labels.clone(), self.priors.clone(), self.tables.clone());
-        let agents = self.sources.iter().map(|source| source.name.clone());
-        Core::new(manager, self.rules.program.clone(), self.round, agents)
+        Core::new(self.setup.clone(), self.sources.iter().map(|source| source.name.clone()))
+    }
+
+    /// How the live service runs.
+    pub fn service(&self) -> &ServiceSettings {
+        &self.service
     }
 
     /// Opens a source's recordings.

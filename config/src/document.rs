@@ -11,7 +11,7 @@ use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use crate::fault::{Fault, Place};
 use crate::plan::Given;
-use crate::wording;
+use crate::{secret, wording};
 
 /// Far more than any word list; a larger file was given by mistake.
 const MAX_BYTES: u64 = 4 << 20;
@@ -89,7 +89,10 @@ impl Document {
             let is_echo = |Removed { from, key }: &Removed| {
                 *from == span && error.message() == format!("missing field `{key}`")
             };
-            if !removed.iter().any(is_echo) {
+            if error.message() == secret::MISPLACED {
+                let place = Place { text: "(not shown)".to_owned(), ..self.place(span.clone()) };
+                faults.push(Fault::at(Some(&place), secret::MISPLACED));
+            } else if !removed.iter().any(is_echo) {
                 faults.push(self.fault(span.clone(), wording::of_content(error.message())));
             }
             removed.push(remove(&mut root, &span)?);

@@ -8,6 +8,7 @@ use roundtable_ontology::{Name, Span};
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::ServiceSettings;
 use crate::document::Document;
 use crate::fault::{Fault, Place};
 
@@ -104,6 +105,7 @@ pub(crate) struct Plan {
     pub(crate) round: Option<Span>,
     pub(crate) agents: roundtable_isa::Settings,
     pub(crate) tables: roundtable::Settings,
+    pub(crate) service: ServiceSettings,
     pub(crate) sources: Vec<Given<Source>>,
     /// The sources' files once more, each with its own line.
     pub(crate) recordings: Vec<(SourceKind, Given<PathBuf>)>,
@@ -128,6 +130,7 @@ struct File {
     round: Option<Spanned<Span>>,
     agents: roundtable_isa::Settings,
     tables: roundtable::Settings,
+    service: ServiceSettings,
     source: Vec<SourceSection>,
 }
 
@@ -161,7 +164,11 @@ impl Plan {
         let locate =
             |path: Spanned<PathBuf>| (folder.join(path.get_ref()), Some(document.place(path.span())));
 
-        for (section, out_of_range) in [("agents", file.agents.faults()), ("tables", file.tables.faults())] {
+        for (section, out_of_range) in [
+            ("agents", file.agents.faults()),
+            ("tables", file.tables.faults()),
+            ("service", file.service.faults()),
+        ] {
             for (key, must_be) in out_of_range {
                 faults.push(Fault::at(
                     document.place_of(section, key).as_ref(),
@@ -195,6 +202,7 @@ impl Plan {
             // The remaining checks build on the agents' settings, and so need sound ones.
             agents: if file.agents.faults().is_empty() { file.agents } else { Default::default() },
             tables: file.tables,
+            service: file.service,
             sources: Vec::new(),
             recordings: Vec::new(),
         };

@@ -31,6 +31,21 @@ impl Agents {
         Self { progress, assumed: Timestamp::MIN, excuses: Vec::new() }
     }
 
+    pub(crate) fn join(&mut self, agent: &Name, progress: Progress) {
+        self.progress.entry(agent.clone()).or_insert(progress);
+    }
+
+    pub(crate) fn leave(&mut self, agent: &Name) {
+        self.progress.remove(agent);
+        for excuse in self.excuses.iter_mut().filter(|excuse| excuse.agent == *agent) {
+            excuse.from.get_or_insert(Timestamp::MIN);
+        }
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = (&Name, Progress)> {
+        self.progress.iter().map(|(name, &progress)| (name, progress))
+    }
+
     /// The time that every agent has passed.
     pub(crate) fn watermark(&self) -> Timestamp {
         self.progress.values().map(|progress| progress.watermark).min().unwrap_or(self.assumed)

@@ -1,9 +1,12 @@
 //! Incidents: what the round tables conclude, and why.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::{Area, Bounds, Interval, Name, NoData, TableId, Timestamp};
 
 /// Something that is happening, as far as its table knows.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Incident {
     /// Stable for the incident's life.
     pub id: TableId,
@@ -38,7 +41,8 @@ impl Incident {
 }
 
 /// Where an incident stands.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Status {
     /// It is going on.
     Active,
@@ -63,7 +67,7 @@ impl Status {
 }
 
 /// What was said when an incident was first announced.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Detection {
     /// When, in event time.
     pub at: Timestamp,
@@ -74,7 +78,8 @@ pub struct Detection {
 }
 
 /// Which side a source is on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Stance {
     /// It saw what the incident would cause.
     Supports,
@@ -99,7 +104,7 @@ impl Stance {
 }
 
 /// One source's evidence for and against an incident.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SourceEvidence {
     /// The agent's name.
     pub source: Name,
@@ -118,7 +123,7 @@ pub struct SourceEvidence {
 }
 
 /// What a source saw over one stretch of time, as the mean over its sensors in the box.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct EvidencePoint {
     /// The start of the stretch.
     pub start: Timestamp,
@@ -131,7 +136,8 @@ pub struct EvidencePoint {
 }
 
 /// What happened to an incident.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Change {
     /// It is announced.
     Opened,
@@ -146,7 +152,7 @@ pub enum Change {
 }
 
 /// One entry of the tables' output stream.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct IncidentEvent {
     /// Counts from 1 without gaps.
     pub number: u64,

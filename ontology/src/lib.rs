@@ -5,17 +5,27 @@
 //! what they conclude as an [`Incident`]. Rules join incidents into [`Situation`]s. Nothing here knows a
 //! sensor, a file or a clock.
 
+mod action;
+mod alarm;
 mod allen;
 mod area;
 mod incident;
 mod label;
 mod message;
 mod observation;
+mod people;
 mod range;
+mod record;
 mod report;
+mod schema;
 mod situation;
 mod time;
 
+pub use action::{Action, Refusal};
+pub use alarm::{
+    Alarm, AlarmChange, AlarmEvent, AlarmStatus, AlarmStep, Certainty, Notice, NoticeKind, NoticeTerms,
+    Severity, Signed, SourceFault, Urgency,
+};
 pub use allen::IntervalRelation;
 pub use area::{Area, AreaError, AreaRelation, Bounds, BoundsIndex, Metres, Point, Shape};
 pub use incident::{
@@ -24,7 +34,9 @@ pub use incident::{
 pub use label::{LabelError, LabelId, LabelTree};
 pub use message::{Downward, NoData, Progress, Query, TableId, Upward};
 pub use observation::{Observation, Position, Post, Reading, Sensor};
+pub use people::{Citizen, Decision, Escalation, EscalationStatus, Fallback, Question, Reply};
 pub use range::Range;
+pub use record::{ContextState, Record, RecordKind};
 pub use report::{Likelihoods, Measurement, Received, RtData};
 pub use situation::{Detail, Situation, SituationChange, SituationEvent, SituationStatus};
 pub use time::{Interval, Span, TimeError, Timestamp};

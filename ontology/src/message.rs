@@ -2,10 +2,13 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::{Area, Name, RtData, Timestamp};
 
 /// A table's id, which its incident keeps.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct TableId(Name);
 
 impl TableId {
@@ -29,7 +32,7 @@ impl fmt::Display for TableId {
 /// A standing question: report on this area from `start` on, also where nothing is wrong, until cancelled.
 ///
 /// A later query from the same table takes its place; the agent then sends only what it has not sent yet.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Query {
     /// Rises with every query that the core sends. [`Progress::answered`] refers to it.
     pub serial: u64,
@@ -42,8 +45,9 @@ pub struct Query {
 }
 
 /// Why an agent has nothing to tell a table. It counts neither for nor against an incident.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
+#[serde(rename_all = "snake_case")]
 pub enum NoData {
     /// It has too little history to know what is normal there.
     Learning,
@@ -64,7 +68,7 @@ impl fmt::Display for NoData {
 }
 
 /// How far an agent has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Progress {
     /// Nothing is still to come that could have been known by this time.
     pub watermark: Timestamp,
@@ -73,7 +77,8 @@ pub struct Progress {
 }
 
 /// From an agent to the core.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Upward {
     /// An anomaly, or an answer to a query.
     Report(RtData),
@@ -84,7 +89,8 @@ pub enum Upward {
 }
 
 /// From the core to an agent.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Downward {
     /// A new or widened question.
     Query(Query),

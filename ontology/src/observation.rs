@@ -1,5 +1,7 @@
 //! Raw data, as an agent takes it in. None of it goes beyond the agent.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Area, Metres, Name, Point, Timestamp};
 
 /// A fixed sensor: a cell tower, a counter, a gauge.
@@ -12,7 +14,7 @@ pub struct Sensor {
 }
 
 /// One value of a fixed sensor.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reading {
     /// The start of the interval that the value covers. The value is known only when that interval ends.
     pub time: Timestamp,
@@ -23,7 +25,7 @@ pub struct Reading {
 }
 
 /// Where a transit vehicle was.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Position {
     /// When it was there.
     pub time: Timestamp,
@@ -40,7 +42,7 @@ pub struct Position {
 }
 
 /// A social post.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Post {
     /// When it was written.
     pub time: Timestamp,
@@ -57,7 +59,8 @@ pub struct Post {
 }
 
 /// One record from any source.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Observation {
     /// From a fixed sensor.
     Reading(Reading),

@@ -1,11 +1,13 @@
 //! RTData: the only thing that crosses from an agent to a table.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Area, Interval, LabelId, LabelTree, Name, TableId, Timestamp};
 
 /// How likely one observation is under some labels, as natural logarithms. Only their ratios matter.
 ///
 /// A label that is not listed inherits from its nearest listed ancestor, or else from `not_incident`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Likelihoods(Vec<(LabelId, f64)>);
 
 impl Likelihoods {
@@ -68,7 +70,7 @@ impl Likelihoods {
 }
 
 /// What was seen against what was normal, from which evidence is plotted. Inference does not use it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Measurement {
     /// The sensor or cell.
     pub sensor: Option<Name>,
@@ -83,7 +85,7 @@ pub struct Measurement {
 }
 
 /// Round Table Data: an agent's report on one area and interval.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RtData {
     /// Unique within its agent, but for a report that replaces another.
     pub id: Name,
@@ -102,7 +104,7 @@ pub struct RtData {
 }
 
 /// A report as the core holds it: with its sender and its time of receipt.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Received {
     /// The agent that sent it.
     pub agent: Name,

@@ -1,9 +1,12 @@
 //! Situations: what rules make of incidents that belong together.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::{Area, Interval, Name, TableId, Timestamp};
 
 /// One or more incidents, seen as a whole.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Situation {
     /// Stable for the situation's life: its rule and its key, joined by `/`.
     pub id: Name,
@@ -34,7 +37,8 @@ pub struct Situation {
 }
 
 /// Where a situation stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum SituationStatus {
     /// It is going on.
     Active,
@@ -56,7 +60,8 @@ impl SituationStatus {
 }
 
 /// A plain value that a rule gives a situation.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Detail {
     /// Whether something is more likely than not.
     Flag(bool),
@@ -75,7 +80,8 @@ pub enum Detail {
 }
 
 /// What happened to a situation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum SituationChange {
     /// It is recognised, perhaps only after it has ended, or again after it was retracted.
     Opened,
@@ -88,7 +94,7 @@ pub enum SituationChange {
 }
 
 /// One entry of the rules' output stream.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SituationEvent {
     /// Counts from 1 without gaps.
     pub number: u64,

@@ -5,7 +5,7 @@ use std::ops::{Add, Mul, Sub};
 use std::str::FromStr;
 
 use chrono::{DateTime, SecondsFormat};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Text that is not a time or a span, or an interval that runs backwards.
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -31,8 +31,7 @@ pub enum TimeError {
 }
 
 /// An instant, in milliseconds. Arithmetic saturates at [`MIN`](Self::MIN) and [`MAX`](Self::MAX).
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(i64);
 
 impl Timestamp {
@@ -114,17 +113,24 @@ impl FromStr for Timestamp {
     }
 }
 
-impl TryFrom<String> for Timestamp {
-    type Error = TimeError;
-
-    fn try_from(text: String) -> Result<Self, TimeError> {
-        text.parse()
+/// RFC 3339 in formats that people read, and milliseconds in binary ones.
+impl Serialize for Timestamp {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            serializer.collect_str(self)
+        } else {
+            self.0.serialize(serializer)
+        }
     }
 }
 
-impl From<Timestamp> for String {
-    fn from(time: Timestamp) -> Self {
-        time.to_string()
+impl<'de> Deserialize<'de> for Timestamp {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if deserializer.is_human_readable() {
+            String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+        } else {
+            i64::deserialize(deserializer).map(Self::from_millis)
+        }
     }
 }
 
@@ -246,7 +252,7 @@ impl From<Span> for String {
 
 /// The time from a start up to, but not including, an end. An open interval has no end yet; one that ends
 /// where it starts is an instant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "Ends")]
 pub struct Interval {
     start: Timestamp,
@@ -254,7 +260,7 @@ pub struct Interval {
 }
 
 /// An interval as it is read, which may yet run backwards.
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 struct Ends {
     start: Timestamp,
     end: Option<Timestamp>,

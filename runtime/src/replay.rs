@@ -9,7 +9,7 @@ use roundtable_connectors::read::{FileSummary, Order, ReadError};
 use roundtable_connectors::write::{Problem, SourceSummary, Summary};
 use roundtable_engine::Core;
 use roundtable_isa::{Agent, Health};
-use roundtable_ontology::{Area, Incident, Name, Shape, Situation, Span, TableId, Timestamp};
+use roundtable_ontology::{Area, Incident, Name, Record, Shape, Situation, Span, TableId, Timestamp};
 
 use crate::feed::Feed;
 use crate::latest::Latest;
@@ -84,11 +84,12 @@ fn run(
                 agent.advance(now);
             }
             exchange(&mut seats, &mut core, now);
-            while let Some(event) = core.poll_event() {
-                incidents.set(event.incident.id.clone(), event.incident);
-            }
-            while let Some(event) = core.poll_situation() {
-                situations.set(event.situation.id.clone(), event.situation);
+            while let Some(record) = core.poll_record() {
+                match record {
+                    Record::Incident(event) => incidents.set(event.incident.id.clone(), event.incident),
+                    Record::Situation(event) => situations.set(event.situation.id.clone(), event.situation),
+                    _ => {}
+                }
             }
             let bytes_read = seats.iter().map(|seat| seat.feed.progress.read()).sum();
             let bytes_total = seats.iter().map(|seat| seat.feed.progress.total()).sum();

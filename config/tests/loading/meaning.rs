@@ -5,7 +5,8 @@ use std::path::Path;
 use roundtable_config::{Additions, Deployment};
 use roundtable_isa::Signature;
 use roundtable_ontology::{
-    Area, Interval, LabelId, Likelihoods, Measurement, Metres, Name, Point, RtData, Span, Timestamp, Upward,
+    Area, Interval, LabelId, Likelihoods, Measurement, Metres, Name, Point, Record, RtData, Span, Timestamp,
+    Upward,
 };
 
 use crate::load;
@@ -37,7 +38,8 @@ fn label_of_a_vague_incident(deployment: &Deployment) -> Name {
         core.handle(&agent.into(), Upward::Report(report), end);
     }
     core.handle_timeout(end);
-    core.poll_event().unwrap().incident.label
+    let Some(Record::Incident(event)) = core.poll_record() else { panic!("no incident") };
+    event.incident.label
 }
 
 #[test]

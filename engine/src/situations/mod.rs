@@ -6,7 +6,7 @@ mod register;
 
 use roundtable::Expectation;
 use roundtable_cep::{Derived, Engine, Options, Output, Program, Revision, Source};
-use roundtable_ontology::{Change, IncidentEvent, Interval, Name, SituationEvent, Span, TableId, Timestamp};
+use roundtable_ontology::{Change, IncidentEvent, Interval, Name, Record, Span, TableId, Timestamp};
 
 use self::incidents::Incidents;
 use self::register::Register;
@@ -113,8 +113,8 @@ impl Situations {
         expectations.collect()
     }
 
-    pub(crate) fn poll(&mut self) -> Option<SituationEvent> {
-        self.register.poll()
+    pub(crate) fn poll(&mut self) -> Option<Record> {
+        self.register.poll().map(Record::Situation)
     }
 
     pub(crate) fn tally(&self) -> &RuleTally {

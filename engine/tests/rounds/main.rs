@@ -7,10 +7,9 @@ mod waiting;
 #[path = "../../../roundtable/tests/tables/world.rs"]
 mod world;
 
-use roundtable::{Manager, Priors, Settings};
 use roundtable_cep::{Program, Source};
-use roundtable_engine::{Core, prelude};
-use roundtable_ontology::{IncidentEvent, Name, Span};
+use roundtable_engine::{Core, Setup, prelude};
+use roundtable_ontology::{IncidentEvent, Name, Record};
 
 use crate::world::LABELS;
 
@@ -21,10 +20,10 @@ fn core(agents: &[&str]) -> Core {
 
 fn core_with(rules: &str, agents: &[&str]) -> Core {
     let rules = Program::compile(&[prelude(), Source::new("test.rules", rules)], &LABELS, Vec::new());
-    let manager = Manager::new(LABELS.clone(), Priors::flat(&LABELS), Settings::default());
-    Core::new(manager, rules.unwrap(), Span::minutes(1), agents.iter().map(Name::new))
+    Core::new(Setup::new(LABELS.clone(), rules.unwrap()), agents.iter().map(Name::new))
 }
 
 fn events(core: &mut Core) -> Vec<IncidentEvent> {
-    std::iter::from_fn(|| core.poll_event()).collect()
+    let incident = |record| if let Record::Incident(event) = record { Some(event) } else { None };
+    std::iter::from_fn(|| core.poll_record()).filter_map(incident).collect()
 }

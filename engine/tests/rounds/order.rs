@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use roundtable_ontology::{Change, Downward, IncidentEvent, NoData, Progress, RtData, Stance, Upward};
+use roundtable_ontology::{
+    Action, Change, Downward, IncidentEvent, NoData, Progress, RtData, Signed, Stance, TableId, Upward,
+};
 
 use crate::world::{Agent, STEP, at, report, sign, square};
 use crate::{core, events};
@@ -92,7 +94,8 @@ proptest! {
 #[test]
 fn an_excuse_from_an_agent_that_runs_ahead_waits_for_its_round() {
     let mut core = core(&["phone", "posts"]);
-    let table = core.investigate(&square(0, 0, 1), at(10));
+    let action = Action::Investigate { area: square(0, 0, 1), start: at(10) };
+    let table = TableId::new(core.act(Signed { by: "expert".into(), at: at(10) }, action).unwrap());
     let progress = |minute| Upward::Progress(Progress { watermark: at(minute), answered: u64::MAX });
     let excuse = |reason| Upward::NoData(table.clone(), reason);
     for message in [excuse(NoData::Learning), progress(10), excuse(NoData::Silent), progress(60)] {

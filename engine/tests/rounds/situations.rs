@@ -2,10 +2,12 @@
 
 use roundtable_engine::{Core, RuleTally};
 use roundtable_ontology::SituationChange::{self, Ended, Opened, Retracted, Updated};
-use roundtable_ontology::{Change, Detail, IncidentEvent, Interval, RtData, SituationEvent, TableId, Upward};
+use roundtable_ontology::{
+    Change, Detail, IncidentEvent, Interval, Record, RtData, SituationEvent, TableId, Upward,
+};
 
+use crate::core_with;
 use crate::world::{Agent, STEP, Sign, at, report, sign, square};
-use crate::{core_with, events};
 
 const DEFAULT_RULES: &str = include_str!("../../../config/defaults/situations.rules");
 const NAMES: [&str; 2] = ["phone", "transit"];
@@ -40,8 +42,13 @@ impl Town {
                 self.let_agents(|agent| agent.handle(&message));
             }
         }
-        self.incidents.extend(events(&mut self.core));
-        self.situations.extend(std::iter::from_fn(|| self.core.poll_situation()));
+        while let Some(record) = self.core.poll_record() {
+            match record {
+                Record::Incident(event) => self.incidents.push(event),
+                Record::Situation(event) => self.situations.push(event),
+                _ => {}
+            }
+        }
         assert!(self.situations.iter().zip(1..).all(|(event, number)| event.number == number));
         assert_eq!(*self.core.rule_tally(), RuleTally::default());
         self

@@ -1,7 +1,7 @@
 //! When a round opens and closes.
 
 use roundtable_engine::Core;
-use roundtable_ontology::{Change, Downward, Progress, Timestamp, Upward};
+use roundtable_ontology::{Action, Change, Downward, Progress, Signed, TableId, Timestamp, Upward};
 
 use crate::world::{at, report, square};
 use crate::{core, events};
@@ -28,6 +28,11 @@ fn last_query(core: &mut Core) -> Option<u64> {
     std::iter::from_fn(|| core.poll_message()).filter_map(serial).last()
 }
 
+fn investigate(core: &mut Core, minute: i64) -> TableId {
+    let action = Action::Investigate { area: square(0, 0, 1), start: at(minute) };
+    TableId::new(core.act(Signed { by: "expert".into(), at: at(minute) }, action).unwrap())
+}
+
 fn changes(core: &mut Core) -> Vec<(Change, Timestamp)> {
     events(core).into_iter().map(|event| (event.change, event.incident.updated_at)).collect()
 }
@@ -52,7 +57,7 @@ fn a_round_waits_for_every_answer() {
     let mut waits = 0;
     while let Some(serial) = last_query(&mut core) {
         progress(&mut core, "posts", 10, serial - 1);
-        assert_eq!((core.poll_message(), core.poll_event()), (None, None));
+        assert_eq!((core.poll_message(), core.poll_record()), (None, None));
         progress(&mut core, "posts", 10, serial);
         waits += 1;
     }
@@ -120,7 +125,7 @@ fn with_agents_that_only_post_time_outs_move_time_on() {
 #[test]
 fn a_request_before_the_first_round_counts_as_made_at_its_start() {
     let mut core = core(&["phone"]);
-    let table = core.investigate(&square(0, 0, 1), at(5));
+    let table = investigate(&mut core, 5);
     assert!(matches!(core.poll_message(), Some(Downward::Query(query)) if query.table == table));
     assert_eq!(core.next_round(), Some(at(5)));
 }
@@ -129,7 +134,7 @@ fn a_request_before_the_first_round_counts_as_made_at_its_start() {
 fn a_request_after_a_quiet_year_is_made_now() {
     let mut core = core(&["phone"]);
     progress(&mut core, "phone", A_YEAR, ALL);
-    let table = core.investigate(&square(0, 0, 1), at(0));
+    let table = investigate(&mut core, 0);
     progress(&mut core, "phone", A_YEAR + 1, ALL);
     assert!(core.manager().likelihoods(&table).is_some(), "it has closed already");
 }

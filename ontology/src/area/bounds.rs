@@ -7,7 +7,7 @@ use super::{Metres, Point};
 ///
 /// `west` lies in -180..180 and `east` is never less than it, so `east` exceeds 180 exactly when the box
 /// crosses the antimeridian.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 pub struct Bounds {
     west: f64,
     south: f64,

@@ -44,7 +44,7 @@ impl Mul<f64> for Metres {
 }
 
 /// A position in WGS 84 degrees.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Point {
     lat: f64,
     lon: f64,

@@ -1,0 +1,81 @@
+//! The agent protocol: what passes between the service and an agent that is connected to it, be that in the same
+//! process or over a WebSocket. `docs/agents.md` describes it.
+
+use roundtable_ontology::{Area, Name, NoData, Progress, Query, RtData, Span, TableId, Timestamp};
+
+/// From an agent to the service.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Up {
+    /// The first message of a connection.
+    Hello {
+        /// Names the numbering of its reports. With a new name the numbers start afresh.
+        stream: Option<Name>,
+        /// What it watches, for people to read.
+        kind: Option<Name>,
+    },
+    /// An anomaly, or an answer.
+    Report {
+        /// Rises with each report that is spooled. Such a one is acknowledged, and counts once.
+        seq: Option<u64>,
+        /// The report.
+        report: RtData,
+    },
+    /// It cannot answer this table, for now.
+    NoData(TableId, NoData),
+    /// How far it has come.
+    Progress {
+        /// Its watermark, and the last query that it has answered.
+        progress: Progress,
+        /// It knows that it will have nothing to do before this time.
+        idle_until: Option<Timestamp>,
+    },
+    /// How its feed is doing.
+    Vitals(Vitals),
+}
+
+/// From the service to an agent.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Down {
+    /// The answer to `Hello`. Every earlier query is void; those that still stand follow.
+    Welcome {
+        /// The name under which it reports.
+        agent: Name,
+        /// The last `seq` of its stream that is on disk, or 0.
+        acked: u64,
+        /// The length of the core's rounds.
+        round: Span,
+        /// The labels that the service knows.
+        labels: Vec<Name>,
+    },
+    /// A new or widened question.
+    Query(Query),
+    /// The table has closed.
+    Cancel(TableId),
+    /// The core waits for this time. An agent that does not go beyond it is answered as in a replay.
+    Pace(Timestamp),
+    /// Every report up to this `seq` is on disk.
+    Ack(u64),
+    /// A message could not be used, and why.
+    Fault(String),
+}
+
+/// How an agent's feed is doing. It holds nothing of any one record but the time of the newest.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Vitals {
+    /// The time of the newest record.
+    pub newest_record: Option<Timestamp>,
+    /// When records last arrived, by the agent's clock.
+    pub last_delivery: Option<Timestamp>,
+    /// From which age of the newest record on something is wrong.
+    pub stale_after: Option<Span>,
+    /// Records taken in so far.
+    pub records: u64,
+    /// How many of them could not be used.
+    pub set_aside: u64,
+    /// How many of them are still waiting.
+    pub backlog: u64,
+    /// Whether it has yet to learn what is normal.
+    pub learning: bool,
+    /// The areas on which it reports, if they have changed.
+    pub coverage: Option<Vec<Area>>,
+}

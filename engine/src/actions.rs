@@ -1,0 +1,44 @@
+//! People's actions. They take effect at once, without waiting for a round.
+
+use roundtable_ontology::{Action, Name, Refusal, Signed, Span};
+
+use crate::Core;
+
+impl Core {
+    /// Carries out what a person asks, and returns the id of what it made or changed.
+    pub fn act(&mut self, signed: Signed, action: Action) -> Result<Name, Refusal> {
+        let (at, now, terms) = (signed.at.max(self.clock), self.now(), self.setup.terms());
+        let signed = Signed { at, ..signed };
+        let (manager, people, alarms) = (&mut self.manager, &mut self.people, &mut self.alarms);
+        let subject = match action {
+            Action::Investigate { area, start } => {
+                // Before time has begun to move, or with a start still to come, it counts as asked at its start.
+                manager.investigate(&area, start, now.max(start)).as_str().into()
+            }
+            Action::Decide { incident, seen, decision } => {
+                people.decide(manager, &incident, seen, decision, signed, now)?;
+                incident.as_str().into()
+            }
+            Action::Answer { escalation, decision } => {
+                people.answer(manager, &escalation, decision, signed, now)?.as_str().into()
+            }
+            Action::Handle { alarm, seen, step } => {
+                alarms.handle(&alarm, seen, step, signed, terms).map(|()| alarm)?
+            }
+            Action::PostNotice { terms: notice } => alarms.post_notice(notice, signed, terms)?,
+            Action::LiftNotice { notice } => alarms.lift_notice(&notice, signed, terms).map(|()| notice)?,
+            Action::Enrol { citizen, home } => people.enrol(citizen.clone(), home).map(|()| citizen)?,
+            Action::Dismiss { citizen } => people.dismiss(&citizen).map(|()| citizen)?,
+            Action::Reply { question, reply } => {
+                people.reply(manager, &question, reply, now).map(|()| question)?
+            }
+        };
+        self.clock = at;
+        // The rules have worked off the last round, so for them it happens just after that.
+        let changes = self.incident_changes(now.max(self.closed + Span::from_millis(1)));
+        self.announce(changes);
+        self.collect_messages();
+        self.call_round(at);
+        Ok(subject)
+    }
+}

@@ -1,0 +1,116 @@
+//! When a round opens and closes, and how its results pass from the tables to the rules and the alarms.
+
+use std::ops::Bound::{Excluded, Unbounded};
+
+use roundtable_ontology::{Downward, Received, Record, Span, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::Core;
+
+/// How often in one round the tables may widen their questions. A region grows by half or more each time, so
+/// this takes it from a street to a city; the rest waits for the next round.
+const MAX_PASSES: u32 = 12;
+/// Rounds that are called between the regular ones lie at least this far apart.
+const PROMPT: Span = Span::seconds(1);
+
+/// A round that is waiting for answers.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Round {
+    pub(crate) end: Timestamp,
+    passes: u32,
+}
+
+impl Core {
+    /// The end of the next round in which something is due, even if no more reports come.
+    pub fn next_round(&self) -> Option<Timestamp> {
+        let length = self.setup.round;
+        let deadlines = [
+            self.inbox.keys().next().copied(),
+            self.manager.next_deadline(),
+            self.situations.next_deadline(),
+            self.people.next_deadline(),
+            self.alarms.next_deadline(self.setup.terms()),
+        ];
+        let regular =
+            deadlines.into_iter().flatten().min()?.ceil(length).max(self.closed.floor(length) + length);
+        let called = self.inbox.range((Excluded(self.closed), Unbounded)).next();
+        Some(called.map_or(regular, |(&called, _)| called.min(regular)))
+    }
+
+    /// Calls a round as soon as possible from `time` on, and returns its reports.
+    pub(crate) fn call_round(&mut self, time: Timestamp) -> &mut Vec<Received> {
+        self.inbox.entry(time.max(self.now() + Span::from_millis(1)).ceil(PROMPT)).or_default()
+    }
+
+    pub(crate) fn run(&mut self) {
+        while self.agents.have_answered(self.last_query) {
+            let Some(round) = self.round.or_else(|| self.open_round()) else {
+                // The empty rounds are over too: nothing that comes later may be dated back into them.
+                self.closed = self.closed.max(self.agents.watermark().floor(PROMPT));
+                return;
+            };
+            self.deliver(round.end);
+            if round.passes < MAX_PASSES && self.manager.deliberate(round.end) {
+                self.round = Some(Round { passes: round.passes + 1, ..round });
+            } else {
+                self.close_round(round.end);
+            }
+            self.collect_messages();
+        }
+    }
+
+    fn open_round(&self) -> Option<Round> {
+        let end = self.next_round().filter(|&end| self.closed < end && end <= self.agents.watermark())?;
+        Some(Round { end, passes: 0 })
+    }
+
+    fn close_round(&mut self, end: Timestamp) {
+        let alone = self.agents.all().next().is_none();
+        self.people.prepare(&mut self.manager, alone, end, &self.setup.exits);
+        self.manager.conclude(end);
+        let mut changes = self.incident_changes(end);
+        self.people.conclude(&mut self.manager, &changes, alone, end, &self.setup.exits);
+        self.situations.conclude(end);
+        changes.extend(std::iter::from_fn(|| self.situations.poll()));
+        self.clock = self.clock.max(end);
+        self.announce(changes);
+        (self.round, self.closed) = (None, end);
+    }
+
+    /// Drains the tables' output, and gives it to the rules as having happened at `time`.
+    pub(crate) fn incident_changes(&mut self, time: Timestamp) -> Vec<Record> {
+        let events = std::iter::from_fn(|| self.manager.poll_event());
+        events.inspect(|event| self.situations.handle(event, time)).map(Record::Incident).collect()
+    }
+
+    /// Lets the alarms follow the changes, and puts all that has come of them on record.
+    pub(crate) fn announce(&mut self, changes: Vec<Record>) {
+        self.alarms.conclude(&changes, self.clock, self.setup.terms());
+        self.records.extend(changes);
+        self.records.extend(std::iter::from_fn(|| self.people.poll().or_else(|| self.alarms.poll())));
+        self.manager.expect([self.situations.expectations(), self.alarms.expectations(self.clock)].concat());
+    }
+
+    /// Gives the manager all that was known by `now`.
+    fn deliver(&mut self, now: Timestamp) {
+        while let Some(due) = self.inbox.first_entry().filter(|due| *due.key() <= now) {
+            let mut reports = due.remove();
+            reports.sort_by_cached_key(|Received { agent, data, .. }| {
+                (data.generated_at, agent.clone(), data.id.clone())
+            });
+            reports.into_iter().for_each(|report| self.manager.handle_report(report));
+        }
+        for excuse in self.agents.take_excuses(now) {
+            self.manager.handle_no_data(excuse.agent, &excuse.table, excuse.reason);
+        }
+    }
+
+    pub(crate) fn collect_messages(&mut self) {
+        while let Some(message) = self.manager.poll_message() {
+            if let Downward::Query(query) = &message {
+                self.last_query = query.serial;
+            }
+            self.outbox.push_back(message);
+        }
+    }
+}

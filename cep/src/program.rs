@@ -69,6 +69,11 @@ impl Program {
         &self.0.atlas.labels
     }
 
+    /// The zones that its rules can speak of.
+    pub fn zones(&self) -> &[Zone] {
+        &self.0.atlas.zones
+    }
+
     /// The plan in words: stages, shared work, and when each condition is checked.
     pub fn explain(&self) -> String {
         Schedule::new(&self.0.plan, true).explain(&self.0.plan)

@@ -12,6 +12,7 @@ use roundtable_ontology::{Name, Sensor, Span};
 
 use crate::document::Document;
 use crate::fault::{Fault, Faults};
+use crate::http::HttpSettings;
 use crate::plan::{Given, Plan};
 use crate::rules::Rules;
 use crate::{Additions, ServiceSettings, Source, SourceKind, labels, signatures, words};
@@ -22,6 +23,7 @@ pub struct Deployment {
     name: String,
     simulated: bool,
     zone: Option<TimeZone>,
+    http: HttpSettings,
     sources: Vec<Source>,
     knowledge: Arc<Knowledge>,
     setup: Setup,
@@ -86,6 +88,7 @@ impl Deployment {
             name: plan.name.unwrap_or_else(|| "Replay".to_owned()),
             simulated: plan.simulated,
             zone,
+            http: plan.http,
             sources: plan.sources.into_iter().map(|(source, _)| source).collect(),
             setup,
             absent_labels,
@@ -115,6 +118,11 @@ impl Deployment {
     /// Its time zone, if one was given. Without one, daily rhythms follow UTC.
     pub fn zone(&self) -> Option<&TimeZone> {
         self.zone.as_ref()
+    }
+
+    /// How the live service is reached.
+    pub fn http(&self) -> &HttpSettings {
+        &self.http
     }
 
     /// Its sources, in the order given.

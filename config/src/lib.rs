@@ -5,6 +5,7 @@
 mod deployment;
 mod document;
 mod fault;
+mod http;
 mod labels;
 mod plan;
 mod rules;
@@ -16,6 +17,7 @@ mod words;
 
 pub use deployment::Deployment;
 pub use fault::{Fault, Faults};
+pub use http::HttpSettings;
 pub use labels::default_labels;
 pub use plan::{Additions, Source, SourceKind};
 pub use rules::load_rules;

@@ -11,6 +11,7 @@ use toml::Spanned;
 use crate::ServiceSettings;
 use crate::document::Document;
 use crate::fault::{Fault, Place};
+use crate::http::HttpSettings;
 
 /// What a source measures, and so which agent watches it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -103,6 +104,7 @@ pub(crate) struct Plan {
     pub(crate) zones: Vec<Given<PathBuf>>,
     pub(crate) priors: Option<bool>,
     pub(crate) round: Option<Span>,
+    pub(crate) http: HttpSettings,
     pub(crate) agents: roundtable_isa::Settings,
     pub(crate) tables: roundtable::Settings,
     pub(crate) service: ServiceSettings,
@@ -128,6 +130,7 @@ struct File {
     zones: Vec<Spanned<PathBuf>>,
     priors: Option<bool>,
     round: Option<Spanned<Span>>,
+    http: HttpSettings,
     agents: roundtable_isa::Settings,
     tables: roundtable::Settings,
     service: ServiceSettings,
@@ -165,6 +168,7 @@ impl Plan {
             |path: Spanned<PathBuf>| (folder.join(path.get_ref()), Some(document.place(path.span())));
 
         for (section, out_of_range) in [
+            ("http", file.http.faults()),
             ("agents", file.agents.faults()),
             ("tables", file.tables.faults()),
             ("service", file.service.faults()),
@@ -199,6 +203,7 @@ impl Plan {
             zones: file.zones.into_iter().map(locate).collect(),
             priors: file.priors,
             round: file.round.map(Spanned::into_inner),
+            http: file.http.located(folder),
             // The remaining checks build on the agents' settings, and so need sound ones.
             agents: if file.agents.faults().is_empty() { file.agents } else { Default::default() },
             tables: file.tables,

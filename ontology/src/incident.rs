@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Area, Bounds, Interval, Name, NoData, TableId, Timestamp};
+use crate::{Area, Bounds, Interval, Name, NoData, Ruling, TableId, Timestamp};
 
 /// Something that is happening, as far as its table knows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -31,13 +31,47 @@ pub struct Incident {
     pub label_shares: Vec<(Name, f64)>,
     /// What each source had to say, in order of their names.
     pub evidence: Vec<SourceEvidence>,
+    /// What experts have decided about it, oldest first.
+    #[serde(default)]
+    pub decisions: Vec<Ruling>,
+    /// Where it is, if an expert has drawn that. Its box then lies around this area.
+    #[serde(default)]
+    pub drawn_area: Option<Area>,
 }
 
 impl Incident {
+    /// Where it is: the area that an expert has drawn, or else its box.
+    pub fn area(&self) -> Area {
+        self.drawn_area.clone().unwrap_or_else(|| self.bounds.into())
+    }
+
     /// The names of the agents whose evidence supports it.
     pub fn sources(&self) -> impl Iterator<Item = &Name> {
         self.evidence.iter().filter(|e| e.stance == Stance::Supports).map(|e| &e.source)
     }
+}
+
+/// A table that is in session, whether or not it has announced an incident.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct OpenTable {
+    /// Its id, which is also its incident's.
+    pub id: TableId,
+    /// Where it asks the agents.
+    pub region: Bounds,
+    /// Its box.
+    pub bounds: Bounds,
+    /// The most precise label that its evidence bears.
+    pub label: Name,
+    /// The probability, 0 to 1, that there is an incident.
+    pub confidence: f64,
+    /// When it opened, in event time.
+    pub opened_at: Timestamp,
+    /// Whether it has announced an incident.
+    pub announced: bool,
+    /// Whether a person asked for it.
+    pub requested: bool,
+    /// How many reports it holds.
+    pub reports: usize,
 }
 
 /// Where an incident stands.

@@ -29,12 +29,14 @@ pub use alarm::{
 pub use allen::IntervalRelation;
 pub use area::{Area, AreaError, AreaRelation, Bounds, BoundsIndex, Metres, Point, Shape};
 pub use incident::{
-    Change, Detection, EvidencePoint, Incident, IncidentEvent, SourceEvidence, Stance, Status,
+    Change, Detection, EvidencePoint, Incident, IncidentEvent, OpenTable, SourceEvidence, Stance, Status,
 };
 pub use label::{LabelError, LabelId, LabelTree};
 pub use message::{Downward, NoData, Progress, Query, TableId, Upward};
 pub use observation::{Observation, Position, Post, Reading, Sensor};
-pub use people::{Citizen, Decision, Escalation, EscalationStatus, Fallback, Question, Reply};
+pub use people::{
+    Citizen, Decision, Escalation, EscalationReason, EscalationStatus, Fallback, Question, Reply, Ruling,
+};
 pub use range::Range;
 pub use record::{ContextState, Record, RecordKind};
 pub use report::{Likelihoods, Measurement, Received, RtData};

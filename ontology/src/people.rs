@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::area::geojson::{all_as_geojson, as_geojson};
 use crate::{Area, Incident, Name, Signed, TableId, Timestamp};
 
 /// What an expert decides about an incident. It outranks the machine, and survives later updates.
@@ -21,6 +22,7 @@ pub enum Decision {
     /// It is real, and here.
     Redraw {
         /// Where.
+        #[serde(serialize_with = "as_geojson")]
         area: Area,
     },
     /// It is part of another incident.
@@ -31,10 +33,37 @@ pub enum Decision {
     /// It is several incidents. The first part keeps its id.
     Split {
         /// Where each is.
+        #[serde(serialize_with = "all_as_geojson")]
         parts: Vec<Area>,
     },
     /// It is over.
     End,
+}
+
+impl Decision {
+    /// The decision as JSON spells it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Confirm => "confirm",
+            Self::Reject => "reject",
+            Self::Relabel { .. } => "relabel",
+            Self::Redraw { .. } => "redraw",
+            Self::Merge { .. } => "merge",
+            Self::Split { .. } => "split",
+            Self::End => "end",
+        }
+    }
+}
+
+/// A decision, with who made it and when.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Ruling {
+    /// What was decided.
+    pub decision: Decision,
+    /// The expert.
+    pub by: Name,
+    /// When.
+    pub at: Timestamp,
 }
 
 /// An undecided table, put to an expert.
@@ -44,6 +73,9 @@ pub struct Escalation {
     pub id: Name,
     /// Where it stands.
     pub status: EscalationStatus,
+    /// Why the table cannot decide.
+    #[serde(default)]
+    pub reason: EscalationReason,
     /// What the table would announce, with its evidence. It bears the table's id.
     pub incident: Incident,
     /// When it was put.
@@ -74,6 +106,35 @@ pub enum EscalationStatus {
     Expired,
     /// The table has come to a decision by itself.
     Overtaken,
+    /// Too many were open, and it gave way to a weightier one.
+    Shed,
+}
+
+impl EscalationStatus {
+    /// The status as JSON spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Answered => "answered",
+            Self::Expired => "expired",
+            Self::Overtaken => "overtaken",
+            Self::Shed => "shed",
+        }
+    }
+}
+
+/// Why a table cannot decide. The later ones have the stronger claim to an expert's time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum EscalationReason {
+    /// Its evidence is too good to dismiss and too weak to announce.
+    #[default]
+    Doubt,
+    /// It has a strong report that nothing else bears out.
+    LoneReport,
+    /// A person asked for it, and it has found too little.
+    Investigation,
 }
 
 /// What becomes of a table when people do not decide in time.
@@ -91,12 +152,15 @@ pub enum Fallback {
 pub struct Citizen {
     /// The operator alone knows who this is.
     pub pseudonym: Name,
-    /// Where they can tell what is going on.
-    pub home: Area,
+    /// Where they can tell what is going on. It is forgotten when they leave the panel.
+    pub home: Option<Area>,
     /// The estimated probability that their answer is right.
     pub reliability: f64,
     /// How many answers they have given.
     pub answers: u32,
+    /// How many of those could be checked, and so went into `reliability`.
+    #[serde(default)]
+    pub checked: u32,
     /// Whether they are still on the panel.
     pub active: bool,
 }

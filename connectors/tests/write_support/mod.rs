@@ -41,6 +41,8 @@ pub(crate) fn incident(id: &str) -> Incident {
         status: Status::Ended,
         detection: Detection { at: at(20), label: "accident".into(), confidence: 0.6 },
         updated_at: at(75),
+        decisions: Vec::new(),
+        drawn_area: None,
         label_shares: vec![("traffic_accident".into(), 0.8), ("congestion".into(), 0.2)],
         evidence: vec![
             evidence("buses", Stance::Supports, 4.256, speeds.into()),

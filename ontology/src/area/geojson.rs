@@ -106,12 +106,29 @@ impl Nested {
 
 impl Serialize for Area {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let plain = Plain::of(self);
-        if !serializer.is_human_readable() {
-            return plain.serialize(serializer);
+        if serializer.is_human_readable() {
+            as_geojson(self, serializer)
+        } else {
+            Plain::of(self).serialize(serializer)
         }
+    }
+}
+
+/// GeoJSON in any format. That is for an area in a tagged enum, where serde reads every format as it reads JSON.
+pub(crate) fn as_geojson<S: Serializer>(area: &Area, serializer: S) -> Result<S::Ok, S::Error> {
+    GeoJson(area).serialize(serializer)
+}
+
+pub(crate) fn all_as_geojson<S: Serializer>(areas: &[Area], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(areas.iter().map(GeoJson))
+}
+
+struct GeoJson<'a>(&'a Area);
+
+impl Serialize for GeoJson<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut geometry = serializer.serialize_map(None)?;
-        match plain {
+        match Plain::of(self.0) {
             Plain::Disc(centre, radius) => {
                 geometry.serialize_entry("type", "Point")?;
                 geometry.serialize_entry("coordinates", &centre)?;

@@ -1,7 +1,7 @@
 //! Places: points, circles and polygons, measured in metres at any latitude and across the antimeridian.
 
 mod bounds;
-mod geojson;
+pub(crate) mod geojson;
 mod grow;
 mod index;
 mod plane;

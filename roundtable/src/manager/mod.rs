@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use roundtable_ontology::{
     Area, Bounds, BoundsIndex, Downward, Incident, IncidentEvent, LabelTree, Likelihoods, Name, NoData,
-    Query, Received, TableId, Timestamp,
+    OpenTable, Query, Received, TableId, Timestamp,
 };
 
 pub use self::expectations::Expectation;
@@ -143,6 +143,19 @@ impl Manager {
         announced.filter_map(|table| table.incident(now, &self.rules)).collect()
     }
 
+    /// The current query of every open table, in the order of their serial numbers: all that an agent must hear
+    /// when it joins.
+    pub fn standing_queries(&self) -> Vec<Query> {
+        let mut queries: Vec<_> = self.tables.values().map(Table::query).collect();
+        queries.sort_by_key(|query| query.serial);
+        queries
+    }
+
+    /// The tables that are in session, in the order of their ids.
+    pub fn open_tables(&self) -> Vec<OpenTable> {
+        self.tables.values().map(|table| table.summary(&self.rules)).collect()
+    }
+
     /// The merged likelihoods of the reports in an open table's box, before any tempering.
     pub fn likelihoods(&self, table: &TableId) -> Option<Likelihoods> {
         self.tables.get(table).map(|table| table.likelihoods(&self.rules.labels))
@@ -197,17 +210,12 @@ impl Manager {
 
     /// Files a table under its region, and puts its question to the agents.
     fn ask(&mut self, id: &TableId, now: Timestamp) {
-        let Some(table) = self.tables.get(id) else { return };
+        let Some(table) = self.tables.get_mut(id) else { return };
         self.regions.insert(&table.region, id.clone());
         self.asking.insert(id.clone(), now);
         self.queries_sent += 1;
-        let query = Query {
-            serial: self.queries_sent,
-            table: id.clone(),
-            area: table.region.into(),
-            start: table.since,
-        };
-        self.outbox.push_back(Downward::Query(query));
+        table.serial = self.queries_sent;
+        self.outbox.push_back(Downward::Query(table.query()));
     }
 
     /// An id that is the same whenever the input is: the day, and a hash of what opened the table.

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use roundtable_ontology::{
-    Detection, EvidencePoint, Incident, Interval, Name, NoData, RtData, SourceEvidence, Span, Stance, Status,
-    Timestamp,
+    Detection, EvidencePoint, Incident, Interval, LabelId, Name, NoData, OpenTable, RtData, SourceEvidence,
+    Span, Stance, Status, Timestamp,
 };
 
 use super::{Rules, Table};
@@ -56,7 +56,25 @@ impl Table {
             updated_at: now,
             label_shares,
             evidence: sources.into_iter().map(|source| self.evidence_of(source, verdict)).collect(),
+            decisions: Vec::new(),
+            drawn_area: None,
         })
+    }
+
+    pub(crate) fn summary(&self, Rules { labels, settings, .. }: &Rules) -> OpenTable {
+        let verdict = self.verdict.as_ref();
+        let label = verdict.map_or(LabelId::INCIDENT, |it| it.label(labels, settings.label_share));
+        OpenTable {
+            id: self.id.clone(),
+            region: self.region,
+            bounds: verdict.map_or(self.region, |verdict| verdict.bounds),
+            label: labels.name(label).clone(),
+            confidence: self.confidence(),
+            opened_at: self.opened_at,
+            announced: self.published.is_some(),
+            requested: self.requested,
+            reports: self.load(),
+        }
     }
 
     fn evidence_of(&self, name: &Name, verdict: &Verdict) -> SourceEvidence {

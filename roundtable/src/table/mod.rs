@@ -8,8 +8,8 @@ mod inference;
 use std::collections::BTreeMap;
 
 use roundtable_ontology::{
-    Area, Bounds, Incident, Interval, LabelTree, Likelihoods, Metres, Name, NoData, Received, RtData, Span,
-    TableId, Timestamp,
+    Area, Bounds, Incident, Interval, LabelTree, Likelihoods, Metres, Name, NoData, Query, Received, RtData,
+    Span, TableId, Timestamp,
 };
 
 use crate::evidence::{Evidence, end_of};
@@ -57,6 +57,8 @@ pub(crate) struct Table {
     /// Where and from when the agents are asked.
     pub(crate) region: Bounds,
     pub(crate) since: Timestamp,
+    /// The serial number of its latest query.
+    pub(crate) serial: u64,
     /// How far `since` may go back.
     earliest: Timestamp,
     /// How many reports it held when its region was last cut back. A cut can shake off a claim, which makes
@@ -117,6 +119,7 @@ impl Table {
             requested: false,
             region,
             since,
+            serial: 0,
             earliest: since,
             load_at_cut: 0,
             claims: Vec::new(),
@@ -130,6 +133,11 @@ impl Table {
             published: None,
             forgotten: None,
         }
+    }
+
+    /// Its standing question.
+    pub(crate) fn query(&self) -> Query {
+        Query { serial: self.serial, table: self.id.clone(), area: self.region.into(), start: self.since }
     }
 
     /// How many reports it holds.

@@ -1,5 +1,6 @@
 //! The command line: arguments in, calls out.
 
+mod backup;
 mod check;
 mod closing;
 mod demo;
@@ -31,6 +32,8 @@ enum Command {
     Replay(replay::Args),
     /// List all faults of a deployment, each with its file, line and remedy
     Check(check::Args),
+    /// Copy a service's data folder while it runs
+    Backup(backup::Args),
     /// Run, test or explain rules, with the CEP engine alone
     Rules(rules::Args),
     /// Write a simulated city's recordings, and the truth about its incidents
@@ -54,6 +57,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Demo(args) => demo::run(args)?,
         Command::Replay(args) => replay::run(args)?,
+        Command::Backup(args) => backup::run(args)?,
         Command::Check(args) => check::run(args)?,
         Command::Rules(args) => return rules::run(args),
         Command::Simulate(args) => simulate::run(args)?,

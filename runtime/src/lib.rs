@@ -6,9 +6,12 @@ mod feed;
 mod latest;
 mod link;
 mod replay;
+mod service;
 mod store;
 
 pub use clock::wall_clock;
 pub use error::ServiceError;
 pub use link::Link;
 pub use replay::{Position, Replayed, replay};
+pub use service::{Coverage, Overview, Reach, Service, SourceHealth};
+pub use store::{AuditEntry, AuditFilter, Filter, Page, Since, Store, Stored, backup};

@@ -25,7 +25,7 @@ pub(crate) fn open(path: &Path, migrations: &[&str]) -> Result<Connection, Servi
 }
 
 /// Only the owner may look into a new folder, since it will hold keys and raw data.
-fn create_folder(file: &Path) -> Result<(), ServiceError> {
+pub(crate) fn create_folder(file: &Path) -> Result<(), ServiceError> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -37,10 +37,7 @@ fn connect(path: &Path, migrations: &[&str]) -> Result<Connection, ServiceError>
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(PATIENCE)?;
     let is_current = version(&connection, migrations)? == migrations.len();
-    if !is_current {
-        connection.pragma_update(None, "auto_vacuum", "incremental")?;
-        connection.pragma_update(None, "journal_mode", "wal")?;
-    }
+    connection.pragma_update(None, "journal_mode", "wal")?;
     connection.pragma_update(None, "synchronous", "full")?;
     connection.pragma_update(None, "journal_size_limit", LOG_BYTES)?;
     if !is_current {

@@ -1,3 +1,86 @@
-//! Storage.
+//! The service's database: journal, snapshot, records, audit trail, accounts and outbox in one SQLite file.
 
+mod audit;
+mod backup;
 pub(crate) mod database;
+mod facets;
+pub(crate) mod journal;
+mod records;
+pub(crate) mod retention;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rusqlite::Connection;
+
+pub use self::audit::{AuditEntry, AuditFilter};
+pub use self::backup::backup;
+pub use self::records::{Filter, Page, Since, Stored};
+use crate::ServiceError;
+
+const FILE: &str = "roundtable.db";
+/// The folder, within the data folder, of the agents' own files.
+pub(crate) const SOURCES: &str = "sources";
+/// Each format is one more entry. One that has been released is never edited.
+const MIGRATIONS: &[&str] = &[concat!(
+    include_str!("format-1/core.sql"),
+    include_str!("format-1/accounts.sql"),
+    include_str!("format-1/outbox.sql"),
+)];
+/// So many connections are kept for the next caller.
+const IDLE_CONNECTIONS: usize = 8;
+
+/// The database in a data folder. Cloning it is cheap, and it works beside a running service. Every method blocks.
+#[derive(Clone, Debug)]
+pub struct Store(Arc<Pool>);
+
+#[derive(Debug)]
+struct Pool {
+    path: PathBuf,
+    idle: Mutex<Vec<Connection>>,
+}
+
+impl Store {
+    /// Opens the database in the folder `data`. It is created or migrated if need be.
+    pub fn open(data: &Path) -> Result<Self, ServiceError> {
+        let store = Self(Arc::new(Pool { path: data.join(FILE), idle: Mutex::default() }));
+        store.with(|_| Ok(()))?;
+        Ok(store)
+    }
+
+    /// A connection for the caller to keep.
+    pub(crate) fn connect(&self) -> Result<Connection, ServiceError> {
+        database::open(&self.0.path, MIGRATIONS)
+    }
+
+    /// Lends a connection.
+    pub(crate) fn with<T>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> Result<T, ServiceError>,
+    ) -> Result<T, ServiceError> {
+        let idle = || self.0.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = idle().pop();
+        let mut connection = kept.map_or_else(|| self.connect(), Ok)?;
+        let result = work(&mut connection);
+        let mut idle = idle();
+        if idle.len() < IDLE_CONNECTIONS {
+            idle.push(connection);
+        }
+        result
+    }
+}
+
+/// Reads a column that holds JSON.
+fn json_column<T: serde::de::DeserializeOwned>(
+    row: &rusqlite::Row<'_>,
+    column: usize,
+) -> rusqlite::Result<T> {
+    serde_json::from_str(row.get_ref(column)?.as_str()?).map_err(|error| {
+        rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into())
+    })
+}
+
+/// SQLite's integers are signed.
+fn signed(number: u64) -> i64 {
+    i64::try_from(number).unwrap_or(i64::MAX)
+}

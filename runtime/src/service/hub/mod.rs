@@ -1,0 +1,135 @@
+//! The core with all that stands between it and the world: its journal, its agents' seats and its deadlines.
+//!
+//! An input is applied at once, and joins the batch that is written next. Nothing that it leads to is announced or
+//! acknowledged before that batch is on disk. If the batch cannot be written, the hub is thrown away and opened
+//! again from the disk, so memory is never ahead of what has been promised.
+
+mod agents;
+mod pacing;
+mod requests;
+mod upkeep;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use roundtable_config::{Clock, Deployment};
+use roundtable_connectors::protocol::Down;
+use roundtable_engine::Core;
+use roundtable_ontology::{Name, Timestamp};
+use serde_json::json;
+
+use super::input::{Input, Step};
+use super::seat::{Entry, Seat};
+use super::{Board, recovery};
+use crate::store::journal::{Batch, Journal};
+use crate::{ServiceError, wall_clock};
+
+/// A snapshot is taken after this much journal, which takes a few seconds to go through again.
+const SNAPSHOT_EVERY_BYTES: usize = 32 << 20;
+
+pub(super) struct Hub {
+    board: Arc<Board>,
+    deployment: Arc<Deployment>,
+    core: Core,
+    journal: Journal,
+    batch: Batch,
+    /// How much has been journaled since the snapshot; `None` if the next commit must have a new one.
+    unsaved_bytes: Option<usize>,
+    seats: BTreeMap<Name, Seat>,
+    /// The time that the agents have been told to come to.
+    pace: Timestamp,
+    /// The time of the newest posted report, which tells the time when nothing else does.
+    newest_posted: Timestamp,
+    next_sweep: Instant,
+}
+
+impl Hub {
+    /// The hub as it was at its last commit. It has written nothing yet.
+    pub(super) fn open(board: &Arc<Board>, exactly: bool) -> Result<Self, ServiceError> {
+        let (deployment, journal) = (board.deployment(), Journal::open(&board.store)?);
+        let core = recovery::recover(&board.store, &journal, deployment.setup(), exactly)?;
+        let seat = |(name, entry): (Name, Entry)| (name, Seat::new(entry.clone(), Some(entry)));
+        let mut hub = Self {
+            board: Arc::clone(board),
+            seats: journal.roster()?.into_iter().map(seat).collect(),
+            deployment,
+            core,
+            journal,
+            batch: Batch::default(),
+            unsaved_bytes: None,
+            pace: Timestamp::MIN,
+            newest_posted: Timestamp::MIN,
+            next_sweep: Instant::now(),
+        };
+        hub.collect();
+        hub.start_clock();
+        hub.seat_the_expected();
+        Ok(hub)
+    }
+
+    /// Whether something is waiting to be announced.
+    pub(super) fn has_news(&self) -> bool {
+        self.batch.announces()
+    }
+
+    /// Writes the batch, and then lets everybody know. After an error the hub must not be given more input.
+    pub(super) fn commit(&mut self) -> Result<(), ServiceError> {
+        for (name, seat) in
+            self.seats.iter_mut().filter(|(_, seat)| seat.stored.as_ref() != Some(&seat.entry))
+        {
+            self.batch.roster.push((name.clone(), Some(json!(seat.entry))));
+            seat.stored = Some(seat.entry.clone());
+        }
+        let unsaved = self.unsaved_bytes.map(|bytes| bytes + self.batch.inputs.len());
+        let unsaved = unsaved.filter(|&bytes| bytes < SNAPSHOT_EVERY_BYTES);
+        if !self.batch.is_empty() || unsaved.is_none() {
+            let snapshot = unsaved.is_none().then(|| self.core.snapshot());
+            if let Some(newest) = self.journal.commit(&self.batch, snapshot.as_deref())? {
+                self.board.news.send_replace(newest);
+            }
+            (self.batch, self.unsaved_bytes) = (Batch::default(), Some(unsaved.unwrap_or(0)));
+        }
+        for seat in self.seats.values_mut() {
+            if seat.line.as_mut().is_some_and(|line| std::mem::take(&mut line.owes_ack)) {
+                seat.tell(vec![Down::Ack(seat.entry.seq)]);
+            }
+        }
+        Ok(())
+    }
+
+    /// Has the next commit include a snapshot.
+    pub(super) fn save(&mut self) {
+        self.unsaved_bytes = None;
+    }
+
+    /// The service's time.
+    fn now(&self) -> Timestamp {
+        self.core.clock().max(if self.follows_the_wall() { wall_clock() } else { self.pace })
+    }
+
+    fn follows_the_wall(&self) -> bool {
+        self.deployment.service().clock == Clock::Wall
+    }
+
+    fn apply(&mut self, input: Input) {
+        input.write(&mut self.batch.inputs, &self.deployment.setup().labels);
+        input.apply(&mut self.core);
+        self.collect();
+    }
+
+    fn step(&mut self, step: Step) {
+        self.apply(Input::Step(step));
+    }
+
+    /// Takes the core's output. Its questions need not wait for the disk: after a crash they are all put again.
+    fn collect(&mut self) {
+        while let Some(record) = self.core.poll_record() {
+            self.batch.announce(record, self.core.clock());
+        }
+        let messages: Vec<_> = std::iter::from_fn(|| self.core.poll_message()).collect();
+        if !messages.is_empty() {
+            self.ask_all(messages);
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! The live service: the machines that a replay drives, as supervised actors with a journal.
+//!
+//! ```text
+//! Service ─ jobs ─> core actor (hub: core, journal, seats) ─ records ─> database ─> readers, outbox
+//!    │                  ^ links
+//!    └─ observations ─> stations, here or behind a WebSocket
+//! ```
+
+mod actor;
+mod hub;
+mod input;
+mod overview;
+mod recovery;
+mod reload;
+mod seat;
+mod signing;
+mod stations;
+
+use std::collections::BTreeMap;
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use actix::{Addr, Arbiter, Supervisor};
+use roundtable_config::{Deployment, Faults};
+use roundtable_connectors::protocol::{Down, Up};
+use roundtable_ontology::{Action, Area, Name, Refusal, RtData, Span};
+use tokio::sync::{Mutex, Semaphore, oneshot, watch};
+
+use self::actor::{CoreActor, Job, Stop};
+use self::hub::Hub;
+pub use self::overview::{Overview, Reach, SourceHealth};
+use self::stations::Stations;
+use crate::store::journal::Journal;
+use crate::{Link, ServiceError, Store, wall_clock};
+
+/// The most requests that may wait for the core at once.
+const MAX_WAITING: usize = 2048;
+/// A core that has given no account for this long is stuck.
+const STUCK: Span = Span::seconds(60);
+
+/// The areas on which each agent reports.
+pub type Coverage = BTreeMap<Name, Arc<[Area]>>;
+type Loader = Arc<dyn Fn() -> Result<Deployment, Faults> + Send + Sync>;
+
+/// A running service. Cloning it is cheap.
+#[derive(Clone)]
+pub struct Service(Arc<Parts>);
+
+struct Parts {
+    board: Arc<Board>,
+    core: Addr<CoreActor>,
+    waiting: Semaphore,
+    lines: AtomicU64,
+    stations: Stations,
+    /// Held during a reload, so that there is one at a time.
+    loader: Mutex<Loader>,
+    link_key: aws_lc_rs::hmac::Key,
+    data: PathBuf,
+    lock: File,
+}
+
+/// What the core's actor and the handles share.
+struct Board {
+    store: Store,
+    deployment: watch::Sender<Arc<Deployment>>,
+    news: watch::Sender<u64>,
+    overview: watch::Sender<Arc<Overview>>,
+    coverage: watch::Sender<Coverage>,
+    reload_fault: watch::Sender<Option<String>>,
+}
+
+impl Board {
+    fn deployment(&self) -> Arc<Deployment> {
+        self.deployment.borrow().clone()
+    }
+}
+
+impl Service {
+    /// Starts on the data folder `data`, from where the last run left off. `load` gives the deployment, now and at
+    /// each reload. It must be called inside an actix system.
+    pub async fn start(
+        data: &Path,
+        load: impl Fn() -> Result<Deployment, Faults> + Send + Sync + 'static,
+    ) -> Result<Self, ServiceError> {
+        let deployment = Arc::new(load().map_err(|faults| Refusal::Invalid(faults.to_string()))?);
+        let store = Store::open(data)?;
+        let lock = lock(data)?;
+        let link_key = signing::key(&Journal::open(&store)?)?;
+        let board = Arc::new(Board {
+            deployment: watch::Sender::new(Arc::clone(&deployment)),
+            news: watch::Sender::new(store.newest()?),
+            overview: watch::Sender::default(),
+            coverage: watch::Sender::default(),
+            reload_fault: watch::Sender::default(),
+            store,
+        });
+        let mut first_account = board.overview.subscribe();
+        let actor = CoreActor::new(Arc::clone(&board), Hub::open(&board, true)?);
+        let service = Self(Arc::new(Parts {
+            core: Supervisor::start_in_arbiter(&Arbiter::new().handle(), |_| actor),
+            board,
+            waiting: Semaphore::new(MAX_WAITING),
+            lines: AtomicU64::new(0),
+            stations: Stations::default(),
+            loader: Mutex::new(Arc::new(load)),
+            link_key,
+            data: data.to_owned(),
+            lock,
+        }));
+        let _ = first_account.changed().await;
+        service.run_stations(&deployment).await?;
+        Ok(service)
+    }
+
+    /// The deployment that is running.
+    pub fn deployment(&self) -> Arc<Deployment> {
+        self.0.board.deployment()
+    }
+
+    /// Its database.
+    pub fn store(&self) -> &Store {
+        &self.0.board.store
+    }
+
+    /// How it is doing.
+    pub fn overview(&self) -> Arc<Overview> {
+        let overview = self.0.board.overview.borrow().clone();
+        match overview.taken_at.is_some_and(|taken_at| wall_clock() - taken_at > STUCK) {
+            true => Arc::new(Overview { ready: false, ..Overview::clone(&overview) }),
+            false => overview,
+        }
+    }
+
+    /// The areas on which each agent reports.
+    pub fn coverage(&self) -> Coverage {
+        self.0.board.coverage.borrow().clone()
+    }
+
+    /// Follows the number of the newest record on disk.
+    pub fn news(&self) -> watch::Receiver<u64> {
+        self.0.board.news.subscribe()
+    }
+
+    /// Takes in all of these reports or none. They are on disk when it returns.
+    pub async fn report(&self, agent: Name, reports: Vec<RtData>) -> Result<(), ServiceError> {
+        self.request(move |hub| hub.report(&agent, reports)).await
+    }
+
+    /// Carries out what a person asks, and returns the id of what it made or changed. The action, its results and its
+    /// entry in the audit trail are then on disk.
+    pub async fn act(&self, by: Name, action: Action, note: Option<String>) -> Result<Name, ServiceError> {
+        self.request(move |hub| hub.act(by, action, note)).await
+    }
+
+    /// Forgets a remote agent that will not come back, and ends the alarm about it.
+    pub async fn retire(&self, by: Name, agent: &str) -> Result<(), ServiceError> {
+        let agent = Name::from(agent);
+        self.request(move |hub| hub.retire(&by, &agent)).await
+    }
+
+    /// A connection for a remote agent, in place of any that it had.
+    pub async fn connect(&self, agent: Name) -> Result<Link<Up, Down>, ServiceError> {
+        self.open_line(agent, Reach::Remote).await
+    }
+
+    /// Writes snapshots, so that the next start is quick, and lets go of the data folder.
+    pub async fn stop(&self) {
+        let _ = self.0.core.send(Stop).await;
+        self.stop_stations().await;
+        let _ = self.0.lock.unlock();
+    }
+
+    async fn open_line(&self, agent: Name, reach: Reach) -> Result<Link<Up, Down>, ServiceError> {
+        let (Link { send, mut receive }, theirs) = Link::pair();
+        let (name, number) = (agent.clone(), self.0.lines.fetch_add(1, Ordering::Relaxed));
+        self.request(move |hub| hub.connect(&name, reach, number, send)).await?;
+        let service = self.clone();
+        tokio::spawn(async move {
+            // One batch at a time, so a core that is busy slows its agents down.
+            while let Some(messages) = receive.recv().await {
+                let agent = agent.clone();
+                if service.tell(move |hub| hub.hear(&agent, number, messages)).await != Some(true) {
+                    break;
+                }
+            }
+            service.tell(move |hub| hub.disconnect(&agent, number)).await;
+        });
+        Ok(theirs)
+    }
+
+    /// Has the hub do something, and returns the result once that is on disk.
+    async fn request<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Hub) -> Result<T, ServiceError> + Send + 'static,
+    ) -> Result<T, ServiceError> {
+        let busy = |_| ServiceError::Busy("too many requests are waiting".to_owned());
+        let _place = self.0.waiting.try_acquire().map_err(busy)?;
+        let (reply, replied) = oneshot::channel();
+        let job = Job(Box::new(|hub| match hub {
+            // A refusal waits too, since it may rest on something that is not stored yet.
+            Ok(hub) => {
+                let result = work(hub);
+                Some(Box::new(move |stored: Result<(), _>| drop(reply.send(stored.and(result)))))
+            }
+            Err(fault) => {
+                let _ = reply.send(Err(fault));
+                None
+            }
+        }));
+        self.0.core.send(job).await?;
+        replied.await.unwrap_or(Err(actix::MailboxError::Closed.into()))
+    }
+
+    /// Has the hub do something, if there is one, and does not wait for the disk.
+    async fn tell<T: Send + 'static>(&self, work: impl FnOnce(&mut Hub) -> T + Send + 'static) -> Option<T> {
+        let (reply, replied) = oneshot::channel();
+        let job = Job(Box::new(|hub| {
+            let _ = reply.send(hub.ok().map(work));
+            None
+        }));
+        self.0.core.send(job).await.ok()?;
+        replied.await.ok()?
+    }
+}
+
+/// Two services on one folder would each announce their own version of events.
+fn lock(data: &Path) -> Result<File, ServiceError> {
+    let locked = File::create(data.join("lock"))
+        .map_err(TryLockError::Error)
+        .and_then(|file| file.try_lock().map(|()| file));
+    locked.map_err(|error| {
+        ServiceError::Unavailable(match error {
+            TryLockError::WouldBlock => {
+                format!("another service is using the data folder {}", data.display())
+            }
+            TryLockError::Error(error) => {
+                format!("the data folder {} cannot be locked: {error}", data.display())
+            }
+        })
+    })
+}

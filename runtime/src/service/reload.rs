@@ -1,0 +1,79 @@
+//! A new deployment without a restart.
+
+use std::sync::Arc;
+
+use roundtable_config::Deployment;
+use roundtable_ontology::{LabelTree, Name, Refusal};
+use serde_json::{Value, json};
+
+use super::Service;
+use crate::ServiceError;
+
+impl Service {
+    /// Reads the deployment again, and goes on under it. If it is faulty, the old one keeps running.
+    pub async fn reload(&self, by: Name) -> Result<(), ServiceError> {
+        let loader = self.0.loader.lock().await;
+        let load = Arc::clone(&loader);
+        let loaded = tokio::task::spawn_blocking(move || load().map_err(|faults| faults.to_string())).await;
+        let loaded = loaded.unwrap_or_else(|error| Err(error.to_string()));
+        let checked = loaded.and_then(|new| needs_restart(&self.deployment(), &new).map_or(Ok(new), Err));
+        self.0.board.reload_fault.send_replace(checked.as_ref().err().cloned());
+        match checked {
+            Ok(deployment) => self.switch(by, Arc::new(deployment), json!({})).await,
+            Err(faults) => {
+                tracing::error!(%faults, "reload refused; the settings from before keep running");
+                let _ = self.note(by, "reload_refused", "deployment".into(), json!({"faults": faults})).await;
+                Err(Refusal::Invalid(faults).into())
+            }
+        }
+    }
+
+    async fn switch(&self, by: Name, deployment: Arc<Deployment>, detail: Value) -> Result<(), ServiceError> {
+        let new = Arc::clone(&deployment);
+        // A core that cannot write takes the deployment when it can again, for which a new limit may be the remedy.
+        self.0.board.deployment.send_replace(Arc::clone(&deployment));
+        let switched = self.request(move |hub| hub.reconfigure(&by, new, detail)).await;
+        self.run_stations(&deployment).await?;
+        match switched {
+            Ok(()) => tracing::info!("deployment reloaded"),
+            Err(ServiceError::Unavailable(_)) => {
+                tracing::info!("deployment reloaded; the core takes it when it runs again")
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// Adds to the audit trail.
+    pub(super) async fn note(
+        &self,
+        by: Name,
+        what: &'static str,
+        subject: Name,
+        detail: Value,
+    ) -> Result<(), ServiceError> {
+        self.request(move |hub| {
+            hub.audit(&by, what, &subject, detail);
+            Ok(())
+        })
+        .await
+    }
+}
+
+/// Why the service cannot go from the one to the other while it runs.
+fn needs_restart(old: &Deployment, new: &Deployment) -> Option<String> {
+    let outline = |labels: &LabelTree| {
+        labels.ids().map(|id| (labels.name(id).clone(), labels.parent(id))).collect::<Vec<_>>()
+    };
+    let mut pairs = old.sources().iter().flat_map(|old| new.sources().iter().map(move |new| (old, new)));
+    let changes = [
+        ("the label tree", outline(&old.setup().labels) != outline(&new.setup().labels)),
+        ("`round`", old.round() != new.round()),
+        ("`clock`", old.service().clock != new.service().clock),
+        ("the kind of a source", pairs.any(|(old, new)| old.name == new.name && old.kind != new.kind)),
+    ];
+    changes
+        .into_iter()
+        .find(|&(_, changed)| changed)
+        .map(|(what, _)| format!("{what} has changed, which takes a restart"))
+}

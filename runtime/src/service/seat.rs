@@ -1,0 +1,177 @@
+//! What the service knows of one agent.
+
+use std::time::Instant;
+
+use roundtable_connectors::protocol::{Down, Vitals};
+use roundtable_ontology::{Name, SourceFault, Span, Timestamp};
+use serde::{Deserialize, Serialize};
+use tokio::sync::mpsc::Sender;
+
+use super::overview::{Reach, SourceHealth};
+
+/// A feed that has never sent anything is missed after this long,
+const FIRST_RECORD: Span = Span::hours(1);
+/// and one whose rhythm is not known yet after this long, which allows for daily readings.
+const ANY_RHYTHM: Span = Span::hours(50);
+/// A posted report is old from this age on, and its agent at fault when it has sent only such for this long.
+const OLD_REPORT: Span = Span::hours(1);
+const KEEPS_SENDING: Span = Span::minutes(10);
+
+/// The part that outlives a restart.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub(super) reach: Reach,
+    pub(super) kind: Option<Name>,
+    /// The name of its reports' numbering, and the last number taken in.
+    pub(super) stream: Option<Name>,
+    pub(super) seq: u64,
+    pub(super) fault: Option<SourceFault>,
+}
+
+impl Entry {
+    pub(super) fn new(reach: Reach) -> Self {
+        Self { reach, kind: None, stream: None, seq: 0, fault: None }
+    }
+}
+
+/// One connection of an agent.
+#[derive(Debug)]
+pub(super) struct Line {
+    /// Tells it from the agent's earlier connections.
+    pub(super) number: u64,
+    pub(super) send: Sender<Vec<Down>>,
+    /// Whether it has said hello.
+    pub(super) open: bool,
+    /// The serial numbers of the last query put to it, and of the last that it has answered.
+    pub(super) asked: u64,
+    pub(super) answered: u64,
+    /// Whether it has sent a numbered report that is still to be acknowledged.
+    pub(super) owes_ack: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Seat {
+    pub(super) entry: Entry,
+    /// The entry as it is on disk.
+    pub(super) stored: Option<Entry>,
+    pub(super) line: Option<Line>,
+    /// Since when it is disconnected, or left out of the rounds for lagging.
+    pub(super) away_since: Option<Instant>,
+    /// Since when a round is waiting for it.
+    pub(super) overdue_since: Option<Instant>,
+    pub(super) watermark: Option<Timestamp>,
+    pub(super) idle_until: Timestamp,
+    pub(super) last_heard: Option<Timestamp>,
+    pub(super) reports: u64,
+    pub(super) missed_deadlines: u64,
+    vitals: Option<Vitals>,
+    /// By the service's clock: since when its feed is watched, when that last delivered, and since when it has
+    /// posted only old reports.
+    watched_since: Option<Timestamp>,
+    delivered_at: Option<Timestamp>,
+    old_since: Option<Timestamp>,
+}
+
+impl Seat {
+    pub(super) fn new(entry: Entry, stored: Option<Entry>) -> Self {
+        Self {
+            entry,
+            stored,
+            line: None,
+            away_since: Some(Instant::now()),
+            overdue_since: None,
+            watermark: None,
+            idle_until: Timestamp::MIN,
+            last_heard: None,
+            reports: 0,
+            missed_deadlines: 0,
+            vitals: None,
+            watched_since: None,
+            delivered_at: None,
+            old_since: None,
+        }
+    }
+
+    /// Sends on its line. An agent that has let its queue fill up is cut off, and will start afresh.
+    pub(super) fn tell(&mut self, messages: Vec<Down>) {
+        if self.line.as_ref().is_some_and(|line| line.open && line.send.try_send(messages).is_err()) {
+            self.hang_up();
+        }
+    }
+
+    pub(super) fn hang_up(&mut self) {
+        self.line = None;
+        self.away_since.get_or_insert_with(Instant::now);
+    }
+
+    pub(super) fn set_vitals(&mut self, vitals: Vitals, now: Timestamp) {
+        if self.vitals.as_ref().is_some_and(|before| vitals.records > before.records) {
+            self.delivered_at = Some(now);
+        }
+        self.vitals = Some(vitals);
+    }
+
+    /// Notes posted reports, of which the newest has this time.
+    pub(super) fn note_posted(&mut self, newest: Timestamp, now: Timestamp) {
+        if self.entry.reach == Reach::Posting {
+            let vitals = self.vitals.get_or_insert_default();
+            vitals.newest_record = vitals.newest_record.max(Some(newest));
+            self.delivered_at = Some(now);
+            self.old_since = (now - newest > OLD_REPORT).then(|| self.old_since.unwrap_or(now));
+        }
+    }
+
+    /// What is wrong with it now. What was wrong before a restart stays so until there is news.
+    pub(super) fn judge(&mut self, now: Timestamp, absence: Span) -> Option<SourceFault> {
+        let known = self.entry.fault;
+        if self.entry.reach == Reach::Posting {
+            // It speaks only of anomalies, so its silence says nothing.
+            let Some(delivered_at) = self.delivered_at else { return known };
+            let lasting = |&since: &Timestamp| known.is_some() || delivered_at - since >= KEEPS_SENDING;
+            return self.old_since.filter(lasting).map(|_| SourceFault::Stale);
+        }
+        let long_away =
+            self.away_since.is_some_and(|since| since.elapsed().as_secs_f64() > absence.as_seconds());
+        match (&self.line, &self.vitals) {
+            (None, _) if long_away => Some(SourceFault::Disconnected),
+            (None, _) => known,
+            (Some(_), _) if long_away => Some(SourceFault::Stale),
+            (Some(_), None) => {
+                known.filter(|&fault| fault != SourceFault::Disconnected && self.watermark.is_none())
+            }
+            (Some(_), Some(Vitals { newest_record, stale_after, .. })) => {
+                let limit =
+                    stale_after.unwrap_or(if newest_record.is_some() { ANY_RHYTHM } else { FIRST_RECORD });
+                let is_recent = |time: Option<Timestamp>| time.is_some_and(|time| now - time <= limit);
+                // Old history is no fault of a feed that has had no time to deliver.
+                let is_new = known.is_none() && is_recent(Some(*self.watched_since.get_or_insert(now)));
+                let fault =
+                    if is_recent(self.delivered_at) { SourceFault::Stale } else { SourceFault::Silent };
+                (!is_recent(*newest_record) && !is_new).then_some(fault)
+            }
+        }
+    }
+
+    pub(super) fn health(&self, name: &Name, awaited: bool, now: Timestamp) -> SourceHealth {
+        let vitals = self.vitals.clone().unwrap_or_default();
+        let age = |time: Timestamp| (now - time).as_seconds().max(0.0);
+        SourceHealth {
+            name: name.clone(),
+            kind: self.entry.kind.clone(),
+            reach: self.entry.reach,
+            connected: self.line.is_some(),
+            awaited,
+            learning: vitals.learning,
+            fault: self.entry.fault,
+            last_heard: self.last_heard,
+            newest_record: vitals.newest_record,
+            age_s: vitals.newest_record.map(age),
+            lag_s: self.watermark.filter(|&watermark| watermark > Timestamp::MIN).map(age),
+            records: vitals.records,
+            set_aside: vitals.set_aside,
+            backlog: vitals.backlog,
+            reports: self.reports,
+            missed_deadlines: self.missed_deadlines,
+        }
+    }
+}

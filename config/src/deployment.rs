@@ -8,12 +8,13 @@ use jiff::tz::TimeZone;
 use roundtable_connectors::read::{self, FileSummary, Loaded, Order, ReadError, Recording};
 use roundtable_engine::{Core, Setup};
 use roundtable_isa::{Agent, Calendar, Knowledge, Signature};
-use roundtable_ontology::{Name, Sensor, Span};
+use roundtable_ontology::{Name, Observation, Sensor, Span};
 
 use crate::document::Document;
 use crate::fault::{Fault, Faults};
 use crate::http::HttpSettings;
 use crate::plan::{Given, Plan};
+use crate::remote::RemoteSettings;
 use crate::rules::Rules;
 use crate::{Additions, ServiceSettings, Source, SourceKind, labels, signatures, words};
 
@@ -29,6 +30,7 @@ pub struct Deployment {
     setup: Setup,
     absent_labels: Vec<Name>,
     service: ServiceSettings,
+    remote: RemoteSettings,
     reference_files: Vec<FileSummary>,
 }
 
@@ -93,6 +95,7 @@ impl Deployment {
             setup,
             absent_labels,
             service: plan.service,
+            remote: plan.remote,
             reference_files: sensors.files.into_iter().chain(holidays.files).collect(),
             knowledge: Arc::new(Knowledge {
                 labels,
@@ -191,10 +194,32 @@ impl Deployment {
         &self.service
     }
 
-    /// Opens a source's recordings.
+    /// Where its agents dial when they run at a provider's site.
+    pub fn remote(&self) -> &RemoteSettings {
+        &self.remote
+    }
+
+    /// Opens all of a source's recordings: its history, and what it plays.
     pub fn recording(&self, source: &Source, order: Order) -> Result<Recording, ReadError> {
-        let recording = Recording::open(source.kind.records(), &source.files, self.zone(), order)?;
-        Ok(recording.known_sensors(self.sensors().iter().map(|sensor| sensor.name.clone())))
+        self.open(source.kind, &[&source.files[..], &source.play].concat(), order)
+    }
+
+    /// Opens some recordings of a kind of source.
+    pub fn open(&self, kind: SourceKind, files: &[PathBuf], order: Order) -> Result<Recording, ReadError> {
+        Ok(Recording::open(kind.records(), files, self.zone(), order)?.known_sensors(self.sensor_names()))
+    }
+
+    /// Reads records that were pushed to a source: CSV or JSON lines, gzipped or not.
+    pub fn read_body(
+        &self,
+        source: &Source,
+        body: &[u8],
+    ) -> Result<(Vec<Observation>, FileSummary), ReadError> {
+        read::body(source.kind.records(), body, self.zone(), self.sensor_names())
+    }
+
+    fn sensor_names(&self) -> impl Iterator<Item = Name> {
+        self.sensors().iter().map(|sensor| sensor.name.clone())
     }
 }
 

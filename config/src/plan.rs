@@ -12,6 +12,8 @@ use crate::ServiceSettings;
 use crate::document::Document;
 use crate::fault::{Fault, Place};
 use crate::http::HttpSettings;
+use crate::remote::RemoteSettings;
+use crate::secret::SecretSource;
 
 /// What a source measures, and so which agent watches it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -60,14 +62,20 @@ pub struct Source {
     pub name: Name,
     /// What it measures.
     pub kind: SourceKind,
-    /// Its recordings: files or folders.
+    /// Its recordings: files or folders. To a live agent they are history.
     pub files: Vec<PathBuf>,
+    /// Recordings that a live agent takes as if they were arriving.
+    pub play: Vec<PathBuf>,
+    /// From which age of its newest record on it counts as dead. Otherwise its usual pauses tell.
+    pub stale_after: Option<Span>,
+    /// The token with which its agent dials a remote service.
+    pub token: Option<SecretSource>,
 }
 
 impl Source {
     /// A source with one recording.
     pub fn new(name: &str, kind: SourceKind, file: PathBuf) -> Self {
-        Self { name: name.into(), kind, files: vec![file] }
+        Self { name: name.into(), kind, files: vec![file], play: Vec::new(), stale_after: None, token: None }
     }
 }
 
@@ -108,6 +116,7 @@ pub(crate) struct Plan {
     pub(crate) agents: roundtable_isa::Settings,
     pub(crate) tables: roundtable::Settings,
     pub(crate) service: ServiceSettings,
+    pub(crate) remote: RemoteSettings,
     pub(crate) sources: Vec<Given<Source>>,
     /// The sources' files once more, each with its own line.
     pub(crate) recordings: Vec<(SourceKind, Given<PathBuf>)>,
@@ -134,6 +143,7 @@ struct File {
     agents: roundtable_isa::Settings,
     tables: roundtable::Settings,
     service: ServiceSettings,
+    remote: RemoteSettings,
     source: Vec<SourceSection>,
 }
 
@@ -144,6 +154,10 @@ struct SourceSection {
     kind: SourceKind,
     #[serde(default)]
     files: Vec<Spanned<PathBuf>>,
+    #[serde(default)]
+    play: Vec<Spanned<PathBuf>>,
+    stale_after: Option<Spanned<Span>>,
+    token: Option<SecretSource>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -172,6 +186,7 @@ impl Plan {
             ("agents", file.agents.faults()),
             ("tables", file.tables.faults()),
             ("service", file.service.faults()),
+            ("remote", file.remote.faults()),
         ] {
             for (key, must_be) in out_of_range {
                 faults.push(Fault::at(
@@ -208,14 +223,23 @@ impl Plan {
             agents: if file.agents.faults().is_empty() { file.agents } else { Default::default() },
             tables: file.tables,
             service: file.service,
+            remote: file.remote.located(folder),
             sources: Vec::new(),
             recordings: Vec::new(),
         };
-        for SourceSection { name, kind, files } in file.source {
-            let located: Vec<_> = files.into_iter().map(locate).collect();
-            let files = located.iter().map(|(path, _)| path.clone()).collect();
-            plan.recordings.extend(located.into_iter().map(|file| (kind, file)));
-            let source = Source { name: name.get_ref().into(), kind, files };
+        for SourceSection { name, kind, files, play, stale_after, mut token } in file.source {
+            let [files, play] = [files, play].map(|paths| {
+                let located: Vec<_> = paths.into_iter().map(locate).collect();
+                plan.recordings.extend(located.iter().map(|file| (kind, file.clone())));
+                located.into_iter().map(|(path, _)| path).collect()
+            });
+            let unsound = stale_after.as_ref().filter(|age| *age.get_ref() == Span::ZERO);
+            faults.extend(
+                unsound.map(|age| document.fault(age.span(), "`stale_after` must be longer than 0s")),
+            );
+            token.iter_mut().for_each(|token| token.locate(folder));
+            let stale_after = stale_after.map(Spanned::into_inner);
+            let source = Source { name: name.get_ref().into(), kind, files, play, stale_after, token };
             plan.add_source(source, Some(document.place(name.span())), faults);
         }
         Some(plan)

@@ -2,21 +2,25 @@
 
 use std::sync::Arc;
 
-use roundtable_ontology::{Downward, LabelTree, Name, Observation, Sensor, Timestamp, Upward};
+use roundtable_ontology::{Downward, LabelTree, Name, Observation, Sensor, Span, Timestamp, Upward};
 
 use crate::counts::Counts;
 use crate::desk::{Desk, Ending, Finding, SiteId};
 use crate::levels::Levels;
 use crate::posts::Posts;
+use crate::saving::{Reader, RestoreError, Writer};
 use crate::signature::Effects;
 use crate::transit::Transit;
-use crate::{Calendar, Health, Lexicon, Settings, Signature};
+use crate::{Calendar, Disclosure, Health, Lexicon, Settings, Signature};
 
 /// A sensor agent, as a state machine.
 ///
 /// Its driver gives it observations in time order, tells it how far time has come, passes on the core's
 /// messages, and after each of these drains [`poll_message`](Self::poll_message). What it reports does not
 /// depend on how often time is advanced.
+///
+/// Live records come after their time, and it takes them as well as it can. It learns from those that are hours
+/// old, but raises nothing about them. A record from the future moves its time, so the driver holds that back.
 pub trait Agent: Send {
     /// Takes in one record. One that is too old, or of another kind, is counted and set aside.
     fn observe(&mut self, observation: Observation);
@@ -35,6 +39,19 @@ pub trait Agent: Send {
 
     /// How it and its feed are doing.
     fn health(&self) -> Health;
+
+    /// Forgets every standing query and which it has answered, as when the core starts asking afresh.
+    fn drop_queries(&mut self);
+
+    /// From now on reveals no more than this. It drops its queries.
+    fn limit(&mut self, disclosure: Disclosure);
+
+    /// All that it has learnt and found, but not its queries, its limits or messages that were not polled.
+    fn snapshot(&self) -> Vec<u8>;
+
+    /// Makes a new agent go on exactly as the one that took the snapshot would have. Its [`Knowledge`] may
+    /// differ: baselines are kept, and only a tree with other leaves costs it the recent findings.
+    fn restore(&mut self, snapshot: &[u8]) -> Result<(), RestoreError>;
 }
 
 /// What all agents of a deployment know before their first record.
@@ -83,19 +100,33 @@ pub fn posts(knowledge: &Arc<Knowledge>) -> Box<dyn Agent> {
 
 /// What differs between agents: how records become findings. The [`Desk`] does the talking.
 pub(crate) trait Detector: Send + 'static {
+    /// Whether its deadlines wait for a feed that lags, since they close a slot to which more may come.
+    const FOLLOWS_FEED: bool = false;
+
     /// Takes in a record, or says why it is set aside.
     fn observe(&mut self, observation: Observation, desk: &mut Desk) -> Result<(), &'static str>;
 
     /// When [`work`](Self::work) is next due.
     fn next_deadline(&self) -> Option<Timestamp>;
 
-    /// Works out what is due at `deadline`, and files the findings. The next deadline is a later one.
+    /// Works out what is due at `deadline`, and files the findings, so that it is due no longer.
     fn work(&mut self, deadline: Timestamp, desk: &mut Desk);
 
     /// Findings that were not filed because nothing happened and nobody was asking.
     fn unfiled(&self, _site: SiteId, _ending: &Ending) -> Vec<Finding> {
         Vec::new()
     }
+
+    /// Writes all that it has learnt.
+    fn save(&self, writer: &mut Writer);
+
+    /// Reads that back, and brings it into line with what is `known` now.
+    fn restore(
+        &mut self,
+        reader: &mut Reader<'_>,
+        known: &Knowledge,
+        desk: &mut Desk,
+    ) -> Result<(), RestoreError>;
 }
 
 /// The reason for setting aside a record that belongs to another kind of agent.
@@ -106,10 +137,14 @@ pub(crate) const LATE: &str = "late";
 struct Shell<D> {
     detector: D,
     desk: Desk,
+    knowledge: Arc<Knowledge>,
+    /// How old the newest record was when it came.
+    lag: Span,
 }
 
-fn shell(detector: impl Detector, unit: &'static str, knowledge: &Knowledge) -> Box<dyn Agent> {
-    Box::new(Shell { detector, desk: Desk::new(Name::new_static(unit), knowledge) })
+fn shell(detector: impl Detector, unit: &'static str, knowledge: &Arc<Knowledge>) -> Box<dyn Agent> {
+    let desk = Desk::new(Name::new_static(unit), knowledge);
+    Box::new(Shell { detector, desk, knowledge: Arc::clone(knowledge), lag: Span::ZERO })
 }
 
 impl<D: Detector> Shell<D> {
@@ -127,6 +162,9 @@ impl<D: Detector> Agent for Shell<D> {
     fn observe(&mut self, observation: Observation) {
         // Records come in time order, so this one says as much as `advance` would.
         self.work_until(observation.time());
+        if D::FOLLOWS_FEED && self.desk.vitals.last_record < Some(observation.time()) {
+            self.lag = Span::ZERO.max(self.desk.now() - observation.time());
+        }
         self.desk.vitals.beat(observation.time());
         if let Err(reason) = self.detector.observe(observation, &mut self.desk) {
             self.desk.vitals.set_aside(reason);
@@ -134,7 +172,7 @@ impl<D: Detector> Agent for Shell<D> {
     }
 
     fn advance(&mut self, now: Timestamp) {
-        self.work_until(now);
+        self.work_until(now - self.lag);
         self.desk.set_time(now);
         self.desk.report_progress();
     }
@@ -153,10 +191,34 @@ impl<D: Detector> Agent for Shell<D> {
     }
 
     fn next_deadline(&self) -> Option<Timestamp> {
-        self.detector.next_deadline()
+        self.detector.next_deadline().map(|deadline| deadline + self.lag)
     }
 
     fn health(&self) -> Health {
         self.desk.health()
+    }
+
+    fn drop_queries(&mut self) {
+        self.desk.drop_queries();
+    }
+
+    fn limit(&mut self, disclosure: Disclosure) {
+        self.desk.limit(disclosure);
+    }
+
+    fn snapshot(&self) -> Vec<u8> {
+        let mut writer = Writer::new(&self.knowledge.labels);
+        self.desk.save(&mut writer);
+        self.detector.save(&mut writer);
+        writer.put("lag", &self.lag);
+        writer.finish()
+    }
+
+    fn restore(&mut self, snapshot: &[u8]) -> Result<(), RestoreError> {
+        let mut reader = Reader::new(snapshot, &self.knowledge.labels)?;
+        self.desk.restore(&mut reader)?;
+        self.detector.restore(&mut reader, &self.knowledge, &mut self.desk)?;
+        self.lag = reader.take("lag")?;
+        Ok(())
     }
 }

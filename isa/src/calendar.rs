@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use jiff::civil::{Date, Weekday};
 use jiff::tz::TimeZone;
 use roundtable_ontology::{Span, Timestamp};
+use serde::{Deserialize, Serialize};
 
 /// Friday night goes on after midnight, so a day begins at this hour.
 const DAY_BEGINS: Span = Span::hours(4);
@@ -20,9 +21,11 @@ pub struct Calendar {
 }
 
 /// A day, as far as its rhythm goes.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Day {
+    #[serde(with = "crate::saving::date")]
     pub(crate) date: Date,
+    #[serde(with = "crate::saving::weekday")]
     pub(crate) weekday: Weekday,
     /// A weekend day or a holiday.
     pub(crate) rest: bool,
@@ -30,7 +33,7 @@ pub(crate) struct Day {
 }
 
 /// An instant in local terms.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Local {
     pub(crate) day: Day,
     /// How much of the day has passed, from 0 to below 1.

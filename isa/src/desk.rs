@@ -6,10 +6,16 @@ use roundtable_ontology::{
     Area, Bounds, BoundsIndex, Interval, LabelId, Likelihoods, Measurement, Name, NoData, Progress, Query,
     RtData, Span, TableId, Timestamp, Upward,
 };
+use serde::{Deserialize, Serialize};
 
 use crate::health::Vitals;
+use crate::saving::{Reader, RestoreError, Writer};
 use crate::signature::strongest;
-use crate::{Health, Knowledge};
+use crate::{Disclosure, Health, Knowledge};
+
+/// What ended longer ago than this is learnt from, and raises nothing. By default a table ends after as long
+/// without a word.
+pub(crate) const OLD_NEWS: Span = Span::hours(3);
 
 /// A site's position among the desk's sites, which count from 0 in the order of their opening.
 pub(crate) type SiteId = usize;
@@ -18,16 +24,19 @@ pub(crate) type SiteId = usize;
 pub(crate) type Ending = std::ops::RangeInclusive<Timestamp>;
 
 /// What an agent made of one site over one interval.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Finding {
     pub(crate) start: Timestamp,
     /// The end of what was seen, and so the time at which it became known.
     pub(crate) end: Timestamp,
     /// The log-likelihood ratio for each leaf label.
+    #[serde(with = "crate::saving::floats")]
     pub(crate) ratios: Vec<f32>,
     pub(crate) observed: f64,
     pub(crate) expected: f64,
     pub(crate) witnesses: Option<u32>,
+    /// The fewest people, vehicles or things that it tells of, if it counts any.
+    pub(crate) count: Option<f64>,
     /// Whether it may open a table. Otherwise it is only told when asked.
     pub(crate) may_raise: bool,
 }
@@ -37,6 +46,8 @@ pub(crate) struct Finding {
 struct Site {
     name: Name,
     area: Area,
+    /// Its name and area as others may know them.
+    shown: (Name, Area),
     findings: VecDeque<Finding>,
     watchers: BTreeSet<TableId>,
 }
@@ -56,6 +67,9 @@ pub(crate) struct Desk {
     history: usize,
     sites: Vec<Site>,
     index: BoundsIndex<SiteId>,
+    disclosure: Disclosure,
+    /// The sites by their shown areas, which alone decide what a query meets.
+    shown: BoundsIndex<SiteId>,
     queries: BTreeMap<TableId, Standing>,
     outbox: VecDeque<Upward>,
     progress: Progress,
@@ -71,6 +85,8 @@ impl Desk {
             history: knowledge.settings.history,
             sites: Vec::new(),
             index: BoundsIndex::default(),
+            disclosure: Disclosure::default(),
+            shown: BoundsIndex::default(),
             queries: BTreeMap::new(),
             outbox: VecDeque::new(),
             progress: Progress { watermark: Timestamp::MIN, answered: 0 },
@@ -95,6 +111,7 @@ impl Desk {
     pub(crate) fn open_site(&mut self, name: Name, area: Area) -> SiteId {
         let site = self.sites.len();
         self.sites.push(Site {
+            shown: (name.clone(), area.clone()),
             name,
             area: area.clone(),
             findings: VecDeque::new(),
@@ -109,8 +126,11 @@ impl Desk {
         let site = &mut self.sites[id];
         self.index.remove(site.area.bounds(), id);
         self.index.insert(area.bounds(), id);
+        self.shown.remove(site.shown.1.bounds(), id);
+        site.shown = self.disclosure.show(&site.name, &area);
+        self.shown.insert(site.shown.1.bounds(), id);
         for (table, standing) in &mut self.queries {
-            if standing.query.area.bounds().intersects(area.bounds()) {
+            if standing.query.area.bounds().intersects(site.shown.1.bounds()) {
                 standing.sites.insert(id);
                 site.watchers.insert(table.clone());
             }
@@ -136,8 +156,12 @@ impl Desk {
     /// replaces an earlier one with the same start.
     pub(crate) fn file(&mut self, id: SiteId, finding: Finding) {
         let site = &self.sites[id];
-        let raised = finding.may_raise && strongest(&finding.ratios) >= self.anomaly;
-        if raised || !site.watchers.is_empty() {
+        // Daily readings are often published a day late.
+        let is_news = self.now() - finding.end <= OLD_NEWS.max((finding.end - finding.start) * 2.0);
+        let raised = finding.may_raise && is_news && strongest(&finding.ratios) >= self.anomaly;
+        if !self.disclosure.permits(finding.count) {
+            self.vitals.health.withheld += site.watchers.len() as u64 + u64::from(raised);
+        } else if raised || !site.watchers.is_empty() {
             let report = self.report(id, &finding);
             let addressees = site.watchers.iter().cloned().map(Some).chain(raised.then_some(None));
             let copies = std::iter::repeat_n(report, site.watchers.len() + usize::from(raised));
@@ -149,16 +173,14 @@ impl Desk {
         }
         let findings = &mut self.sites[id].findings;
         findings.pop_back_if(|last| last.start == finding.start);
-        if findings.len() >= self.history {
-            findings.pop_front();
-        }
+        findings.drain(..findings.len().saturating_sub(self.history - 1));
         findings.push_back(finding);
     }
 
     /// Sends what the table has not had yet, and keeps its query standing.
     pub(crate) fn answer(&mut self, query: &Query, unfiled: impl Fn(SiteId, &Ending) -> Vec<Finding>) {
         let earlier = self.withdraw(&query.table);
-        let sites: BTreeSet<SiteId> = self.index.meeting(query.area.bounds()).into_iter().collect();
+        let sites: BTreeSet<SiteId> = self.shown.meeting(query.area.bounds()).into_iter().collect();
         let mut has_data = earlier.as_ref().is_some_and(|earlier| earlier.has_data);
         for &id in &sites {
             self.sites[id].watchers.insert(query.table.clone());
@@ -169,6 +191,10 @@ impl Desk {
             let quiet =
                 quiet.iter().filter(|quiet| filed.binary_search_by_key(&quiet.start, |f| f.start).is_err());
             for finding in filed.iter().filter(|finding| unsent.contains(&finding.end)).chain(quiet) {
+                if !self.disclosure.permits(finding.count) {
+                    self.vitals.health.withheld += 1;
+                    continue;
+                }
                 let report = RtData { table: Some(query.table.clone()), ..self.report(id, finding) };
                 self.outbox.push_back(Upward::Report(report));
                 self.vitals.health.answers += 1;
@@ -187,6 +213,47 @@ impl Desk {
         self.withdraw(table);
     }
 
+    pub(crate) fn drop_queries(&mut self) {
+        self.queries.clear();
+        self.sites.iter_mut().for_each(|site| site.watchers.clear());
+        self.outbox.retain(|message| matches!(message, Upward::Report(report) if report.table.is_none()));
+        self.progress.answered = 0;
+    }
+
+    /// From now on keeps to these limits. Standing queries were answered under others, and so are dropped.
+    pub(crate) fn limit(&mut self, disclosure: Disclosure) {
+        self.drop_queries();
+        self.disclosure = disclosure;
+        (0..self.sites.len()).for_each(|site| self.move_site(site, self.area(site).clone()));
+    }
+
+    pub(crate) fn min_count(&self) -> u32 {
+        self.disclosure.min_count
+    }
+
+    pub(crate) fn save(&self, writer: &mut Writer) {
+        let sites: Vec<_> = self.sites.iter().map(|site| (&site.name, &site.area, &site.findings)).collect();
+        writer.put("unit", &self.unit);
+        writer.put("leaves", &self.leaves);
+        writer.put("sites", &sites);
+        writer.put("watermark", &self.progress.watermark);
+        writer.put("vitals", &self.vitals);
+    }
+
+    /// Fills a new desk. Findings have a ratio for each leaf, and so do not outlive the leaves.
+    pub(crate) fn restore(&mut self, reader: &mut Reader<'_>) -> Result<(), RestoreError> {
+        reader.require("unit", &self.unit, "the kind of source")?;
+        let leaves: Vec<LabelId> = reader.take("leaves")?;
+        let same = leaves.iter().map(|&leaf| reader.label(leaf)).eq(self.leaves.iter().copied().map(Some));
+        for (name, area, findings) in reader.take::<Vec<(Name, Area, VecDeque<Finding>)>>("sites")? {
+            let site = self.open_site(name, area);
+            self.sites[site].findings = if same { findings } else { VecDeque::new() };
+        }
+        self.progress.watermark = reader.take("watermark")?;
+        self.vitals = reader.take("vitals")?;
+        Ok(())
+    }
+
     pub(crate) fn report_progress(&mut self) {
         self.outbox.pop_back_if(|last| matches!(last, Upward::Progress(_)));
         self.outbox.push_back(Upward::Progress(self.progress));
@@ -197,11 +264,21 @@ impl Desk {
     }
 
     pub(crate) fn health(&self) -> Health {
-        let reporting = self.sites.iter().filter(|site| !site.findings.is_empty());
+        let mut seen = BTreeSet::new();
+        // Sites that are shown as one cell cover it once.
+        let is_new = |site: &&Site| {
+            let centre = site.shown.1.centre();
+            site.shown.0 == site.name || seen.insert((centre.lat().to_bits(), centre.lon().to_bits()))
+        };
+        let reporting = self.sites.iter().filter(|site| self.has_told(site)).filter(is_new);
         Health {
-            coverage: reporting.map(|site| site.area.clone()).collect(),
+            coverage: reporting.map(|site| site.shown.1.clone()).collect(),
             ..self.vitals.health_at(self.now())
         }
+    }
+
+    fn has_told(&self, site: &Site) -> bool {
+        site.findings.iter().any(|finding| self.disclosure.permits(finding.count))
     }
 
     fn withdraw(&mut self, table: &TableId) -> Option<Standing> {
@@ -215,7 +292,8 @@ impl Desk {
     fn excuse(&self, sites: &BTreeSet<SiteId>) -> NoData {
         if self.vitals.health.ready_at.is_none() {
             NoData::Learning
-        } else if sites.is_empty() {
+        } else if sites.iter().all(|&site| self.min_count() > 0 && !self.has_told(&self.sites[site])) {
+            // Also where there were always too few to tell of: that a site exists says that somebody was there.
             NoData::NotCovered
         } else if sites.iter().all(|&site| self.sites[site].findings.is_empty()) {
             NoData::Learning
@@ -225,7 +303,7 @@ impl Desk {
     }
 
     fn report(&self, site: SiteId, finding: &Finding) -> RtData {
-        let Site { name, area, .. } = &self.sites[site];
+        let (name, area) = &self.sites[site].shown;
         let telling = self.leaves.iter().zip(&finding.ratios).filter(|&(_, &ratio)| ratio != 0.0);
         let logs = telling.map(|(&leaf, &ratio)| (leaf, f64::from(ratio)));
         RtData {

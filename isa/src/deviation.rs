@@ -5,8 +5,10 @@
 //! everywhere. On it, normal readings follow Student's t with four degrees of freedom, whose heavy tails
 //! allow for the oddities of real sensors, and an effect moves them by an amount anywhere in its range.
 
+use serde::{Deserialize, Serialize};
+
 /// The variance of counts.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Noise {
     /// The value of one counted thing: 1, unless the values are scaled.
     pub(crate) quantum: f64,
@@ -87,7 +89,7 @@ fn cumulative(z: f64) -> f64 {
 
 /// Learns a spread from the deviations that it leads to, by following one of their quantiles. No outlier
 /// moves it by more than one step.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Spread {
     log: f64,
     seen: f64,

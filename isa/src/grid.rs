@@ -1,13 +1,14 @@
 //! Square cells over the whole Earth, for what is not counted at fixed sensors.
 
 use roundtable_ontology::{Area, Bounds, Metres, Name, Point};
+use serde::{Deserialize, Serialize};
 
 const METRES_PER_DEGREE: f64 = 111_195.0;
 /// This many rows share their columns, so that a city's cells line up and still stay nearly square.
 const ROWS_IN_BAND: i32 = 128;
 
 /// A cell of a [`Grid`]: its row from the equator, and its column from the antimeridian.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Cell(i32, i32);
 
 impl Cell {

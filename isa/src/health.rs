@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use roundtable_ontology::{Area, Interval, Span, Timestamp};
+use roundtable_ontology::{Area, Interval, Name, Span, Timestamp};
+use serde::{Deserialize, Serialize};
 
 const MAX_GAPS: usize = 100;
 /// A pause is a gap if it is this long, and this many times the longest usual pause.
@@ -12,7 +13,7 @@ const GAP_FACTOR: f64 = 2.5;
 const MAX_FIRST_PAUSE: Span = Span::days(32);
 
 /// An agent's account of itself.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Health {
     /// When it first knew what is normal anywhere. `None` while it is learning.
@@ -21,19 +22,23 @@ pub struct Health {
     pub anomalies: u64,
     /// Reports sent in answer to queries.
     pub answers: u64,
+    /// Reports that the limits on [disclosure](crate::Disclosure) kept back.
+    pub withheld: u64,
     /// Records that cleaning set aside, by reason.
-    pub set_aside: BTreeMap<&'static str, u64>,
+    pub set_aside: BTreeMap<Name, u64>,
     /// The latest times at which the whole feed was silent for unusually long.
     pub gaps: Vec<Interval>,
+    /// From which age of the newest record on the feed is unusually silent, once its pauses are known.
+    pub stale_after: Option<Span>,
     /// The areas on which it reports.
     pub coverage: Vec<Area>,
 }
 
 /// Keeps [`Health`] up to date.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Vitals {
     pub(crate) health: Health,
-    last_record: Option<Timestamp>,
+    pub(crate) last_record: Option<Timestamp>,
     usual_pause: Span,
 }
 
@@ -61,19 +66,20 @@ impl Vitals {
     pub(crate) fn health_at(&self, now: Timestamp) -> Health {
         let mut health = self.health.clone();
         health.gaps.extend(self.last_record.filter(|&last| self.is_gap(now - last)).map(Interval::since));
+        // A reading is a whole pause old by the time it can be sent.
+        health.stale_after = self.longest_pause().map(|longest| longest + self.usual_pause);
         health
     }
 
     fn is_gap(&self, pause: Span) -> bool {
-        pause
-            > if self.usual_pause == Span::ZERO {
-                MAX_FIRST_PAUSE
-            } else {
-                MIN_GAP.max(self.usual_pause * GAP_FACTOR)
-            }
+        pause > self.longest_pause().unwrap_or(MAX_FIRST_PAUSE)
+    }
+
+    fn longest_pause(&self) -> Option<Span> {
+        (self.usual_pause != Span::ZERO).then(|| MIN_GAP.max(self.usual_pause * GAP_FACTOR))
     }
 
     pub(crate) fn set_aside(&mut self, reason: &'static str) {
-        *self.health.set_aside.entry(reason).or_default() += 1;
+        *self.health.set_aside.entry(Name::new_static(reason)).or_default() += 1;
     }
 }

@@ -8,10 +8,12 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use roundtable_ontology::{Observation, Span, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use crate::agent::Detector;
 use crate::desk::{Desk, Finding};
-use crate::series::{Complete, Series};
+use crate::saving::{Reader, RestoreError, Writer, saved_fields};
+use crate::series::{Complete, Moved, Series};
 use crate::signature::Effects;
 use crate::{Effect, Knowledge, placement};
 
@@ -32,7 +34,7 @@ const THINNING: f64 = 2.3;
 /// The scale leaves out the latest third of the history, up to this long, or it would rise with a slow flood.
 const LAG: Span = Span::days(14);
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 struct Gauge {
     samples: VecDeque<(Timestamp, f64)>,
     spacing: Span,
@@ -56,6 +58,8 @@ pub(crate) struct Levels {
 }
 
 impl Levels {
+    saved_fields!(series, gauges, placed);
+
     pub(crate) fn new(knowledge: &Arc<Knowledge>) -> Self {
         let effects = Effects::new(&knowledge.signatures, |signature| &signature.levels);
         Self { effects, series: Series::new(&knowledge.sensors), gauges: Vec::new(), placed: 0 }
@@ -71,6 +75,7 @@ impl Levels {
             observed: reading.value,
             expected: median,
             witnesses: None,
+            count: None,
             may_raise: true,
         }
     }
@@ -88,7 +93,7 @@ impl Detector for Levels {
     }
 
     fn work(&mut self, _now: Timestamp, desk: &mut Desk) {
-        for reading in self.series.pop() {
+        for reading in self.series.pop().into_iter().flat_map(|(_, readings)| readings) {
             let gauge = &mut self.gauges[reading.site];
             if !gauge.believes(reading.value) {
                 desk.vitals.set_aside("unconfirmed jump");
@@ -105,6 +110,23 @@ impl Detector for Levels {
                 desk.file(reading.site, self.judge(&reading, height, median));
             }
         }
+    }
+
+    fn save(&self, writer: &mut Writer) {
+        self.put_fields(writer);
+    }
+
+    fn restore(
+        &mut self,
+        reader: &mut Reader<'_>,
+        known: &Knowledge,
+        desk: &mut Desk,
+    ) -> Result<(), RestoreError> {
+        self.take_fields(reader)?;
+        if self.series.resume(&known.sensors, desk) == Moved::Some {
+            self.placed = 0;
+        }
+        Ok(())
     }
 }
 

@@ -4,6 +4,7 @@
 //! so a wide effect counts at each sensor only as far as the network as a whole bears it out.
 
 use roundtable_ontology::{Span, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use crate::Effect;
 use crate::deviation::{Deviation, Noise, Spread};
@@ -16,17 +17,35 @@ const INDEPENDENT_AFTER: Span = Span::minutes(30);
 /// Even a steady network is allowed this much relative error.
 const SPREAD_LIMITS: (f64, f64) = (0.04, 1.0);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Network {
     spread: Spread,
     /// For each distinct effect, the recent evidence that it has struck the whole network.
     evidence: Vec<f64>,
-    updated: Timestamp,
+    /// The ranges of those effects, by which they are known again when the signatures have changed.
+    ranges: Vec<(f64, f64)>,
+    pub(crate) updated: Timestamp,
 }
 
 impl Network {
     pub(crate) fn new(effects: &[Effect]) -> Self {
-        Self { spread: Spread::new(0.15), evidence: vec![0.0; effects.len()], updated: Timestamp::MIN }
+        let ranges = effects.iter().map(range).collect();
+        Self {
+            spread: Spread::new(0.15),
+            evidence: vec![0.0; effects.len()],
+            ranges,
+            updated: Timestamp::MIN,
+        }
+    }
+
+    /// Goes on with these effects, and keeps the evidence for those that it knew.
+    pub(crate) fn resume(&mut self, effects: &[Effect]) {
+        let known = |effect: &Effect| {
+            let same = self.ranges.iter().zip(&self.evidence).filter(|(known, _)| **known == range(effect));
+            if effect.wide { same.map(|(_, &evidence)| evidence).fold(0.0, f64::max) } else { 0.0 }
+        };
+        self.evidence = effects.iter().map(known).collect();
+        self.ranges = effects.iter().map(range).collect();
     }
 
     /// How much the network's level varies from day to day, as a relative error.
@@ -61,6 +80,10 @@ impl Network {
         let overall = overall();
         local.powf(1.0 - affected) * overall.min(overall.sqrt()).powf(affected)
     }
+}
+
+fn range(effect: &Effect) -> (f64, f64) {
+    (effect.times.low(), effect.times.high())
 }
 
 /// The state of a whole network at one time.

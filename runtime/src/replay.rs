@@ -171,7 +171,7 @@ fn summarise(source: &Source, health: &Health, files: &[FileSummary]) -> SourceS
         anomalies: health.anomalies,
         answers: health.answers,
         ready_at: health.ready_at,
-        cleaned: health.set_aside.iter().map(|(&reason, &count)| (reason.to_owned(), count)).collect(),
+        cleaned: health.set_aside.iter().map(|(reason, &count)| (reason.to_string(), count)).collect(),
         gaps: health.gaps.iter().map(|gap| (gap.start(), gap.end_or(gap.start()))).collect(),
         problems: problems.collect(),
     }

@@ -1,7 +1,17 @@
 //! The agent protocol: what passes between the service and an agent that is connected to it, be that in the same
 //! process or over a WebSocket. `docs/agents.md` describes it.
 
+mod frame;
+mod wire;
+
 use roundtable_ontology::{Area, Name, NoData, Progress, Query, RtData, Span, TableId, Timestamp};
+
+pub use frame::{BadMessage, decode_down, decode_up, encode_down, encode_one, encode_up};
+
+/// The version of the protocol, which `hello` and `welcome` state. New members and types do not change it.
+pub const VERSION: u32 = 1;
+/// The most bytes that a frame may hold.
+pub const MAX_FRAME_BYTES: usize = 1 << 20;
 
 /// From an agent to the service.
 #[derive(Clone, Debug, PartialEq)]

@@ -19,6 +19,11 @@ impl ReadError {
     pub fn needs_sorting(&self) -> bool {
         matches!(self.cause, Cause::OutOfOrder)
     }
+
+    /// Whether a [body](super::body) was refused for its size alone.
+    pub fn is_too_large(&self) -> bool {
+        matches!(self.cause, Cause::TooLarge(_))
+    }
 }
 
 /// Why a file or a whole recording is refused.
@@ -36,6 +41,8 @@ pub(super) enum Cause {
     Gzip { line: u64, error: io::Error },
     #[error("this is {0}; give CSV or JSON lines, plain or gzipped")]
     Format(&'static str),
+    #[error("it unpacks to more than {0} MiB; send it in parts")]
+    TooLarge(usize),
     #[error("{0}")]
     Malformed(String),
     #[error("line {line}: {reason}")]

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::cell::{self, Clock, Notation, Subject};
 use super::error::{Cause, Fault};
 use super::field::{Field, Layout};
-use super::text::{Row, Rows};
+use super::text::{Origin, Row, Rows};
 use super::{FileSummary, Kind, Progress, ReadError};
 
 /// What the files of a recording have in common.
@@ -34,20 +34,25 @@ pub(super) struct FileReader {
 
 impl FileReader {
     pub(super) fn open(path: &Path, context: &Context, newest_first: bool) -> Result<Self, ReadError> {
+        Self::from_origin(Origin::File(path.to_owned()), context, newest_first)
+            .map_err(|cause| cause.in_file(path))
+    }
+
+    pub(super) fn from_origin(origin: Origin, context: &Context, newest_first: bool) -> Result<Self, Cause> {
         let layout = match context.kind {
             Kind::Series => Layout::SERIES,
             Kind::Vehicles => Layout::VEHICLES,
             Kind::Posts => Layout::POSTS,
         };
-        let rows = Rows::open(path, layout, context.progress.clone()).map_err(|cause| cause.in_file(path))?;
+        let rows = Rows::open(&origin, layout, context.progress.clone())?;
         Ok(Self {
             kind: context.kind,
             known_sensors: context.known_sensors.clone(),
-            notation: Notation::new(path, layout, &rows),
+            summary: FileSummary::new(origin.path()),
+            notation: Notation::new(origin, layout, &rows),
             rows,
             row: Row::default(),
             clock: Clock::new(context.zone.clone(), newest_first),
-            summary: FileSummary::new(path),
         })
     }
 
@@ -59,7 +64,7 @@ impl FileReader {
         self.next_good().map_err(|cause| cause.in_file(&self.summary.path))
     }
 
-    fn next_good(&mut self) -> Result<Option<Observation>, Cause> {
+    pub(super) fn next_good(&mut self) -> Result<Option<Observation>, Cause> {
         while let Some(row) = self.rows.next(&mut self.row)? {
             match row.and_then(|()| self.observation()) {
                 Ok(Observation::Reading(reading)) if !self.knows(&reading.sensor) => {
@@ -135,8 +140,9 @@ pub(super) fn read_rows(
     layout: Layout,
     mut take: impl FnMut(&Row, &Notation) -> Result<(), Fault>,
 ) -> Result<FileSummary, Cause> {
-    let mut rows = Rows::open(path, layout, Progress::default())?;
-    let notation = Notation::new(path, layout, &rows);
+    let origin = Origin::File(path.to_owned());
+    let mut rows = Rows::open(&origin, layout, Progress::default())?;
+    let notation = Notation::new(origin, layout, &rows);
     let (mut row, mut summary) = (Row::default(), FileSummary::new(path));
     while let Some(read) = rows.next(&mut row)? {
         match read.and_then(|()| take(&row, &notation)) {

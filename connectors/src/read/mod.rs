@@ -20,6 +20,7 @@
 //! # Ok::<(), roundtable_connectors::read::ReadError>(())
 //! ```
 
+mod body;
 mod cell;
 mod error;
 mod field;
@@ -35,8 +36,10 @@ mod summary;
 mod text;
 mod zones;
 
+pub use body::{MAX_UNPACKED_BYTES, body};
 pub use error::ReadError;
 pub use holidays::holidays;
+pub use order::sort_in_memory as sort;
 pub use progress::Progress;
 pub use recording::{Kind, Order, Recording};
 pub use sensors::sensors;

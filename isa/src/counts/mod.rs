@@ -10,6 +10,7 @@ mod shift;
 use std::sync::Arc;
 
 use roundtable_ontology::{Metres, Observation, Span, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use self::profile::{Normal, Profile};
 use self::shift::Shift;
@@ -20,7 +21,8 @@ use crate::desk::{Desk, Finding, SiteId};
 use crate::deviation::{Deviation, Noise, Spread};
 use crate::network::{Level, Network};
 use crate::placement;
-use crate::series::{Complete, Series};
+use crate::saving::{Reader, RestoreError, Writer, saved_fields};
+use crate::series::{Complete, Moved, Series};
 use crate::signature::{Effects, discount};
 
 /// With fewer sensors than this, one incident could move them all, so there is no "rest of the network".
@@ -36,7 +38,7 @@ const MOVES_ALONG: f64 = 2.0;
 const INDEPENDENT_AFTER: Span = Span::minutes(15);
 
 /// All that is known about one sensor.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Counter {
     profile: Profile,
     shift: Shift,
@@ -54,7 +56,7 @@ struct Counter {
 }
 
 /// A reading with what its own history expected of it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Sample {
     reading: Complete,
     local: Local,
@@ -89,12 +91,13 @@ impl Detector for Counts {
         self.series.next_deadline()
     }
 
-    fn work(&mut self, now: Timestamp, desk: &mut Desk) {
-        let samples: Vec<Sample> =
-            self.series.pop().into_iter().filter_map(|reading| self.take(reading)).collect();
+    fn work(&mut self, _deadline: Timestamp, desk: &mut Desk) {
+        let Some((now, readings)) = self.series.pop() else { return };
+        let samples: Vec<Sample> = readings.into_iter().filter_map(|reading| self.take(reading)).collect();
         let Some(step) = samples.iter().map(|sample| sample.reading.step).min() else { return };
         let level = self.network_level(now);
-        if let Some(level) = level {
+        // A second delivery for the same time is no news about the network.
+        if let Some(level) = level.filter(|_| now > self.network.updated) {
             self.follow_network(now, step, level);
         }
         let times = level.map(|level| level.times);
@@ -110,9 +113,30 @@ impl Detector for Counts {
             }
         }
     }
+
+    fn save(&self, writer: &mut Writer) {
+        self.put_fields(writer);
+    }
+
+    fn restore(
+        &mut self,
+        reader: &mut Reader<'_>,
+        known: &Knowledge,
+        desk: &mut Desk,
+    ) -> Result<(), RestoreError> {
+        self.take_fields(reader)?;
+        self.network.resume(&self.effects.distinct);
+        if self.series.resume(&known.sensors, desk) == Moved::Some {
+            self.counters.iter_mut().for_each(|counter| counter.neighbours.clear());
+            self.placed = 0;
+        }
+        Ok(())
+    }
 }
 
 impl Counts {
+    saved_fields!(series, counters, placed, network, network_shift);
+
     pub(crate) fn new(knowledge: &Arc<Knowledge>, effects: Effects, reach: Metres) -> Self {
         Self {
             knowledge: Arc::clone(knowledge),
@@ -249,6 +273,7 @@ impl Counts {
             observed: reading.value,
             expected: own.mean,
             witnesses: None,
+            count: Some(reading.value),
             may_raise: true,
         }
     }

@@ -8,6 +8,7 @@
 use std::collections::VecDeque;
 
 use roundtable_ontology::{Span, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use crate::Calendar;
 use crate::calendar::{Day, Local};
@@ -28,7 +29,7 @@ const ENOUGH_WEEKS: usize = 3;
 const INLIER: f64 = 2.5;
 
 /// What is normal at some time.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Normal {
     pub(super) mean: f64,
     /// Values from `low` to `high` are less likely, but no surprise.
@@ -51,14 +52,15 @@ impl Normal {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Row {
     day: Day,
     /// The mean in each bin; not a number where nothing was read.
+    #[serde(with = "crate::saving::floats")]
     values: Box<[f32]>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Profile {
     step: Span,
     bins: usize,

@@ -1,6 +1,7 @@
 //! Lasting level shifts: a re-planned cell, a new tariff, a counter that was moved.
 
 use roundtable_ontology::{Span, Timestamp};
+use serde::{Deserialize, Serialize};
 
 /// A level that has stayed off for this long is expected to stay there,
 const EXPECTED_AFTER: Span = Span::hours(12);
@@ -12,12 +13,12 @@ const MAX_FACTOR: f64 = 5.0;
 const OFF: f64 = 1.2;
 
 /// A run of readings that are mostly off in one direction.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Shift {
     run: Option<Run>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Run {
     since: Timestamp,
     upward: bool,

@@ -1,8 +1,9 @@
 //! A count that fades with time, so that it remembers without keeping records.
 
 use roundtable_ontology::{Span, Timestamp};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Fading {
     count: f64,
     at: Timestamp,

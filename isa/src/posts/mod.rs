@@ -8,6 +8,7 @@
 mod burst;
 mod fading;
 mod lexicon;
+mod tally;
 mod terms;
 mod voices;
 
@@ -16,17 +17,21 @@ use std::sync::Arc;
 
 use roundtable_ontology::{Area, Metres, Observation, Point, Span, Timestamp};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use self::burst::{Background, Burst, Topic};
 use self::fading::Fading;
 pub use self::lexicon::{Lexicon, LexiconError, WordList};
+use self::tally::{Habit, Tally, relabel};
 use self::terms::Terms;
 use self::voices::Voices;
 use crate::Knowledge;
-use crate::agent::{Detector, LATE, WRONG_KIND};
+use crate::agent::{Detector, WRONG_KIND};
 use crate::desk::{Desk, Ending, Finding, SiteId};
 use crate::grid::{Cell, Grid};
+use crate::saving::{Reader, RestoreError, Writer, saved_fields};
 use crate::signature::strongest;
+use crate::slots::Slots;
 
 /// Hazard words are reported this soon, and the report is replaced as its slot fills.
 const TICK: Span = Span::minutes(1);
@@ -51,26 +56,11 @@ const DISTRICT_CELLS: f64 = 4.0;
 /// A place vaguer than this is a region or a country, and says nothing about where.
 const MAX_RADIUS: Metres = Metres(100_000.0);
 
-/// Long-run counts of posts, in all and by topic.
-#[derive(Debug, Default)]
-struct Habit {
-    posts: Fading,
-    topics: BTreeMap<Topic, Fading>,
-}
-
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Place {
     centre: Point,
-
     habit: Habit,
     hot_until: Timestamp,
-}
-
-/// The posts in one place during the current slot.
-#[derive(Debug, Default)]
-struct Tally {
-    authors: u32,
-    remarks: Vec<Vec<Topic>>,
 }
 
 #[derive(Debug)]
@@ -87,7 +77,7 @@ pub(crate) struct Posts {
     remarks: VecDeque<(Timestamp, Point, Topic)>,
     /// The times of the first post and the latest.
     heard: Option<(Timestamp, Timestamp)>,
-    slot_end: Option<Timestamp>,
+    slots: Slots,
     tallies: BTreeMap<SiteId, Tally>,
     /// Places with hazard words that are not reported yet, and when they will be.
     urgent: BTreeSet<SiteId>,
@@ -97,14 +87,13 @@ pub(crate) struct Posts {
 }
 
 impl Detector for Posts {
+    const FOLLOWS_FEED: bool = true;
+
     fn observe(&mut self, observation: Observation, desk: &mut Desk) -> Result<(), &'static str> {
         let Observation::Post(post) = observation else { return Err(WRONG_KIND) };
         let (now, slot) = (post.time, self.knowledge.settings.posts_slot);
-        if now < desk.now().floor(slot) {
-            return Err(LATE);
-        }
+        self.slots.admit(now, slot)?;
         self.heard = Some(self.heard.map_or((now, now), |(first, last)| (first, last.max(now))));
-        self.slot_end.get_or_insert(now.floor(slot) + slot);
         let point = post.point.filter(|point| point.lat() != 0.0 || point.lon() != 0.0).ok_or("no place")?;
         let text = lexicon::normalise(&post.text);
         let lists = self.voices.hear(&post, &text, self.knowledge.lexicon.topics_in(&text))?;
@@ -122,25 +111,31 @@ impl Detector for Posts {
             self.remarks.drain(..self.remarks.len().saturating_sub(MAX_REMARKS));
             tally.remarks.push(topics);
             self.urgent.insert(site);
-            self.tick.get_or_insert(now.max(desk.now()).floor(TICK) + TICK);
+            self.tick.get_or_insert(now.max(self.slots.worked).floor(TICK) + TICK);
         }
         Ok(())
     }
 
     fn next_deadline(&self) -> Option<Timestamp> {
-        self.tick.into_iter().chain(self.slot_end).min()
+        self.tick.into_iter().chain(self.slots.end).min()
     }
 
     fn work(&mut self, now: Timestamp, desk: &mut Desk) {
-        let Some(end) = self.slot_end else { return };
+        let Some(end) = self.slots.end else { return };
         let slot = self.knowledge.settings.posts_slot;
         while self.remarks.pop_front_if(|remark| now - remark.0 > JUST_NOW).is_some() {}
-        self.tick = None;
+        (self.tick, self.slots.worked) = (None, now);
         let (urgent, volume) = (std::mem::take(&mut self.urgent), self.volume(now));
         let due =
             if now < end { urgent } else { self.tallies.keys().copied().chain(desk.watched()).collect() };
         for site in due {
-            let finding = self.judge(site, self.tallies.get(&site), (end - slot, now), volume);
+            let tally = self.tallies.get(&site).map(|tally| tally.without_fewer_than(desk.min_count()));
+            // That a report comes early would itself tell of a remark that must not be told.
+            if now < end && tally.as_ref().is_some_and(|tally| tally.remarks.is_empty()) {
+                desk.vitals.health.withheld += 1;
+                continue;
+            }
+            let finding = self.judge(site, tally.as_deref(), (end - slot, now), volume);
             if strongest(&finding.ratios) >= HOT && now == end {
                 self.places[site].hot_until = end + JUST_NOW;
             }
@@ -159,9 +154,35 @@ impl Detector for Posts {
             .map(|&(end, volume)| self.judge(site, None, (end - slot, end), volume))
             .collect()
     }
+
+    fn save(&self, writer: &mut Writer) {
+        writer.put("cell_m", &self.knowledge.settings.cell_m);
+        self.put_fields(writer);
+    }
+
+    fn restore(
+        &mut self,
+        reader: &mut Reader<'_>,
+        known: &Knowledge,
+        _: &mut Desk,
+    ) -> Result<(), RestoreError> {
+        reader.require("cell_m", &known.settings.cell_m, "`cell_m`")?;
+        self.take_fields(reader)?;
+        self.slots.resume(known.settings.posts_slot);
+        self.habit.relabel(reader);
+        self.places.iter_mut().for_each(|place| place.habit.relabel(reader));
+        self.tallies.values_mut().for_each(|tally| tally.relabel(reader));
+        self.remarks.retain_mut(|(_, _, topic)| relabel(topic, reader));
+        Ok(())
+    }
 }
 
 impl Posts {
+    saved_fields!(
+        sites, places, voices, terms, habit, chatter, remarks, heard, slots, tallies, urgent, tick,
+        live_slots
+    );
+
     pub(crate) fn new(knowledge: &Arc<Knowledge>) -> Self {
         Self {
             knowledge: Arc::clone(knowledge),
@@ -173,7 +194,7 @@ impl Posts {
             chatter: Fading::default(),
             remarks: VecDeque::new(),
             heard: None,
-            slot_end: None,
+            slots: Slots::default(),
             tallies: BTreeMap::new(),
             urgent: BTreeSet::new(),
             tick: None,
@@ -284,6 +305,7 @@ impl Posts {
             observed: f64::from(authors),
             expected,
             witnesses,
+            count: witnesses.map(f64::from),
             may_raise: witnesses > Some(1)
                 || remarks.iter().flatten().any(|&topic| self.is_echoed(topic, place.centre)),
         }
@@ -312,19 +334,6 @@ impl Posts {
         let silent = end + settings.posts_slot - last;
         let is_up =
             silent <= JUST_NOW && self.volume(last) * (end - last).ratio(settings.posts_slot) < MISSED_POSTS;
-        self.slot_end = is_up.then(|| end + settings.posts_slot);
-    }
-}
-
-impl Habit {
-    fn count(&self, topic: Topic, now: Timestamp) -> f64 {
-        self.topics.get(&topic).map_or(0.0, |count| count.get(now, LONG))
-    }
-
-    fn learn(&mut self, tally: &Tally, weight: f64, now: Timestamp) {
-        self.posts.add(weight * f64::from(tally.authors), now, LONG);
-        for &topic in tally.remarks.iter().flatten() {
-            self.topics.entry(topic).or_default().add(weight, now, LONG);
-        }
+        self.slots.end = is_up.then(|| end + settings.posts_slot);
     }
 }

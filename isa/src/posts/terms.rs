@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use roundtable_ontology::{Span, Timestamp};
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Serialize};
 
 use super::fading::Fading;
 use crate::grid::Cell;
@@ -18,14 +19,14 @@ const SURPRISE: f64 = 9.0;
 /// When there are this many counters, the less used half is forgotten.
 const MAX_COUNTERS: usize = 500_000;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Use {
     recent: Fading,
     long: Fading,
 }
 
 /// How often each term is used in each district and everywhere. The term `None` counts the posts.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Terms(FxHashMap<(Option<Cell>, Option<u64>), Use>);
 
 impl Terms {

@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, Hash};
 
 use roundtable_ontology::{LabelId, Post, Span, Timestamp};
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Serialize};
 
 /// An author counts again after this long without a post, and for a topic after this long without it.
 const AUTHOR_PAUSE: Span = Span::minutes(30);
@@ -14,7 +15,7 @@ const COPY_BYTES: usize = 90;
 const MAX_ENTRIES: usize = 2_000_000;
 
 /// Hashes of what was heard, each with the time until which it is remembered. No text or name is kept.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Voices(FxHashMap<u64, Timestamp>);
 
 impl Voices {

@@ -13,17 +13,20 @@ use std::sync::Arc;
 
 use roundtable_ontology::{Metres, Name, Observation, Span, Timestamp};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use self::recurrence::Recurrence;
 use self::track::{Progress, Track};
 use self::usual::{Slide, Usual};
 use crate::Knowledge;
-use crate::agent::{Detector, LATE, WRONG_KIND};
+use crate::agent::{Detector, WRONG_KIND};
 use crate::calendar::Local;
 use crate::desk::{Desk, Finding, SiteId};
 use crate::grid::{Cell, Grid};
 use crate::network::{Level, Network};
+use crate::saving::{Reader, RestoreError, Writer, saved_fields};
 use crate::signature::{Effects, discount, strongest};
+use crate::slots::Slots;
 
 /// A cell is judged once it has seen this many visits, the first of them this long ago.
 const MIN_VISITS: f32 = 20.0;
@@ -46,14 +49,14 @@ const MIN_NETWORK: usize = 15;
 /// A vehicle that has been silent for this long is forgotten.
 const FORGET_AFTER: Span = Span::hours(1);
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Vehicle {
     track: Track,
     /// Stands for its id, in an order that is the same in every run.
     number: u64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Place {
     first_seen: Timestamp,
     /// For speed, and for pace.
@@ -88,23 +91,23 @@ pub(crate) struct Transit {
     places: Vec<Place>,
     shared: [Usual; 2],
     network: Network,
-    /// The end of the slot being filled, and each site's and vehicle's progress in it.
-    slot_end: Option<Timestamp>,
+    slots: Slots,
+    /// Each site's and vehicle's progress in the slot being filled.
     filling: FxHashMap<(SiteId, u64), [Progress; 2]>,
     /// For each vehicle that is held up, the evidence that it has given and when it last did.
     spent: FxHashMap<u64, (f32, Timestamp)>,
 }
 
 impl Detector for Transit {
+    const FOLLOWS_FEED: bool = true;
+
     fn observe(&mut self, observation: Observation, desk: &mut Desk) -> Result<(), &'static str> {
         let Observation::Position(position) = observation else { return Err(WRONG_KIND) };
         let settings = &self.knowledge.settings;
         if position.point.lat().abs() < 0.01 && position.point.lon().abs() < 0.01 {
             return Err("at 0,0");
-        } else if position.time < desk.now().floor(settings.transit_slot) {
-            return Err(LATE);
         }
-        self.slot_end.get_or_insert(position.time.floor(settings.transit_slot) + settings.transit_slot);
+        self.slots.admit(position.time, settings.transit_slot)?;
         let Some(vehicle) = self.vehicles.get_mut(&position.vehicle) else {
             self.vehicles_seen += 1;
             self.vehicles.insert(
@@ -134,11 +137,11 @@ impl Detector for Transit {
     }
 
     fn next_deadline(&self) -> Option<Timestamp> {
-        self.slot_end
+        self.slots.end
     }
 
     fn work(&mut self, end: Timestamp, desk: &mut Desk) {
-        self.slot_end = None;
+        self.slots = Slots { end: None, worked: end };
         let start = end - self.knowledge.settings.transit_slot;
         let local = self.knowledge.calendar.local(start);
         let mut filled: Vec<_> = self.filling.drain().collect();
@@ -181,9 +184,29 @@ impl Detector for Transit {
         self.vehicles.retain(|_, vehicle| end - vehicle.track.time < FORGET_AFTER);
         self.spent.retain(|_, &mut (_, at)| end - at < RECENTLY);
     }
+
+    fn save(&self, writer: &mut Writer) {
+        writer.put("cell_m", &self.knowledge.settings.cell_m);
+        self.put_fields(writer);
+    }
+
+    fn restore(
+        &mut self,
+        reader: &mut Reader<'_>,
+        known: &Knowledge,
+        _: &mut Desk,
+    ) -> Result<(), RestoreError> {
+        reader.require("cell_m", &known.settings.cell_m, "`cell_m`")?;
+        self.take_fields(reader)?;
+        self.network.resume(&self.effects.distinct);
+        self.slots.resume(known.settings.transit_slot);
+        Ok(())
+    }
 }
 
 impl Transit {
+    saved_fields!(vehicles, vehicles_seen, sites, places, shared, network, slots, filling, spent);
+
     pub(crate) fn new(knowledge: &Arc<Knowledge>) -> Self {
         let effects = Effects::new(&knowledge.signatures, |signature| &signature.transit);
         Self {
@@ -197,7 +220,7 @@ impl Transit {
             sites: FxHashMap::default(),
             places: Vec::new(),
             shared: Default::default(),
-            slot_end: None,
+            slots: Slots::default(),
             filling: FxHashMap::default(),
             spent: FxHashMap::default(),
         }
@@ -270,9 +293,10 @@ impl Transit {
         desk: &Desk,
     ) -> Option<Finding> {
         let mut sum: Option<Vec<f32>> = None;
-        let (mut may_raise, mut witnesses) = (false, 0);
+        let (mut may_raise, mut witnesses, mut judged) = (false, 0, 0);
         for visit in visits.iter_mut() {
             let Some(mut ratios) = visit.ratios.take() else { continue };
+            judged += 1;
             let evidence = strongest(&ratios);
             if evidence >= SLOW {
                 let confirmed = self.is_confirmed(visit, end, desk);
@@ -297,7 +321,17 @@ impl Transit {
         let expected = 3.6 * visits.first()?.usual_speed;
         let by_pace = || expected * visits[0].residuals[1].unwrap_or(0.0).exp();
         let observed = if ground.seconds > 0.0 { 3.6 * ground.made / ground.seconds } else { by_pace() };
-        Some(Finding { start, end, ratios: sum?, observed, expected, witnesses: Some(witnesses), may_raise })
+        let count = Some(f64::from(if witnesses > 0 { witnesses } else { judged }));
+        Some(Finding {
+            start,
+            end,
+            ratios: sum?,
+            observed,
+            expected,
+            witnesses: Some(witnesses),
+            count,
+            may_raise,
+        })
     }
 
     fn is_confirmed(&self, visit: &Visit, now: Timestamp, desk: &Desk) -> bool {

@@ -2,22 +2,24 @@
 //! They are too brief for an hourly mean to learn.
 
 use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
 
 use crate::calendar::Local;
 
 const QUARTER_HOURS: usize = 96;
 
 /// For one quarter of an hour, the latest days on which a vehicle came by.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Days {
+    #[serde(with = "crate::saving::date")]
     latest: Date,
     count: u8,
     /// One bit a day, the latest lowest: whether traffic was held up.
     held_up: u16,
 }
 
-#[derive(Debug)]
-pub(super) struct Recurrence([Days; QUARTER_HOURS]);
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Recurrence(#[serde(with = "crate::saving::array")] [Days; QUARTER_HOURS]);
 
 impl Default for Recurrence {
     fn default() -> Self {

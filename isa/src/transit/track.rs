@@ -1,6 +1,7 @@
 //! One vehicle's positions, cleaned and turned into legs.
 
 use roundtable_ontology::{Bounds, Metres, Name, Point, Position, Span, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use crate::agent::LATE;
 
@@ -17,7 +18,7 @@ const MAX_JUMPS: u8 = 2;
 const SPOT_SECONDS: f64 = 30.0;
 
 /// An amount of progress, and the seconds that it took.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Progress {
     pub(super) made: f64,
     pub(super) seconds: f64,
@@ -37,7 +38,7 @@ pub(super) struct Leg {
     pub(super) progress: [Progress; 2],
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Track {
     pub(super) time: Timestamp,
     point: Point,

@@ -4,6 +4,7 @@
 //! one at a standstill. An effect slides that histogram towards slower rates.
 
 use roundtable_ontology::Range;
+use serde::{Deserialize, Serialize};
 
 use super::track::Progress;
 use crate::calendar::Local;
@@ -24,7 +25,7 @@ const PADDING_S: f64 = 20.0;
 const HOURS: usize = 48;
 
 /// A running mean that starts from zero with some weight, and follows slow change.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Mean {
     value: f32,
     weight: f32,
@@ -38,9 +39,10 @@ impl Mean {
 }
 
 /// The usual rate in one cell, or the part of it that the whole network shares.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Usual {
     mean: Mean,
+    #[serde(with = "crate::saving::array")]
     by_hour: [Mean; HOURS],
     scatter: [f32; BINS],
     visits: f32,

@@ -1,7 +1,6 @@
 //! Settles what one cell leaves open, such as `1,234` or `01/02/2024`, by the rest of its file.
 
 use std::cell::OnceCell;
-use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
 
@@ -10,11 +9,11 @@ use super::{bad, is_missing, number};
 use crate::read::Progress;
 use crate::read::error::{Fault, quote};
 use crate::read::field::{Field, Layout};
-use crate::read::text::{Row, Rows};
+use crate::read::text::{Origin, Row, Rows};
 
 /// How one file writes numbers and dates. It is searched for a telling cell only once a cell is in doubt.
 pub(in crate::read) struct Notation {
-    path: PathBuf,
+    origin: Origin,
     layout: Layout,
     separator: Option<u8>,
     decimal_mark: OnceCell<Option<char>>,
@@ -22,9 +21,9 @@ pub(in crate::read) struct Notation {
 }
 
 impl Notation {
-    pub(in crate::read) fn new(path: &Path, layout: Layout, rows: &Rows) -> Self {
-        let (path, separator) = (path.to_owned(), rows.separator());
-        Self { path, layout, separator, decimal_mark: OnceCell::new(), date_order: OnceCell::new() }
+    pub(in crate::read) fn new(origin: Origin, layout: Layout, rows: &Rows) -> Self {
+        let separator = rows.separator();
+        Self { origin, layout, separator, decimal_mark: OnceCell::new(), date_order: OnceCell::new() }
     }
 
     /// The finite number in a cell, or `None` if the cell says that there is none.
@@ -107,7 +106,7 @@ impl Notation {
 
     /// The first thing that a cell of these fields shows. Faults are left for the reader proper to report.
     fn search<T>(&self, fields: &[Field], shown: fn(&str) -> Option<T>) -> Option<T> {
-        let mut rows = Rows::open(&self.path, self.layout, Progress::default()).ok()?;
+        let mut rows = Rows::open(&self.origin, self.layout, Progress::default()).ok()?;
         let mut row = Row::default();
         loop {
             if rows.next(&mut row).ok()??.is_ok() {

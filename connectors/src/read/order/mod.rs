@@ -52,8 +52,9 @@ fn compare(a: &Observation, b: &Observation) -> Ordering {
     })
 }
 
-/// Sorts as [`compare`] does, but in linear time when the times are already in order.
-fn sort_in_memory(observations: &mut [Observation]) {
+/// Puts observations into the order of a recording: by time, and then by content. That takes linear time when the
+/// times are already in order.
+pub fn sort_in_memory(observations: &mut [Observation]) {
     observations.sort_unstable_by_key(Observation::time);
     for tied in observations.chunk_by_mut(|a, b| a.time() == b.time()) {
         tied.sort_unstable_by(compare);

@@ -2,7 +2,8 @@
 
 use std::fs::File;
 use std::io::{self, Cursor, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -11,7 +12,7 @@ use flate2::read::MultiGzDecoder;
 use crate::read::Progress;
 use crate::read::error::Cause;
 
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+pub(in crate::read) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
 /// What people give by mistake, known by its first bytes, so that it can be refused by name.
 const FOREIGN: [(&[u8], &str); 8] = [
@@ -26,6 +27,29 @@ const FOREIGN: [(&[u8], &str); 8] = [
 ];
 
 type Reader = Box<dyn Read + Send>;
+
+/// Where text is, so that it can be read more than once.
+pub(in crate::read) enum Origin {
+    File(PathBuf),
+    Memory(Arc<[u8]>),
+}
+
+impl Origin {
+    /// The file's path; empty if there is none.
+    pub(in crate::read) fn path(&self) -> &Path {
+        match self {
+            Self::File(path) => path,
+            Self::Memory(_) => Path::new(""),
+        }
+    }
+
+    pub(super) fn open(&self, progress: Progress) -> Result<Bytes, Cause> {
+        match self {
+            Self::File(path) => open(path, progress),
+            Self::Memory(bytes) => unpack(Cursor::new(Arc::clone(bytes))),
+        }
+    }
+}
 
 /// A file's content, in UTF-8 or a one-byte encoding.
 pub(in crate::read) struct Bytes {
@@ -51,7 +75,11 @@ fn blame(gzipped: bool, error: io::Error, line: u64) -> Cause {
 }
 
 pub(in crate::read) fn open(path: &Path, progress: Progress) -> Result<Bytes, Cause> {
-    let (mut start, mut reader) = peek(Counted { file: File::open(path)?, progress })?;
+    unpack(Counted { file: File::open(path)?, progress })
+}
+
+fn unpack(raw: impl Read + Send + 'static) -> Result<Bytes, Cause> {
+    let (mut start, mut reader) = peek(raw)?;
     let gzipped = start.starts_with(GZIP_MAGIC);
     if gzipped {
         (start, reader) = peek(MultiGzDecoder::new(reader)).map_err(|error| blame(true, error, 0))?;

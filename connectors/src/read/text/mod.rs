@@ -7,9 +7,8 @@ mod split;
 mod table;
 
 use std::ops::Range;
-use std::path::Path;
 
-pub(super) use bytes::open as open_bytes;
+pub(super) use bytes::{GZIP_MAGIC, Origin, open as open_bytes};
 pub(super) use json::scalar;
 pub(super) use lines::decode;
 
@@ -59,8 +58,8 @@ enum Format {
 }
 
 impl Rows {
-    pub(super) fn open(path: &Path, layout: Layout, progress: Progress) -> Result<Self, Cause> {
-        let mut lines = Lines::new(bytes::open(path, progress)?);
+    pub(super) fn open(origin: &Origin, layout: Layout, progress: Progress) -> Result<Self, Cause> {
+        let mut lines = Lines::new(origin.open(progress)?);
         let format = if is_json_lines(&mut lines)? {
             Format::JsonLines(JsonLines::new(layout))
         } else {

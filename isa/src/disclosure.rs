@@ -1,0 +1,58 @@
+//! What a data provider lets its agent reveal.
+//!
+//! The limits apply where queries meet sites, and not to the finished reports. Otherwise whoever asks could still
+//! find a sensor, by asking about smaller and smaller areas and seeing which are answered.
+
+use std::fmt;
+
+use roundtable_ontology::{Area, Metres, Name};
+
+use crate::grid::Grid;
+
+/// A grid's cells are only nearly square. With this much to spare, none is below the limit.
+const SPARE: f64 = 1.05;
+
+type Pseudonym = Box<dyn Fn(&str) -> Name + Send>;
+
+/// The smallest area and count that an agent may reveal.
+pub struct Disclosure {
+    min_side: Metres,
+    pub(crate) min_count: u32,
+    pseudonym: Pseudonym,
+}
+
+impl Disclosure {
+    /// A site smaller than a square of `min_side` is shown as the cell of a grid that coarse, and under the
+    /// `pseudonym` of its name. A finding that rests on fewer than `min_count` is withheld. So is one that rests
+    /// on none, or silence would say that there are a few.
+    pub fn new(min_side: Metres, min_count: u32, pseudonym: impl Fn(&str) -> Name + Send + 'static) -> Self {
+        Self { min_side, min_count, pseudonym: Box::new(pseudonym) }
+    }
+
+    /// A site's name and area, as others may know them.
+    pub(crate) fn show(&self, name: &Name, area: &Area) -> (Name, Area) {
+        if self.min_side.0 == 0.0 || area.area_km2() >= (self.min_side.0 / 1e3).powi(2) {
+            return (name.clone(), area.clone());
+        }
+        let grid = Grid::new(self.min_side * SPARE);
+        ((self.pseudonym)(name), grid.area(grid.cell(area.centre())))
+    }
+
+    /// Whether what rests on this count may be told. `None` is for what counts nobody.
+    pub(crate) fn permits(&self, count: Option<f64>) -> bool {
+        count.is_none_or(|count| count >= f64::from(self.min_count))
+    }
+}
+
+/// No limits.
+impl Default for Disclosure {
+    fn default() -> Self {
+        Self::new(Metres(0.0), 0, |name| name.into())
+    }
+}
+
+impl fmt::Debug for Disclosure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Disclosure({} m, {})", self.min_side.0, self.min_count)
+    }
+}

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use roundtable_ontology::{LabelTree, Timestamp};
 
-use crate::engine::Schedule;
+use crate::engine::{Schedule, at_first};
 use crate::event::EventBuilder;
 use crate::plan::Plan;
 use crate::value::Atlas;
@@ -74,6 +74,19 @@ impl Program {
         &self.0.atlas.zones
     }
 
+    /// Whether a rule gives what it emits a `key`, if there is such a rule. Without one, the ids of its events
+    /// mean nothing to another engine.
+    pub fn is_keyed(&self, rule: &str) -> Option<bool> {
+        let rule = self.0.plan.rules.iter().find(|known| known.name == rule)?;
+        Some(rule.emit.as_ref().is_some_and(|emit| !emit.key.is_empty()))
+    }
+
+    /// Whether there is such a context, and it holds before anything has happened.
+    pub fn holds_at_first(&self, context: &str) -> bool {
+        let declared = &self.0.plan.contexts;
+        declared.iter().position(|known| known.name == context).is_some_and(|found| at_first(declared, found))
+    }
+
     /// The plan in words: stages, shared work, and when each condition is checked.
     pub fn explain(&self) -> String {
         Schedule::new(&self.0.plan, true).explain(&self.0.plan)
@@ -83,7 +96,9 @@ impl Program {
 /// FNV-1a, which unlike the standard hasher is the same in every release.
 fn fingerprint(sources: &[Source], atlas: &Atlas) -> u64 {
     let labels = atlas.labels.ids().map(|label| atlas.labels.name(label).as_str());
-    let zones = atlas.zones.iter().map(|zone| zone.name.as_str());
+    let zones: Vec<_> =
+        atlas.zones.iter().map(|zone| format!("{} {:?}", zone.name, zone.area.shape())).collect();
+    let zones = zones.iter().map(String::as_str);
     let texts = sources.iter().map(|source| source.text.as_str()).chain(labels).chain(zones);
     let bytes = texts.flat_map(|text| text.bytes().chain([0xff]));
     bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use roundtable_ontology::{Name, NoData, Progress, TableId, Timestamp};
+use serde::{Deserialize, Serialize};
 
 const NOT_BEGUN: Progress = Progress { watermark: Timestamp::MIN, answered: 0 };
 
 /// An agent's reason for not answering a table.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Excuse {
     pub(crate) agent: Name,
     pub(crate) table: TableId,
@@ -17,7 +18,7 @@ pub(crate) struct Excuse {
     from: Option<Timestamp>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Agents {
     progress: BTreeMap<Name, Progress>,
     /// How far time-outs have moved time on.
@@ -46,6 +47,10 @@ impl Agents {
         self.progress.iter().map(|(name, &progress)| (name, progress))
     }
 
+    pub(crate) fn is_awaited(&self, agent: &Name) -> bool {
+        self.progress.contains_key(agent)
+    }
+
     /// The time that every agent has passed.
     pub(crate) fn watermark(&self) -> Timestamp {
         self.progress.values().map(|progress| progress.watermark).min().unwrap_or(self.assumed)
@@ -57,7 +62,7 @@ impl Agents {
 
     pub(crate) fn handle_no_data(&mut self, agent: &Name, table: TableId, reason: NoData) {
         // No progress will come from an agent that is not waited for.
-        let from = (!self.progress.contains_key(agent)).then_some(Timestamp::MIN);
+        let from = (!self.is_awaited(agent)).then_some(Timestamp::MIN);
         self.excuses.push(Excuse { agent: agent.clone(), table, reason, from });
     }
 

@@ -72,6 +72,10 @@ impl Setup {
         }
     }
 
+    fn sound(self) -> Self {
+        Self { round: self.round.max(Span::from_millis(1)), ..self }
+    }
+
     fn terms(&self) -> Terms<'_> {
         Terms { policy: &self.alarms, labels: &self.labels }
     }
@@ -101,8 +105,8 @@ pub struct Core {
 impl Core {
     /// A core whose rounds wait for `agents`. Others may still send reports. With no agent to wait for, only
     /// [`handle_timeout`](Self::handle_timeout) moves time on.
-    pub fn new(mut setup: Setup, agents: impl IntoIterator<Item = Name>) -> Self {
-        setup.round = setup.round.max(Span::from_millis(1));
+    pub fn new(setup: Setup, agents: impl IntoIterator<Item = Name>) -> Self {
+        let setup = setup.sound();
         Self {
             manager: Manager::new(setup.labels.clone(), setup.priors.clone(), setup.tables.clone()),
             situations: Situations::new(setup.rules.clone()),
@@ -125,8 +129,14 @@ impl Core {
         self.clock = self.clock.max(received_at);
         match message {
             Upward::Report(data) => {
-                let due = self.inbox.entry(data.generated_at.ceil(self.setup.round)).or_default();
-                due.push(Received { agent: agent.clone(), received_at, data });
+                let report = Received { agent: agent.clone(), received_at, data };
+                // A repeat must not so much as call a round, which would change when the tables search.
+                if !self.manager.is_repeat(&report) {
+                    self.inbox
+                        .entry(report.data.generated_at.ceil(self.setup.round))
+                        .or_default()
+                        .push(report);
+                }
             }
             Upward::NoData(table, reason) => self.agents.handle_no_data(agent, table, reason),
             Upward::Progress(progress) => {
@@ -140,8 +150,10 @@ impl Core {
     /// of its own at the next full second.
     pub fn handle_posted(&mut self, agent: &Name, data: RtData, received_at: Timestamp) {
         self.clock = self.clock.max(received_at);
-        let due = self.call_round(data.generated_at.max(received_at));
-        due.push(Received { agent: agent.clone(), received_at, data });
+        let report = Received { agent: agent.clone(), received_at, data };
+        if !self.manager.is_repeat(&report) {
+            self.call_round(report.data.generated_at.max(received_at)).push(report);
+        }
     }
 
     /// Stops waiting: takes every agent to have come as far as `until`, and to have answered all that was

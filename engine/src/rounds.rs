@@ -11,7 +11,7 @@ use crate::Core;
 /// this takes it from a street to a city; the rest waits for the next round.
 const MAX_PASSES: u32 = 12;
 /// Rounds that are called between the regular ones lie at least this far apart.
-const PROMPT: Span = Span::seconds(1);
+pub(crate) const PROMPT: Span = Span::seconds(1);
 
 /// A round that is waiting for answers.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use roundtable_ontology::{
     Area, Bounds, Interval, LabelTree, Metres, Name, Point, Received, RtData, Span, Timestamp,
 };
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::Settings;
 use crate::search::{Cuboid, Field, TIME};
@@ -23,7 +24,7 @@ const MAX_AHEAD: Span = Span::days(1);
 const MAX_INTERVAL: Span = Span::days(31);
 
 /// One agent's sensor, cell or district.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Site {
     /// The agent's position in [`Evidence::sources`].
     pub(crate) source: usize,
@@ -36,7 +37,9 @@ pub(crate) struct Site {
 }
 
 /// Reports, numbered as in the [`Field`]. A number stays valid until [`Evidence::since`] builds a new set.
-#[derive(Clone, Debug)]
+///
+/// One that has been deserialised needs [`Evidence::restore`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Evidence {
     origin: (Point, Timestamp),
     pub(crate) field: Field,
@@ -45,7 +48,9 @@ pub(crate) struct Evidence {
     pub(crate) site_of: Vec<usize>,
     pub(crate) sites: Vec<Site>,
     pub(crate) sources: Vec<Name>,
+    #[serde(skip)]
     site_index: FxHashMap<(usize, [u64; 4]), usize>,
+    #[serde(skip)]
     report_index: FxHashMap<(usize, Name), usize>,
     /// How many replacements may have left an unused site, place or period behind.
     replaced: usize,
@@ -65,6 +70,17 @@ impl Evidence {
             report_index: FxHashMap::default(),
             replaced: 0,
         }
+    }
+
+    /// Works out anew all that follows from the reports and the settings.
+    pub(crate) fn restore(&mut self, labels: &LabelTree, settings: &Settings) {
+        let site_key = |site: &Site| (site.source, edges(&site.area));
+        self.site_index = self.sites.iter().map(site_key).zip(0..).collect();
+        let report_key =
+            |(report, &site): (&Received, &usize)| (self.sites[site].source, report.data.id.clone());
+        self.report_index = self.reports.iter().zip(&self.site_of).map(report_key).zip(0..).collect();
+        let ratios = self.reports.iter().map(|report| leaf_ratios(&report.data, labels, settings));
+        self.field.rate(labels.leaves().len(), ratios);
     }
 
     /// Takes a report in, or lets it replace an earlier version, and returns its number. A repeat or an
@@ -148,9 +164,7 @@ impl Evidence {
     }
 
     fn site(&mut self, source: usize, area: &Area) -> usize {
-        let bounds = area.bounds();
-        let edges = [bounds.west(), bounds.south(), bounds.east(), bounds.north()].map(f64::to_bits);
-        match self.site_index.entry((source, edges)) {
+        match self.site_index.entry((source, edges(area))) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {
                 self.sites.push(Site::new(source, area));
@@ -158,6 +172,11 @@ impl Evidence {
             }
         }
     }
+}
+
+fn edges(area: &Area) -> [u64; 4] {
+    let bounds = area.bounds();
+    [bounds.west(), bounds.south(), bounds.east(), bounds.north()].map(f64::to_bits)
 }
 
 /// The end of what a report has seen. One with an open interval has seen up to when it was generated.

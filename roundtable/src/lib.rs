@@ -6,6 +6,7 @@
 //! confidence, and follows the incident until it ends. All of it is a state machine: reports and event time
 //! go in, queries and incidents come out.
 
+mod digest;
 mod evidence;
 mod manager;
 mod priors;
@@ -14,6 +15,8 @@ mod settings;
 mod table;
 mod verdict;
 
-pub use manager::{Expectation, Manager, Tally};
+pub use digest::digest;
+pub use manager::{Expectation, Manager, Snapshot, Tally};
 pub use priors::{Prior, Priors};
 pub use settings::Settings;
+pub use table::Inquiry;

@@ -25,6 +25,7 @@
 //! ```
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::Priors;
 
@@ -38,7 +39,7 @@ const WORTH_A_STRIDE: f64 = 0.5;
 const MIN_EXTENT_KM: f64 = 0.5;
 
 /// A box in kilometres east, kilometres north and hours, faces included.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cuboid {
     /// The western, southern and earliest side.
     pub low: [f64; 3],
@@ -69,7 +70,7 @@ impl Cuboid {
 }
 
 /// A label and a box, with their score.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fit {
     /// The label's position among the tree's leaves.
     pub leaf: usize,
@@ -80,10 +81,27 @@ pub struct Fit {
 }
 
 /// Distinct extents on some axes. Each is kept as a cuboid that is endless on the other axes.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<Cuboid>", into = "Vec<Cuboid>")]
 struct Extents {
     list: Vec<Cuboid>,
     index: FxHashMap<[[u64; 3]; 2], u32>,
+}
+
+impl From<Vec<Cuboid>> for Extents {
+    fn from(list: Vec<Cuboid>) -> Self {
+        let mut extents = Self::default();
+        for extent in list {
+            extents.intern(extent, &[]);
+        }
+        extents
+    }
+}
+
+impl From<Extents> for Vec<Cuboid> {
+    fn from(extents: Extents) -> Self {
+        extents.list
+    }
 }
 
 impl Extents {
@@ -107,13 +125,14 @@ impl Extents {
 /// The reports as the search sees them: a sparse matrix of places by periods, with one layer for each leaf.
 ///
 /// Many reports share a place or a period, so a side moves over sums by place or by period, not over reports.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Field {
     places: Extents,
     periods: Extents,
     /// Each report's place and period.
     cells: Vec<[u32; 2]>,
-    /// For each leaf, each report's ratio.
+    /// For each leaf, each report's ratio. They follow from the reports, and are not saved.
+    #[serde(skip)]
     layers: Vec<Vec<f32>>,
 }
 
@@ -134,6 +153,19 @@ impl Field {
     pub(crate) fn replace(&mut self, report: usize, extent: Cuboid, ratios: &[f32]) {
         self.cells[report] = [self.places.intern(extent, &[TIME]), self.periods.intern(extent, &[0, 1])];
         self.layers.iter_mut().zip(ratios).for_each(|(layer, &ratio)| layer[report] = ratio);
+    }
+
+    /// Gives every report new ratios, in the order of their numbers.
+    pub(crate) fn rate(&mut self, leaves: usize, reports: impl Iterator<Item = Vec<f32>>) {
+        self.layers = vec![Vec::new(); leaves];
+        for ratios in reports {
+            self.layers.iter_mut().zip(ratios).for_each(|(layer, ratio)| layer.push(ratio));
+        }
+    }
+
+    /// Lets a report speak neither for nor against anything.
+    pub(crate) fn mute(&mut self, report: usize) {
+        self.layers.iter_mut().for_each(|layer| layer[report] = 0.0);
     }
 
     pub(crate) fn leaves(&self) -> usize {
@@ -170,9 +202,9 @@ impl Field {
         self.within(cuboid).into_iter().max_by(|&a, &b| layer[a].total_cmp(&layer[b]))
     }
 
-    /// Leaves of each report in the box only what an incident labelled `leaf` does not account for.
-    pub(crate) fn explain_away(&mut self, cuboid: &Cuboid, leaf: usize) {
-        for report in self.within(cuboid) {
+    /// Leaves of each of these reports only what an incident labelled `leaf` does not account for.
+    pub(crate) fn explain_away(&mut self, reports: &[usize], leaf: usize) {
+        for &report in reports {
             let explained = self.layers[leaf][report].max(0.0);
             for layer in &mut self.layers {
                 layer[report] = layer[report].min((layer[report] - explained).max(0.0));

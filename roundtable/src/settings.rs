@@ -20,6 +20,9 @@ pub struct Settings {
     pub label_share: f64,
     /// A box with fewer supporting sensor-intervals, or witnesses, is discarded as noise.
     pub min_support: u32,
+    /// A source that answers no queries cannot be asked for more. With this much evidence from one, a table is
+    /// undecided however low its confidence.
+    pub lone_report: f64,
     /// The most that one report's log-likelihood ratio counts. Against a label, `veto_limit` applies too.
     pub report_limit: f64,
     /// The most that one sensor counts, however often it repeats itself.
@@ -60,6 +63,8 @@ impl Default for Settings {
             even_odds: 8.0,
             label_share: 0.65,
             min_support: 2,
+            // Odds of twenty to one after tempering, where "strong" begins on the usual scale of Bayes factors.
+            lone_report: 2.9,
             report_limit: 12.0,
             sensor_limit: 14.0,
             source_limit: 24.0,
@@ -89,6 +94,7 @@ impl Settings {
             ("even_odds", self.even_odds.is_finite(), "a finite number"),
             ("label_share", (0.5..=1.0).contains(&self.label_share), "from 0.5 to 1"),
             ("min_support", self.min_support > 0, "at least 1"),
+            ("lone_report", positive(self.lone_report), "above 0"),
             ("report_limit", positive(self.report_limit), "above 0"),
             ("sensor_limit", positive(self.sensor_limit), "above 0"),
             ("source_limit", positive(self.source_limit), "above 0"),

@@ -5,6 +5,7 @@
 //! source's, and only sums from different sources add up in full.
 
 use roundtable_ontology::{Bounds, Interval, LabelId, LabelTree, Metres, Span, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use crate::evidence::{Evidence, end_of};
 use crate::search::{Field, Fit, TIME, best};
@@ -21,7 +22,7 @@ const COARSE: f64 = 3.5;
 const FOOTPRINT_SHARE: f64 = 0.15;
 
 /// What the evidence in one box comes to.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Verdict {
     pub(crate) fit: Fit,
     /// The log odds that the incident is real.
@@ -120,8 +121,18 @@ impl Verdict {
         if self.substantial && self.log_odds >= SERIOUS {
             Some((least * 1.5).max(self.grain * 2.0).max(size * 0.3))
         } else {
-            (self.weights.iter().sum::<f64>() >= PROMISING).then(|| least.max(self.grain * 0.6))
+            self.is_promising().then(|| least.max(self.grain * 0.6))
         }
+    }
+
+    /// Whether its evidence is worth a second look.
+    pub(crate) fn is_promising(&self) -> bool {
+        self.weights.iter().sum::<f64>() >= PROMISING
+    }
+
+    /// Whether any source speaks for it.
+    pub(crate) fn is_supported(&self) -> bool {
+        self.weights.iter().any(|&weight| weight >= SUPPORT)
     }
 
     /// The probability that the incident is real.

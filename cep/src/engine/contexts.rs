@@ -164,7 +164,7 @@ struct Touched {
 }
 
 /// Whether a context holds before anything has happened.
-fn at_first(declared: &[Context], context: ContextId) -> bool {
+pub(crate) fn at_first(declared: &[Context], context: ContextId) -> bool {
     std::iter::successors(Some(context), |&context| declared[context].parent)
         .all(|context| declared[context].initially)
 }

@@ -34,6 +34,7 @@ use roundtable_ontology::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use self::contexts::Contexts;
+pub(crate) use self::contexts::at_first;
 use self::deliver::Outlet;
 use self::fact::Fact;
 use self::intake::{Input, Versions, Waiting};

@@ -3,55 +3,103 @@
 use std::collections::BTreeMap;
 
 use roundtable_cep::{Event, Program};
-use roundtable_ontology::{Area, Bounds, Incident, Interval, LabelId, Span, TableId, Timestamp};
+use roundtable_ontology::{
+    Area, Bounds, Incident, Interval, LabelId, Name, Span, Status, TableId, Timestamp,
+};
+use serde::{Deserialize, Serialize};
 
 use super::{INCIDENT, REVISABLE};
 
 /// A new incident's box grows as its slower sources report. Only growth after this long is the incident's own.
 const SETTLING: Span = Span::hours(1);
 
-#[derive(Debug)]
+/// All that the rules are told of an incident.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Trail {
+    label: Name,
+    confidence: f64,
     interval: Interval,
     bounds: Bounds,
+    drawn_area: Option<Area>,
+    status: Status,
+    sources: usize,
+    detected_at: Timestamp,
+    updated_at: Timestamp,
     moved_at: Timestamp,
     settled: Option<(Bounds, Timestamp)>,
+    /// When the rules first and last heard of it, each with the number of that event.
+    first_told: (Timestamp, u64),
+    last_told: (Timestamp, u64),
+}
+
+impl Trail {
+    fn event(&self, id: &TableId, program: &Program, time: Timestamp) -> Option<Event> {
+        let event = program
+            .event(INCIDENT, time)
+            .probability(self.confidence)
+            .with("id", id.as_str())
+            .with("label", program.labels().id(&self.label).unwrap_or(LabelId::INCIDENT))
+            .with("area", self.drawn_area.clone().unwrap_or_else(|| self.bounds.into()))
+            .with("interval", self.interval)
+            .with("status", self.status.name())
+            .with("sources", self.sources as i64)
+            .with("detected_at", self.detected_at)
+            .with("updated_at", self.updated_at)
+            .with("moved_at", self.moved_at)
+            .with("settled_area", self.settled.map(|(bounds, _)| Area::from(bounds)))
+            .with("settled_at", self.settled.map(|(_, at)| at));
+        event.build().ok()
+    }
 }
 
 /// The incidents that a situation may still rest on.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Incidents(BTreeMap<TableId, Trail>);
 
 impl Incidents {
-    /// Notes a revision, and returns it as an event of `program`, unless that lacks the prelude.
-    pub(super) fn revise(&mut self, incident: &Incident, program: &Program, now: Timestamp) -> Option<Event> {
-        let &Incident { interval, bounds, .. } = incident;
-        let first = Trail { interval, bounds, moved_at: now, settled: None };
-        let trail = self.0.entry(incident.id.clone()).or_insert(first);
+    /// Notes a revision, which is `told` at some time as the event with some number.
+    pub(super) fn revise(&mut self, incident: &Incident, told: (Timestamp, u64)) {
+        let (now, before) = (told.0, self.0.get(&incident.id));
         let settles_at = incident.detection.at + SETTLING;
-        if now > settles_at {
-            trail.settled.get_or_insert((trail.bounds, settles_at));
-        }
-        if bounds != trail.bounds {
-            (trail.bounds, trail.moved_at) = (bounds, now);
-        }
-        trail.interval = interval;
+        let settling =
+            (now > settles_at).then(|| (before.map_or(incident.bounds, |it| it.bounds), settles_at));
+        let trail = Trail {
+            label: incident.label.clone(),
+            confidence: incident.confidence,
+            interval: incident.interval,
+            bounds: incident.bounds,
+            drawn_area: incident.drawn_area.clone(),
+            status: incident.status.clone(),
+            sources: incident.sources().count(),
+            detected_at: incident.detection.at,
+            updated_at: incident.updated_at,
+            moved_at: before.filter(|it| it.bounds == incident.bounds).map_or(now, |it| it.moved_at),
+            settled: before.and_then(|it| it.settled).or(settling),
+            first_told: before.map_or(told, |it| it.first_told),
+            last_told: told,
+        };
+        self.0.insert(incident.id.clone(), trail);
+    }
 
-        let event = program
-            .event(INCIDENT, now)
-            .probability(incident.confidence)
-            .with("id", incident.id.as_str())
-            .with("label", program.labels().id(&incident.label).unwrap_or(LabelId::INCIDENT))
-            .with("area", Area::from(bounds))
-            .with("interval", interval)
-            .with("status", incident.status.name())
-            .with("sources", incident.sources().count() as i64)
-            .with("detected_at", incident.detection.at)
-            .with("updated_at", incident.updated_at)
-            .with("moved_at", trail.moved_at)
-            .with("settled_area", trail.settled.map(|(bounds, _)| Area::from(bounds)))
-            .with("settled_at", trail.settled.map(|(_, at)| at));
-        event.build().ok()
+    /// The last revision as an event of `program`, unless that lacks the prelude.
+    pub(super) fn event(&self, id: &TableId, program: &Program) -> Option<Event> {
+        self.0.get(id).and_then(|trail| trail.event(id, program, trail.last_told.0))
+    }
+
+    /// What new rules must hear to catch up, in order. Each incident comes when it was announced, as going on, and
+    /// again when it was last revised: contexts and sequences depend on what was going on at the time.
+    pub(super) fn history(&self, program: &Program) -> Vec<Event> {
+        let mut events = Vec::new();
+        for (id, trail) in &self.0 {
+            if trail.first_told != trail.last_told {
+                let interval = Interval::since(trail.interval.start());
+                let begun = Trail { interval, status: Status::Active, ..trail.clone() };
+                events.extend(begun.event(id, program, trail.first_told.0).map(|it| (trail.first_told, it)));
+            }
+            events.extend(self.event(id, program).map(|event| (trail.last_told, event)));
+        }
+        events.sort_by_key(|&(told, _)| told);
+        events.into_iter().map(|(_, event)| event).collect()
     }
 
     pub(super) fn remove(&mut self, id: &TableId) {

@@ -1,15 +1,24 @@
 //! The stage behind the tables: incidents go to the rules as events, and what these derive becomes situations.
 
+mod contexts;
 mod incidents;
+mod naming;
 mod reading;
 mod register;
+mod saving;
 
 use roundtable::Expectation;
-use roundtable_cep::{Derived, Engine, Options, Output, Program, Revision, Source};
-use roundtable_ontology::{Change, IncidentEvent, Interval, Name, Record, Span, TableId, Timestamp};
+use roundtable_cep::{ContextChange, Derived, Engine, Options, Output, Program, Revision, Source};
+use roundtable_ontology::{
+    Change, IncidentEvent, Interval, Name, Record, Situation, Span, TableId, Timestamp,
+};
+use serde::{Deserialize, Serialize};
 
+use self::contexts::Contexts;
 use self::incidents::Incidents;
+use self::naming::Naming;
 use self::register::Register;
+pub(crate) use self::saving::Snapshot;
 
 // These three are as the prelude declares them.
 const INCIDENT: &str = "Incident";
@@ -22,7 +31,8 @@ pub fn prelude() -> Source {
 }
 
 /// What the rules could not take into account. Unless all are zero, situations may be missing.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct RuleTally {
     /// How often a cap was reached.
@@ -46,30 +56,34 @@ pub(crate) struct Situations {
     engine: Engine,
     incidents: Incidents,
     register: Register,
-    /// How many situations have come with no id, being final.
-    unnamed: u64,
+    contexts: Contexts,
+    naming: Naming,
     tally: RuleTally,
 }
 
 impl Situations {
     pub(crate) fn new(program: Program) -> Self {
-        let mut options = Options::default();
-        options.report_timeouts = false;
         Self {
-            engine: Engine::new(program.clone(), options),
+            engine: Engine::new(program.clone(), options()),
             program,
             incidents: Incidents::default(),
             register: Register::default(),
-            unnamed: 0,
+            contexts: Contexts::default(),
+            naming: Naming::default(),
             tally: RuleTally::default(),
         }
     }
 
     /// Takes in a change that the tables made in the round that ends `now`.
-    pub(crate) fn handle(&mut self, IncidentEvent { change, incident, .. }: &IncidentEvent, now: Timestamp) {
+    pub(crate) fn handle(
+        &mut self,
+        IncidentEvent { number, change, incident }: &IncidentEvent,
+        now: Timestamp,
+    ) {
         let taken = match change {
             Change::Opened | Change::Updated | Change::Ended => {
-                self.incidents.revise(incident, &self.program, now).map(|event| self.engine.push(event))
+                self.incidents.revise(incident, (now, *number));
+                self.incidents.event(&incident.id, &self.program).map(|event| self.engine.push(event))
             }
             Change::Merged | Change::Withdrawn => {
                 self.incidents.remove(&incident.id);
@@ -82,16 +96,13 @@ impl Situations {
     /// Runs the rules up to and including `now`, and publishes what has changed.
     pub(crate) fn conclude(&mut self, now: Timestamp) {
         self.engine.advance(now + Span::from_millis(1));
-        for (id, derived) in self.last_words() {
+        let (words, contexts) = self.last_words();
+        contexts.into_iter().for_each(|change| self.contexts.publish(change, &self.program));
+        for (own, derived) in words {
             if derived.revision == Revision::Retracted {
-                self.register.retract(&id, now);
-                continue;
-            }
-            let members: Vec<_> = derived.support.iter().cloned().map(TableId::new).collect();
-            let start = self.incidents.span(&members).map_or(derived.event.time(), Interval::start);
-            match reading::situation(id, &derived, &self.program, start, now) {
-                Some(stated) => self.register.revise(stated, &self.incidents, now),
-                None => self.tally.skipped += 1,
+                self.register.retract(&self.naming.public(&own, &derived.rule, &self.program), now);
+            } else if let Some(stated) = self.read(&own, &derived, now) {
+                self.register.revise(stated, &self.incidents, now);
             }
         }
         self.register.review(&self.incidents, now);
@@ -114,31 +125,46 @@ impl Situations {
     }
 
     pub(crate) fn poll(&mut self) -> Option<Record> {
-        self.register.poll().map(Record::Situation)
+        self.contexts.poll().map(Record::Context).or_else(|| self.register.poll().map(Record::Situation))
     }
 
     pub(crate) fn tally(&self) -> &RuleTally {
         &self.tally
     }
 
-    /// Drains the engine, and keeps its last word on each situation: a round is one step to the outside.
-    fn last_words(&mut self) -> Vec<(Name, Derived)> {
-        let mut words: Vec<(Name, Derived)> = Vec::new();
+    /// The situation that the engine has derived under its `own` id, if it makes sense as one.
+    fn read(&mut self, own: &Name, derived: &Derived, now: Timestamp) -> Option<Situation> {
+        let members: Vec<_> = derived.support.iter().cloned().map(TableId::new).collect();
+        let start = self.incidents.span(&members).map_or(derived.event.time(), Interval::start);
+        let id = self.naming.public(own, &derived.rule, &self.program);
+        let situation = reading::situation(id, derived, &self.program, start, now);
+        self.tally.skipped += u64::from(situation.is_none());
+        situation
+    }
+
+    /// Drains the engine, and keeps the changes of contexts and its last word on each situation: a round is one
+    /// step to the outside.
+    fn last_words(&mut self) -> (Vec<(Name, Derived)>, Vec<ContextChange>) {
+        let (mut words, mut contexts) = (Vec::<(Name, Derived)>::new(), Vec::new());
         while let Some(output) = self.engine.poll() {
             match output {
                 Output::Derived(derived) if self.program.type_name(&derived.event) == SITUATION => {
-                    let id = derived.id.clone().unwrap_or_else(|| {
-                        self.unnamed += 1;
-                        format!("{}/{}", derived.rule, self.unnamed).into()
-                    });
+                    let id = self.naming.own(&derived);
                     words.retain(|(earlier, _)| *earlier != id);
                     words.push((id, derived));
                 }
+                Output::Context(change) => contexts.push(change),
                 Output::Overflow(_) => self.tally.overflows += 1,
                 Output::Late(_) => self.tally.late += 1,
                 _ => {}
             }
         }
-        words
+        (words, contexts)
     }
+}
+
+fn options() -> Options {
+    let mut options = Options::default();
+    options.report_timeouts = false;
+    options
 }

@@ -5,14 +5,16 @@ use std::collections::{BTreeMap, VecDeque};
 use roundtable_ontology::{
     Interval, Name, Situation, SituationChange, SituationEvent, SituationStatus, Timestamp,
 };
+use serde::{Deserialize, Serialize};
 
 use super::REVISABLE;
 use super::incidents::Incidents;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Register {
     /// All that are active, and the others for as long as they may come back.
     published: BTreeMap<Name, Situation>,
+    #[serde(skip)]
     events: VecDeque<SituationEvent>,
     events_sent: u64,
 }
@@ -37,6 +39,37 @@ impl Register {
         self.publish(change, situation);
     }
 
+    /// Takes in what new rules make of the past. What was over before they came is no news.
+    pub(super) fn restate(&mut self, stated: Situation, incidents: &Incidents, now: Timestamp) {
+        let was_active =
+            self.published.get(&stated.id).is_some_and(|it| it.status == SituationStatus::Active);
+        if was_active || end(&stated, incidents).is_none_or(|end| end > now) {
+            self.revise(stated, incidents, now);
+        }
+    }
+
+    /// Closes a situation that no rule states any more: as ended if its incidents are, else as retracted.
+    pub(super) fn give_up(&mut self, last: Situation, incidents: &Incidents, now: Timestamp) {
+        if incidents.span(&last.incidents).is_some_and(|span| span.end().is_some()) {
+            self.revise(Situation { interval: closed(last.interval, now), ..last }, incidents, now);
+        } else {
+            self.retract(&last.id, now);
+        }
+    }
+
+    pub(super) fn resume(&mut self, SituationEvent { number, situation, .. }: &SituationEvent) {
+        self.published.insert(situation.id.clone(), situation.clone());
+        self.events_sent = self.events_sent.max(*number);
+    }
+
+    pub(super) fn events_sent(&self) -> u64 {
+        self.events_sent
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Situation> {
+        self.published.values()
+    }
+
     pub(super) fn retract(&mut self, id: &str, now: Timestamp) {
         let standing = self.published.get(id).filter(|last| last.status != SituationStatus::Retracted);
         let Some(last) = standing.cloned() else { return };
@@ -56,7 +89,7 @@ impl Register {
     }
 
     pub(super) fn active(&self) -> impl Iterator<Item = &Situation> {
-        self.published.values().filter(|situation| situation.status == SituationStatus::Active)
+        self.all().filter(|situation| situation.status == SituationStatus::Active)
     }
 
     pub(super) fn poll(&mut self) -> Option<SituationEvent> {

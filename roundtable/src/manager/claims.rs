@@ -7,17 +7,20 @@ use crate::table::{Claim, Table};
 
 /// An ended incident keeps its claim for its own length, within these limits, which outlasts the look-back of
 /// tables that open after it.
-const MIN_CLAIM: Span = Span::days(1);
+pub(super) const MIN_CLAIM: Span = Span::days(1);
 const MAX_CLAIM: Span = Span::days(100);
 
 impl Manager {
     /// The claims in a table's region, of incidents that were announced before its own.
     pub(super) fn claims_on(&self, id: &TableId) -> Vec<Claim> {
-        let Some(table) = self.tables.get(id) else { return Vec::new() };
+        let Some(table) = self.tables.get(id).filter(|table| table.confines().is_none()) else {
+            return Vec::new();
+        };
         let senior = self.neighbours(table).filter(|other| seniority(other) < seniority(table));
-        let past = self.past_claims.iter().map(|(claim, _)| claim);
+        let hushed = self.hushes.iter().filter(|hush| hush.binds(table)).map(|hush| &hush.claim);
+        let past = self.past_claims.iter().map(|(claim, _)| claim).chain(hushed);
         let past = past.filter(|claim| claim.interval.overlaps(Interval::since(table.since))).cloned();
-        let claims = senior.filter_map(|other| other.claim(None)).chain(past);
+        let claims = senior.flat_map(|other| other.claims_until(None, &self.rules)).chain(past);
         claims.filter(|claim| claim.bounds.intersects(&table.region)).collect()
     }
 
@@ -34,8 +37,8 @@ impl Manager {
     }
 
     /// Keeps the claim of an incident that has ended, so that no later table announces it again.
-    pub(super) fn keep_claim(&mut self, table: &Table, lasted: Interval, now: Timestamp) {
+    pub(super) fn keep_claim(&mut self, claim: Claim, lasted: Interval, now: Timestamp) {
         let lapses = now + (lasted.end_or(now) - lasted.start()).clamp(MIN_CLAIM, MAX_CLAIM);
-        self.past_claims.extend(table.claim(lasted.end()).map(|claim| (claim, lapses)));
+        self.past_claims.push((claim, lapses));
     }
 }

@@ -1,12 +1,13 @@
 //! What is already known to be going on makes some incidents less surprising: a jam beside a football match.
 
 use roundtable_ontology::{Area, Name, TableId};
+use serde::{Deserialize, Serialize};
 
 use super::Manager;
 use crate::table::Table;
 
 /// A kind of incident that is to be expected in and around an area.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Expectation {
     /// The label whose leaves are expected. One that the tree lacks has no effect.
     pub label: Name,

@@ -34,8 +34,9 @@ impl Manager {
         }
     }
 
-    /// The table that would be missed least.
+    /// The table that would be missed least. One that an expert has decided about is never given up.
     pub(super) fn least_worth(&self) -> Option<&Table> {
-        self.tables.values().min_by(|a, b| a.worth().partial_cmp(&b.worth()).unwrap_or(Ordering::Equal))
+        let unruled = self.tables.values().filter(|table| !table.is_ruled());
+        unruled.min_by(|a, b| a.worth().partial_cmp(&b.worth()).unwrap_or(Ordering::Equal))
     }
 }

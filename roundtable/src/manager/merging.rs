@@ -24,12 +24,7 @@ impl Manager {
             let Some(merged) = self.close(&merged, Outcome::Merged(heir.clone()), now) else {
                 continue;
             };
-            let Some(table) = self.tables.get_mut(&heir) else { continue };
-            let question = (table.region, table.since);
-            table.absorb(merged, &self.rules);
-            if question != (table.region, table.since) {
-                self.ask_again(&heir, &question.0, now);
-            }
+            self.adjust(&heir, now, |table, rules| table.absorb(merged, rules));
             self.infer_on(&heir, now);
             self.moved.insert(heir);
         }
@@ -37,20 +32,22 @@ impl Manager {
 
     /// If the two are to merge: the one that goes on, and the one that closes.
     fn merger(&self, a: &Table, b: &Table) -> Option<(TableId, TableId)> {
-        let (of_a, of_b) = (a.verdict.as_ref()?, b.verdict.as_ref()?);
+        let (of_a, of_b) = (a.finding()?, b.finding()?);
         let lasts =
             |verdict: &Verdict| Interval::between(verdict.start, verdict.end + self.rules.settings.lull);
         if !lasts(of_a).overlaps(lasts(of_b)) {
             return None;
         }
         let (heir, merged) = if alike(&of_a.bounds, &of_b.bounds, self.rules.settings.alpha) {
-            // An id that people know goes on: the first to be announced, or else one that was asked for.
-            let rank = |table: &Table| (seniority(table).0, !table.worth().0, -table.worth().1);
+            // An id that people know goes on: one that an expert has decided about, the first to be announced, or
+            // else one that was asked for.
+            let rank =
+                |table: &Table| (!table.is_ruled(), seniority(table).0, !table.worth().0, -table.worth().1);
             if rank(a) <= rank(b) { (a, b) } else { (b, a) }
         } else {
             [(a, b), (b, a)].into_iter().find(|(large, small)| has_swallowed(large, small))?
         };
-        Some((heir.id.clone(), merged.id.clone()))
+        (!merged.is_ruled()).then(|| (heir.id.clone(), merged.id.clone()))
     }
 }
 

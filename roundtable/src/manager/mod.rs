@@ -5,10 +5,16 @@
 //! the caller fetches the answers and calls it again. [`Manager::conclude`] then publishes the results.
 
 mod claims;
+mod decisions;
 mod expectations;
+mod hushes;
+mod inquiries;
 mod load;
 mod merging;
+mod past;
 mod publishing;
+mod repeats;
+mod saving;
 mod seating;
 mod tally;
 
@@ -20,10 +26,14 @@ use roundtable_ontology::{
 };
 
 pub use self::expectations::Expectation;
+use self::hushes::Hush;
+use self::past::Past;
+use self::repeats::Seen;
+pub use self::saving::Snapshot;
 pub use self::tally::Tally;
 use crate::evidence::plausible_interval;
 use crate::table::{Claim, Rules, Table};
-use crate::{Priors, Settings};
+use crate::{Priors, Settings, digest};
 
 /// Opens, feeds, merges and closes the round tables.
 #[derive(Debug)]
@@ -40,6 +50,9 @@ pub struct Manager {
     moved: BTreeSet<TableId>,
     /// The claims of ended incidents, each with the time at which it lapses.
     past_claims: Vec<(Claim, Timestamp)>,
+    hushes: Vec<Hush>,
+    past: Past,
+    seen: Seen,
     expectations: Vec<Expectation>,
     outbox: VecDeque<Downward>,
     events: VecDeque<IncidentEvent>,
@@ -59,6 +72,9 @@ impl Manager {
             asking: BTreeMap::new(),
             moved: BTreeSet::new(),
             past_claims: Vec::new(),
+            hushes: Vec::new(),
+            past: Past::default(),
+            seen: Seen::default(),
             expectations: Vec::new(),
             outbox: VecDeque::new(),
             events: VecDeque::new(),
@@ -68,17 +84,22 @@ impl Manager {
         }
     }
 
-    /// Takes in an anomaly or an answer. An answer to a table that has closed is of no more use.
+    /// Takes in an anomaly or an answer. An answer to a table that has closed is of no more use, and nor is a
+    /// [repeat](Self::is_repeat).
     pub fn handle_report(&mut self, mut report: Received) {
+        if self.is_repeat(&report) {
+            return;
+        }
         report.data.interval = plausible_interval(&report.data);
         match &report.data.table {
             None => {
                 self.tally.anomalies += 1;
+                self.seen.note(&report);
                 self.waiting.push(report);
             }
             Some(id) => {
                 if let Some(table) = self.tables.get_mut(id) {
-                    table.take(report, &self.rules);
+                    table.take_answer(report, &self.rules);
                 }
             }
         }
@@ -118,6 +139,8 @@ impl Manager {
         }
         self.shed_load(now);
         self.past_claims.retain(|&(_, lapses)| lapses > now);
+        self.hushes.retain(|hush| !hush.has_lapsed(now));
+        self.past.forget_old(now);
     }
 
     /// When a round is next needed even if no report comes. A time in the past means the next round.
@@ -202,6 +225,16 @@ impl Manager {
         self.ask(&id, now);
     }
 
+    /// Changes a table, and asks again if that has changed its question.
+    fn adjust(&mut self, id: &TableId, now: Timestamp, change: impl FnOnce(&mut Table, &Rules)) {
+        let Some(table) = self.tables.get_mut(id) else { return };
+        let question = (table.region, table.since);
+        change(table, &self.rules);
+        if question != (table.region, table.since) {
+            self.ask_again(id, &question.0, now);
+        }
+    }
+
     /// Puts the changed question of a table that is filed under its `former` region.
     fn ask_again(&mut self, id: &TableId, former: &Bounds, now: Timestamp) {
         self.regions.remove(former, id.clone());
@@ -221,11 +254,7 @@ impl Manager {
     /// An id that is the same whenever the input is: the day, and a hash of what opened the table.
     fn new_id(&self, now: Timestamp, cause: &[&str]) -> TableId {
         let time = now.to_string();
-        let bytes = cause.iter().copied().chain([time.as_str()]).flat_map(|part| part.bytes().chain([0]));
-        // FNV-1a, which unlike the standard hasher is the same in every release.
-        let hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
-            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-        });
+        let hash = digest(cause.iter().copied().chain([time.as_str()]));
         let day: String = time.chars().take(10).filter(char::is_ascii_digit).collect();
         let candidate =
             |attempt: u64| TableId::new(format!("{day}-{:012x}", (hash >> 16).wrapping_add(attempt)));

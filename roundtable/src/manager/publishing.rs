@@ -46,7 +46,7 @@ impl Manager {
         let settings = &self.rules.settings;
         let (over, doubtful) = (now >= table.deadline(settings), table.confidence() < settings.doubt);
         match table.published {
-            Some(_) if doubtful => match self.heir(table) {
+            Some(_) if doubtful && !table.is_upheld() => match self.heir(table) {
                 Some(heir) => Some(Outcome::Merged(heir)),
                 // To withdraw an incident at every dip and announce it again would be worse than to show the dip.
                 None => (over || table.confidence() < settings.doubt * REFUTED).then_some(Outcome::Nothing),
@@ -60,21 +60,19 @@ impl Manager {
 
     /// Takes a table out of service, and publishes what became of its incident if it had announced one.
     pub(super) fn close(&mut self, id: &TableId, outcome: Outcome, now: Timestamp) -> Option<Table> {
-        let table = self.tables.remove(id)?;
-        self.regions.remove(&table.region, id.clone());
-        self.asking.remove(id);
-        self.outbox.push_back(Downward::Cancel(id.clone()));
-        self.tally.count(&outcome);
-
-        let (Some(published), Some(verdict)) = (&table.published, &table.verdict) else { return Some(table) };
+        let table = self.vacate(id, &outcome, now)?;
+        let Some(published) = &table.published else { return Some(table) };
         let last = match outcome {
             // What is left of it after another has claimed its evidence would describe it badly.
             Outcome::Merged(_) => Incident { updated_at: now, ..published.clone() },
             _ => table.incident(now, &self.rules)?,
         };
-        let interval = Interval::between(last.interval.start(), verdict.end.max(last.interval.start()));
+        let interval =
+            Interval::between(last.interval.start(), table.last_known().max(last.interval.start()));
         if outcome == Outcome::Incident {
-            self.keep_claim(&table, interval, now);
+            for claim in table.claims_until(interval.end(), &self.rules) {
+                self.keep_claim(claim, interval, now);
+            }
         }
         let (change, status) = match outcome {
             Outcome::Merged(heir) => (Change::Merged, Status::Merged(heir)),
@@ -85,7 +83,20 @@ impl Manager {
         Some(table)
     }
 
-    fn revise(&mut self, id: &TableId, change: Change, now: Timestamp) {
+    /// Takes a table out of service, and publishes nothing.
+    pub(super) fn vacate(&mut self, id: &TableId, outcome: &Outcome, now: Timestamp) -> Option<Table> {
+        let table = self.tables.remove(id)?;
+        self.regions.remove(&table.region, id.clone());
+        self.asking.remove(id);
+        self.outbox.push_back(Downward::Cancel(id.clone()));
+        self.tally.count(outcome);
+        if let Outcome::Merged(heir) = outcome {
+            self.past.note_merger(id, heir, now);
+        }
+        Some(table)
+    }
+
+    pub(super) fn revise(&mut self, id: &TableId, change: Change, now: Timestamp) {
         let Some(table) = self.tables.get_mut(id) else { return };
         table.published = table.incident(now, &self.rules);
         if let Some(incident) = table.published.clone() {
@@ -93,7 +104,10 @@ impl Manager {
         }
     }
 
-    fn publish(&mut self, change: Change, incident: Incident) {
+    pub(super) fn publish(&mut self, change: Change, incident: Incident) {
+        if incident.status != Status::Active {
+            self.past.keep(incident.clone());
+        }
         self.events_sent += 1;
         self.events.push_back(IncidentEvent { number: self.events_sent, change, incident });
     }

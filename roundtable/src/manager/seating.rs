@@ -31,6 +31,10 @@ impl Manager {
                 .filter(|table| self.is_near(table, &anomaly, fits));
             let host = host.min_by_key(|table| seniority(table)).map(|table| table.id.clone());
 
+            if self.is_hushed(&anomaly, fits) && host.is_none() {
+                self.show(&anomaly, &around, None);
+                continue;
+            }
             // A large event raises many anomalies at once, and the first one's table is about to cover them.
             if host.is_none() && around.iter().any(|id| self.asking.contains_key(id)) {
                 self.waiting.push(anomaly);
@@ -46,11 +50,15 @@ impl Manager {
     }
 
     fn is_near(&self, table: &Table, anomaly: &Received, fits: impl Fn(usize) -> bool) -> bool {
-        table.verdict.as_ref().is_some_and(|verdict| {
-            let size = verdict.bounds.width().max(verdict.bounds.height());
-            verdict.bounds.padded(size * self.rules.settings.nearness).intersects(anomaly.data.area.bounds())
-                && (table.published.is_none() || fits(verdict.leaf))
-        })
+        table.vouches_for(anomaly, &fits, &self.rules)
+            || table.finding().is_some_and(|verdict| {
+                let size = verdict.bounds.width().max(verdict.bounds.height());
+                verdict
+                    .bounds
+                    .padded(size * self.rules.settings.nearness)
+                    .intersects(anomaly.data.area.bounds())
+                    && (table.published.is_none() || fits(verdict.leaf))
+            })
     }
 
     /// Every table `around` hears of an anomaly, since its agent may be one that answers no queries. So does

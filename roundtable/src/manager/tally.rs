@@ -1,6 +1,7 @@
 //! How tables close, and the count of what the manager has done.
 
 use roundtable_ontology::TableId;
+use serde::{Deserialize, Serialize};
 
 /// How a table closed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,7 +14,8 @@ pub(super) enum Outcome {
 }
 
 /// What the manager has done so far. Whatever it gave up under load is counted here.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Tally {
     /// Anomalies received.

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use roundtable_ontology::{
-    Detection, EvidencePoint, Incident, Interval, LabelId, Name, NoData, OpenTable, RtData, SourceEvidence,
-    Span, Stance, Status, Timestamp,
+    Bounds, Detection, EvidencePoint, Incident, Interval, LabelId, Name, NoData, OpenTable, RtData,
+    SourceEvidence, Span, Stance, Status, Timestamp,
 };
 
+use super::upheld::{given_label, obey};
 use super::{Rules, Table};
 use crate::evidence::end_of;
 use crate::search::TIME;
@@ -16,25 +17,77 @@ use crate::verdict::{SUPPORT, Verdict};
 const MAX_POINTS: usize = 240;
 const NEGLIGIBLE_SHARE: f64 = 0.01;
 /// Smaller changes than these are not worth a new revision.
-const CONFIDENCE_STEP: f64 = 0.05;
+pub(super) const CONFIDENCE_STEP: f64 = 0.05;
 const SAME_BOX_OVERLAP: f64 = 0.9;
 
 impl Table {
     /// Whether area, label, start or confidence have moved from the last revision.
     pub(crate) fn has_news(&self, rules: &Rules) -> bool {
-        let (Some(published), Some(verdict)) = (&self.published, &self.verdict) else { return false };
-        let common = published.bounds.intersection(&verdict.bounds).map_or(0.0, |both| both.area_km2());
-        published.label != *rules.labels.name(verdict.label(&rules.labels, rules.settings.label_share))
+        let (Some(published), Some(verdict)) = (&self.published, self.finding()) else { return false };
+        let bounds = self.bounds(verdict);
+        let common = published.bounds.intersection(&bounds).map_or(0.0, |both| both.area_km2());
+        published.label != *self.label(verdict, rules)
             || published.interval.start() != self.start(verdict)
             || (published.confidence - self.confidence()).abs() >= CONFIDENCE_STEP
-            || common < SAME_BOX_OVERLAP * published.bounds.union(&verdict.bounds).area_km2()
+            || common < SAME_BOX_OVERLAP * published.bounds.union(&bounds).area_km2()
     }
 
     /// The incident as the table sees it now, taking it to be going on.
     pub(crate) fn incident(&self, now: Timestamp, rules: &Rules) -> Option<Incident> {
-        let (verdict, labels) = (self.verdict.as_ref()?, &rules.labels);
-        let label = labels.name(verdict.label(labels, rules.settings.label_share)).clone();
-        let confidence = self.confidence();
+        match self.standing() {
+            Some(standing) => Some(Incident { updated_at: now, ..standing.clone() }),
+            None => Some(self.account(self.verdict.as_ref()?, now, rules)),
+        }
+    }
+
+    /// Its incident, or what it would announce if it had to.
+    pub(crate) fn draft(&self, now: Timestamp, rules: &Rules) -> Incident {
+        if let Some(incident) = self.published.as_ref().and_then(|_| self.incident(now, rules)) {
+            return incident;
+        }
+        let mut draft = self.lead().map_or_else(|| self.blank(now, rules), |it| self.account(it, now, rules));
+        // A box that is too small to be announced has no confidence, but a person should see what it is worth.
+        draft.confidence = self.lead().map_or(0.0, Verdict::confidence).min(rules.settings.announce);
+        draft.detection.confidence = draft.confidence;
+        draft
+    }
+
+    pub(crate) fn summary(&self, rules: &Rules) -> OpenTable {
+        let (label, bounds) = match (self.standing(), &self.verdict) {
+            (Some(incident), _) => (&incident.label, incident.bounds),
+            (None, Some(verdict)) if self.published.is_some() || self.lead().is_some() => {
+                (self.label(verdict, rules), self.bounds(verdict))
+            }
+            _ => (rules.labels.name(LabelId::INCIDENT), self.subject),
+        };
+        OpenTable {
+            id: self.id.clone(),
+            region: self.region,
+            bounds,
+            label: label.clone(),
+            confidence: self.confidence(),
+            opened_at: self.opened_at,
+            announced: self.published.is_some(),
+            requested: self.requested,
+            reports: self.load(),
+        }
+    }
+
+    fn label<'a>(&'a self, verdict: &Verdict, Rules { labels, settings, .. }: &'a Rules) -> &'a Name {
+        let own = || labels.name(verdict.label(labels, settings.label_share));
+        self.published.as_ref().and_then(given_label).unwrap_or_else(own)
+    }
+
+    fn bounds(&self, verdict: &Verdict) -> Bounds {
+        match self.published.as_ref().and_then(|incident| incident.drawn_area.as_ref()) {
+            Some(drawn) => *drawn.bounds(),
+            None => self.annexed().map_or(verdict.bounds, |(annexed, _)| verdict.bounds.union(&annexed)),
+        }
+    }
+
+    fn account(&self, verdict: &Verdict, now: Timestamp, rules: &Rules) -> Incident {
+        let (labels, published) = (&rules.labels, self.published.as_ref());
+        let (label, confidence) = (self.label(verdict, rules).clone(), self.confidence());
         let first = || Detection { at: now, label: label.clone(), confidence };
 
         let shares =
@@ -42,39 +95,59 @@ impl Table {
         let mut label_shares: Vec<_> =
             shares.map(|(&leaf, &share)| (labels.name(leaf).clone(), share)).collect();
         label_shares.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let sources: BTreeSet<&Name> = self.evidence.sources.iter().chain(self.excuses.keys()).collect();
 
-        Some(Incident {
+        let mut incident = Incident {
             id: self.id.clone(),
-            detection: self.published.as_ref().map_or_else(first, |published| published.detection.clone()),
+            detection: published.map_or_else(first, |published| published.detection.clone()),
             label,
             confidence,
             interval: Interval::since(self.start(verdict)),
-            bounds: verdict.bounds,
+            bounds: self.bounds(verdict),
             footprint: verdict.footprint.iter().map(|&site| self.evidence.sites[site].area.clone()).collect(),
             status: Status::Active,
             updated_at: now,
             label_shares,
-            evidence: sources.into_iter().map(|source| self.evidence_of(source, verdict)).collect(),
-            decisions: Vec::new(),
-            drawn_area: None,
-        })
+            evidence: self.evidence_by_source(),
+            decisions: published.map(|published| published.decisions.clone()).unwrap_or_default(),
+            drawn_area: published.and_then(|published| published.drawn_area.clone()),
+        };
+        obey(&mut incident, labels);
+        incident
     }
 
-    pub(crate) fn summary(&self, Rules { labels, settings, .. }: &Rules) -> OpenTable {
-        let verdict = self.verdict.as_ref();
-        let label = verdict.map_or(LabelId::INCIDENT, |it| it.label(labels, settings.label_share));
-        OpenTable {
+    /// An incident of unknown kind, just where and from when the table was asked about.
+    fn blank(&self, now: Timestamp, rules: &Rules) -> Incident {
+        let label = rules.labels.name(LabelId::INCIDENT);
+        Incident {
             id: self.id.clone(),
-            region: self.region,
-            bounds: verdict.map_or(self.region, |verdict| verdict.bounds),
-            label: labels.name(label).clone(),
-            confidence: self.confidence(),
-            opened_at: self.opened_at,
-            announced: self.published.is_some(),
-            requested: self.requested,
-            reports: self.load(),
+            detection: Detection { at: now, label: label.clone(), confidence: 0.0 },
+            label: label.clone(),
+            confidence: 0.0,
+            interval: Interval::since(self.since),
+            bounds: self.subject,
+            footprint: Vec::new(),
+            status: Status::Active,
+            updated_at: now,
+            label_shares: Vec::new(),
+            evidence: self.evidence_by_source(),
+            decisions: Vec::new(),
+            drawn_area: None,
         }
+    }
+
+    fn evidence_by_source(&self) -> Vec<SourceEvidence> {
+        let sources: BTreeSet<&Name> = self.evidence.sources.iter().chain(self.excuses.keys()).collect();
+        let silence = |name: &Name| SourceEvidence {
+            source: name.clone(),
+            stance: Stance::Silent(self.excuses.get(name).copied().unwrap_or(NoData::Silent)),
+            weight: 0.0,
+            reports_for: 0,
+            reports_against: 0,
+            unit: None,
+            series: Vec::new(),
+        };
+        let of = |name| self.verdict.as_ref().map_or_else(|| silence(name), |it| self.evidence_of(name, it));
+        sources.into_iter().map(of).collect()
     }
 
     fn evidence_of(&self, name: &Name, verdict: &Verdict) -> SourceEvidence {

@@ -49,7 +49,15 @@ impl Table {
 
     /// When the table closes unless new evidence comes.
     pub(crate) fn deadline(&self, settings: &Settings) -> Timestamp {
-        let Some(verdict) = &self.verdict else { return self.opened_at + settings.lull };
+        let promised = match self.published {
+            Some(_) => self.upheld_until(settings).unwrap_or(Timestamp::MIN),
+            None => self.waits_until,
+        };
+        promised.max(self.end_of_evidence(settings))
+    }
+
+    fn end_of_evidence(&self, settings: &Settings) -> Timestamp {
+        let Some(verdict) = self.finding() else { return self.opened_at + settings.lull };
         let lull_over = self.seen_until + self.lull(verdict, settings);
         if self.published.is_none() {
             // What is hardly promising gets less patience.

@@ -36,7 +36,10 @@ impl Table {
     pub(super) fn search(&mut self, now: Timestamp, rules: &Rules) -> bool {
         (self.news, self.searched_at) = (0, now);
         self.evidence.tidy(&rules.labels, &rules.settings);
-        let restarts = std::mem::take(&mut self.restarts);
+        let mut restarts = std::mem::take(&mut self.restarts);
+        if self.standing().is_some() {
+            restarts = self.leads(&rules.labels);
+        }
         let field = self.unclaimed();
         let Some((anchor, fit)) = self.best_fit(&field, restarts, &rules.priors) else { return false };
 
@@ -50,10 +53,11 @@ impl Table {
         // The box's end is its estimate; what lingered in a part of it was seen all the same.
         verdict.end = verdict.end.max(seen);
         // An anomaly that is renewed again and again with nothing to say must not keep its table open.
-        let is_idle = self.anchor == Some(anchor) && verdict.weights.iter().all(|&weight| weight < SUPPORT);
+        let is_idle = self.anchor == Some(anchor) && !verdict.is_supported();
         self.seen_until = if is_idle { self.seen_until.min(verdict.end) } else { verdict.end };
         self.heard_until = heard.max(verdict.end);
         (self.anchor, self.verdict) = (Some(anchor), Some(verdict));
+        self.reconsider(now, &rules.settings);
         true
     }
 
@@ -61,7 +65,9 @@ impl Table {
     fn unclaimed(&self) -> Cow<'_, Field> {
         let mut field = Cow::Borrowed(&self.evidence.field);
         for claim in &self.claims {
-            field.to_mut().explain_away(&self.evidence.cuboid(&claim.bounds, claim.interval), claim.leaf);
+            let mut claimed = field.within(&self.evidence.cuboid(&claim.bounds, claim.interval));
+            claimed.retain(|&report| claim.covers_source(&self.evidence.reports[report].agent));
+            claim.leaves.iter().for_each(|&leaf| field.to_mut().explain_away(&claimed, leaf));
         }
         field
     }
@@ -95,6 +101,16 @@ impl Table {
         let field = &self.evidence.field;
         let found = (report, field.search(report, &rules.priors));
         Verdict::weigh(&self.evidence, field, found, &rules.priors, &rules.settings).log_odds
+    }
+
+    /// The log odds that it would come to if it had not heard from `agent`, unless nobody else has reported.
+    pub(crate) fn odds_without(&self, agent: &str, rules: &Rules) -> Option<f64> {
+        let (reports, anchor, last) = (&self.evidence.reports, self.anchor?, self.verdict.as_ref()?);
+        reports.iter().find(|report| report.agent != agent)?;
+        let mut field = self.unclaimed().into_owned();
+        (0..reports.len()).filter(|&it| reports[it].agent == agent).for_each(|report| field.mute(report));
+        let fit = field.climb(anchor, last.fit.leaf, last.fit.cuboid, &rules.priors);
+        Some(Verdict::weigh(&self.evidence, &field, (anchor, fit), &rules.priors, &rules.settings).log_odds)
     }
 
     /// The share of the evidence in the box that an incident labelled `leaf` would account for.

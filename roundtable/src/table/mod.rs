@@ -2,16 +2,24 @@
 //! follows what it finds to the end.
 
 mod account;
+mod claim;
 mod ending;
 mod inference;
+mod inquiry;
+mod upheld;
 
 use std::collections::BTreeMap;
 
 use roundtable_ontology::{
-    Area, Bounds, Incident, Interval, LabelTree, Likelihoods, Metres, Name, NoData, Query, Received, RtData,
-    Span, TableId, Timestamp,
+    Area, Bounds, Incident, LabelTree, Likelihoods, Metres, Name, NoData, Query, Received, RtData, Span,
+    TableId, Timestamp,
 };
+use serde::{Deserialize, Serialize};
 
+pub(crate) use self::claim::Claim;
+pub use self::inquiry::Inquiry;
+use self::upheld::Upheld;
+pub(crate) use self::upheld::obey;
 use crate::evidence::{Evidence, end_of};
 use crate::verdict::Verdict;
 use crate::{Priors, Settings};
@@ -31,20 +39,12 @@ pub(crate) struct Rules {
     pub(crate) settings: Settings,
 }
 
-/// What an announced incident accounts for. Other tables may use only what is left over, so that they neither
-/// announce it again nor are drawn into it.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Claim {
-    pub(crate) by: TableId,
-    pub(crate) bounds: Bounds,
-    pub(crate) interval: Interval,
-    pub(crate) leaf: usize,
-}
-
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Table {
     pub(crate) id: TableId,
     opened_at: Timestamp,
+    /// The box around what it was opened on.
+    subject: Bounds,
     /// The log odds of its anomaly alone, which rank the table until it has searched.
     first_odds: f64,
     evidence: Evidence,
@@ -53,7 +53,7 @@ pub(crate) struct Table {
     /// Reports to search from afresh.
     restarts: Vec<usize>,
     /// Whether a person asked for this table. It then has no anomaly, and searches from the strongest answer.
-    requested: bool,
+    pub(crate) requested: bool,
     /// Where and from when the agents are asked.
     pub(crate) region: Bounds,
     pub(crate) since: Timestamp,
@@ -79,6 +79,10 @@ pub(crate) struct Table {
     pub(crate) published: Option<Incident>,
     /// The incident as it stood when its history was last shortened.
     forgotten: Option<Incident>,
+    /// Set while its incident rests on more than the evidence that it holds.
+    upheld: Option<Upheld>,
+    /// Until when it waits for people whom it has asked, if it has announced nothing.
+    pub(crate) waits_until: Timestamp,
 }
 
 impl Table {
@@ -90,6 +94,7 @@ impl Table {
         let length = interval.end().map_or(Span::ZERO, |end| end - interval.start());
         let look_back = rules.settings.look_back.max(length * LOOK_BACK_STEPS);
         let mut table = Self::new(id, region, interval.start() - look_back, now, rules);
+        table.subject = *area.bounds();
         table.earliest = table.since - look_back * LOOK_BACK_STEPS;
         table.take_anomaly(anomaly, rules);
         table.first_odds = table.odds_from(0, rules);
@@ -105,13 +110,14 @@ impl Table {
         rules: &Rules,
     ) -> Self {
         let region = area.bounds().padded(rules.settings.margin_m * FIRST_MARGIN);
-        Self { requested: true, ..Self::new(id, region, start, now, rules) }
+        Self { requested: true, subject: *area.bounds(), ..Self::new(id, region, start, now, rules) }
     }
 
     fn new(id: TableId, region: Bounds, since: Timestamp, now: Timestamp, rules: &Rules) -> Self {
         Self {
             id,
             opened_at: now,
+            subject: region,
             first_odds: 0.0,
             evidence: Evidence::new((region.centre(), since), rules.labels.leaves().len()),
             anchor: None,
@@ -132,6 +138,16 @@ impl Table {
             heard_until: now,
             published: None,
             forgotten: None,
+            upheld: None,
+            waits_until: Timestamp::MIN,
+        }
+    }
+
+    /// Makes it fit for use after it was deserialised, or the rules have changed. It then searches again.
+    pub(crate) fn restore(&mut self, rules: &Rules, have_changed: bool) {
+        self.evidence.restore(&rules.labels, &rules.settings);
+        if have_changed {
+            self.news += self.load();
         }
     }
 
@@ -150,8 +166,28 @@ impl Table {
         self.evidence.version_of(report).is_some()
     }
 
-    /// Takes in an answer, and returns its number.
-    pub(crate) fn take(&mut self, mut report: Received, rules: &Rules) -> usize {
+    /// Whether an answer is one that it has had, or has no use for.
+    pub(crate) fn can_do_without(&self, answer: &Received) -> bool {
+        let RtData { generated_at, table, area, .. } = &answer.data;
+        let is_had = |held: &RtData| {
+            held.generated_at > *generated_at || (held.generated_at == *generated_at && held.table == *table)
+        };
+        self.is_out_of_bounds(area) || self.evidence.version_of(answer).is_some_and(is_had)
+    }
+
+    /// Takes in an answer to its query.
+    pub(crate) fn take_answer(&mut self, answer: Received, rules: &Rules) {
+        if let Some(number) = self.take(answer, rules) {
+            // It may have held the same report as an anomaly. From now on it knows it for a repeat.
+            self.evidence.reports[number].data.table = Some(self.id.clone());
+        }
+    }
+
+    /// Takes in a report, and returns its number, unless it is from where the table may not look.
+    pub(crate) fn take(&mut self, mut report: Received, rules: &Rules) -> Option<usize> {
+        if self.is_out_of_bounds(&report.data.area) {
+            return None;
+        }
         if !self.region.intersects(report.data.area.bounds())
             && let Some(held) = self.evidence.version_of(&report).filter(|held| held.area != report.data.area)
         {
@@ -161,14 +197,16 @@ impl Table {
             report.data = RtData { generated_at, likelihoods, ..held.clone() };
         }
         self.news += 1;
-        self.evidence.add(report, &rules.labels, &rules.settings)
+        Some(self.evidence.add(report, &rules.labels, &rules.settings))
     }
 
     /// Takes in an anomaly. Until the table has announced something, it may lead the search elsewhere.
     pub(crate) fn take_anomaly(&mut self, anomaly: Received, rules: &Rules) {
-        let number = self.take(anomaly, rules);
+        let Some(number) = self.take(anomaly, rules) else { return };
         if self.published.is_none() {
             self.restarts.push(number);
+        } else {
+            self.note_sign(number, rules);
         }
     }
 
@@ -200,6 +238,7 @@ impl Table {
             self.region = self.region.union(&wanted);
         } else if self.published.is_some()
             && !self.requested
+            && self.upheld.is_none()
             && self.load() != self.load_at_cut
             && self.region.area_km2() > OVERSIZED * wanted.area_km2()
         {
@@ -215,9 +254,9 @@ impl Table {
 
     /// The probability that there is an incident; zero for a box that is too small to count.
     pub(crate) fn confidence(&self) -> f64 {
-        let now =
-            self.verdict.as_ref().filter(|verdict| verdict.substantial).map_or(0.0, Verdict::confidence);
-        self.forgotten.as_ref().map_or(now, |then| now.max(then.confidence))
+        let own = self.finding().filter(|verdict| verdict.substantial).map_or(0.0, Verdict::confidence);
+        let vouched = self.published.iter().filter(|_| self.upheld.is_some());
+        vouched.chain(&self.forgotten).map(|then| then.confidence).fold(own, f64::max)
     }
 
     /// Orders tables from the least worth keeping to the most.
@@ -234,20 +273,8 @@ impl Table {
     }
 
     fn start(&self, verdict: &Verdict) -> Timestamp {
-        self.forgotten.as_ref().map_or(verdict.start, |then| then.interval.start())
-    }
-
-    /// What the incident accounts for, once it is announced.
-    pub(crate) fn claim(&self, end: Option<Timestamp>) -> Option<Claim> {
-        let (incident, verdict) = (self.published.as_ref()?, self.verdict.as_ref()?);
-        let start = incident.interval.start() - verdict.step;
-        let interval = end.map_or(Interval::since(start), |end| Interval::between(start, end));
-        Some(Claim {
-            by: self.id.clone(),
-            bounds: incident.bounds.padded(verdict.grain * 0.5),
-            interval,
-            leaf: verdict.leaf,
-        })
+        let own = self.forgotten.as_ref().map_or(verdict.start, |then| then.interval.start());
+        self.annexed().map_or(own, |(_, start)| own.min(start))
     }
 
     /// Takes over another table's reports and question. The search may go on from either's anchor.
@@ -259,7 +286,7 @@ impl Table {
         for (number, report) in other.evidence.reports.into_iter().enumerate() {
             if end_of(&report.data) > self.since {
                 let taken = self.take(report, rules);
-                self.restarts.extend((may_lead && other.anchor == Some(number)).then_some(taken));
+                self.restarts.extend(taken.filter(|_| may_lead && other.anchor == Some(number)));
             }
         }
     }

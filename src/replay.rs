@@ -108,8 +108,8 @@ pub(crate) fn replay_into(deployment: &Deployment, out: &Path) -> anyhow::Result
         cells: &coverage,
         zone: &zone,
     };
-    save(out, "incidents.geojson", |file| write::incidents_geojson(file, &incidents))?;
-    save(out, "situations.geojson", |file| write::situations_geojson(file, &situations))?;
+    save(out, "incidents.geojson", |file| write::incidents_geojson(file, &incidents, false))?;
+    save(out, "situations.geojson", |file| write::situations_geojson(file, &situations, false))?;
     save(out, "summary.json", |file| write::summary_json(file, &summary, &incidents, &situations))?;
     let page = save(out, "report.html", |file| write::report_html(file, &report))?;
 

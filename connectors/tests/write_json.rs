@@ -10,7 +10,7 @@ use write_support::{at, bounds, incident};
 
 fn text(incidents: &[Incident]) -> String {
     let mut out = Vec::new();
-    incidents_geojson(&mut out, incidents).unwrap();
+    incidents_geojson(&mut out, incidents, false).unwrap();
     String::from_utf8(out).unwrap()
 }
 
@@ -151,6 +151,6 @@ fn the_summary_counts_incidents_and_names_the_ends_of_periods() {
 
 #[test]
 fn a_full_disk_is_an_error() {
-    assert!(incidents_geojson(&mut [0; 8][..], &[]).is_err());
+    assert!(incidents_geojson(&mut [0; 8][..], &[], false).is_err());
     assert!(summary_json(&mut [0; 8][..], &Summary::default(), &[], &[]).is_err());
 }

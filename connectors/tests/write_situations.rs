@@ -30,7 +30,7 @@ fn situation(status: SituationStatus) -> Situation {
 #[test]
 fn a_feature_has_all_that_is_known() {
     let mut out = Vec::new();
-    situations_geojson(&mut out, &[situation(SituationStatus::Active)]).unwrap();
+    situations_geojson(&mut out, &[situation(SituationStatus::Active)], false).unwrap();
     let mut feature = serde_json::from_slice::<Value>(&out).unwrap()["features"][0].take();
     assert_eq!(feature["geometry"]["type"], "Polygon");
     assert_eq!(feature["properties"]["projected"].take()["type"], "Polygon");

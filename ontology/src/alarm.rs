@@ -18,6 +18,10 @@ pub struct Alarm {
     pub headline: String,
     /// The label of its gravest incident, or `source_fault`.
     pub label: Name,
+    /// Whose field it is.
+    pub category: Category,
+    /// What the policy tells people to do.
+    pub instruction: Option<String>,
     /// How bad it is.
     pub severity: Severity,
     /// How soon to act.
@@ -40,12 +44,22 @@ pub struct Alarm {
     pub sites: Vec<Name>,
     /// Whether it calls for a person. Otherwise it is only shown.
     pub pages: bool,
+    /// Why it does not.
+    pub quiet: Option<Quiet>,
+    /// The notice that keeps it quiet.
+    pub notice: Option<Name>,
+    /// How often it was sent again since it last called for a person.
+    pub repeats: u32,
     /// Who has seen it. A worsening takes this away.
     pub acknowledged: Option<Signed>,
     /// Who is dealing with it.
     pub assigned_to: Option<Name>,
-    /// Who released it to the public. Until then it is restricted.
+    /// Who released it to the public. Until then it is restricted. A worsening or another label takes this away.
     pub approved: Option<Signed>,
+    /// Whether the public was ever told of it, and so must learn of its end.
+    pub published: bool,
+    /// Who closed it or gave the all-clear, unless the machine did.
+    pub ended: Option<Signed>,
     /// The alarm that goes on in its place.
     pub merged_into: Option<Name>,
     /// Whether it is part of an exercise.
@@ -54,6 +68,11 @@ pub struct Alarm {
     pub raised_at: Timestamp,
     /// The time of this revision.
     pub updated_at: Timestamp,
+}
+
+impl Alarm {
+    /// The label of an alarm about a source.
+    pub const SOURCE_FAULT: &str = "source_fault";
 }
 
 /// Where an alarm stands.
@@ -66,7 +85,7 @@ pub enum AlarmStatus {
     Subsided,
     /// The all-clear was given.
     Cleared,
-    /// A person has closed it without an all-clear.
+    /// It was closed without an all-clear.
     Closed,
     /// It was not real.
     Withdrawn,
@@ -79,6 +98,53 @@ impl AlarmStatus {
     pub fn is_open(self) -> bool {
         matches!(self, Self::Active | Self::Subsided)
     }
+}
+
+/// Why an alarm pages nobody.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Quiet {
+    /// The policy only shows its kind.
+    Policy,
+    /// It is a planned event.
+    Planned,
+    /// Road works explain it.
+    RoadWorks,
+    /// A mute covers it.
+    Muted,
+    /// It is no longer open.
+    Over,
+}
+
+/// CAP's category.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Category {
+    /// Earthquakes and landslides.
+    Geo,
+    /// Weather and floods.
+    Met,
+    /// General emergencies and public safety.
+    Safety,
+    /// Police and military matters.
+    Security,
+    /// Rescue and recovery.
+    Rescue,
+    /// Fires.
+    Fire,
+    /// Medicine and public health.
+    Health,
+    /// Pollution.
+    Env,
+    /// Public and private transport.
+    Transport,
+    /// Utilities and networks.
+    Infra,
+    /// Chemical, biological, radiological, nuclear or explosive threats.
+    Cbrne,
+    /// Anything else.
+    Other,
 }
 
 /// CAP's severity, from the least to the most.

@@ -23,8 +23,8 @@ mod time;
 
 pub use action::{Action, Refusal};
 pub use alarm::{
-    Alarm, AlarmChange, AlarmEvent, AlarmStatus, AlarmStep, Certainty, Notice, NoticeKind, NoticeTerms,
-    Severity, Signed, SourceFault, Urgency,
+    Alarm, AlarmChange, AlarmEvent, AlarmStatus, AlarmStep, Category, Certainty, Notice, NoticeKind,
+    NoticeTerms, Quiet, Severity, Signed, SourceFault, Urgency,
 };
 pub use allen::IntervalRelation;
 pub use area::{Area, AreaError, AreaRelation, Bounds, BoundsIndex, Metres, Point, Shape};

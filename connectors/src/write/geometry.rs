@@ -4,6 +4,7 @@
 use std::f64::consts::TAU;
 
 use roundtable_ontology::{Area, Metres, Point, Shape};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::rounded;
@@ -17,7 +18,8 @@ const DECIMALS: i32 = 6;
 type Position = [f64; 2];
 type Ring = Vec<Position>;
 
-#[derive(Serialize)]
+/// A GeoJSON geometry.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "type")]
 pub(super) enum Geometry {
     MultiPoint {
@@ -36,6 +38,10 @@ pub(super) enum Geometry {
 }
 
 impl Geometry {
+    pub(super) fn of_one(area: &Area) -> Option<Self> {
+        Self::of(std::slice::from_ref(area))
+    }
+
     /// One geometry for all the areas, unless there are none.
     pub(super) fn of(areas: &[Area]) -> Option<Self> {
         let (mut points, mut polygons) = (Vec::new(), Vec::new());
@@ -67,7 +73,7 @@ fn circle(centre: Point, radius: Metres) -> Vec<Point> {
 }
 
 /// The polygon, or its parts on either side of the antimeridian.
-fn cut(rings: &[Vec<Point>]) -> Vec<Vec<Ring>> {
+pub(super) fn cut(rings: &[Vec<Point>]) -> Vec<Vec<Ring>> {
     let near = rings.iter().flatten().next().map_or(0.0, |corner| corner.lon());
     let rings: Vec<Ring> = rings.iter().map(|ring| unwrapped(ring, near)).collect();
     let part = |turn: f64| {
@@ -126,6 +132,6 @@ fn wound(mut ring: Ring, anticlockwise: bool) -> Ring {
     ring.into_iter().map(round).collect()
 }
 
-fn round(position: Position) -> Position {
+pub(super) fn round(position: Position) -> Position {
     position.map(|degrees| rounded(degrees, DECIMALS))
 }

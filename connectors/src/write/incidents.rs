@@ -1,65 +1,120 @@
-//! `incidents.geojson`: every incident that was announced, in its last state.
+//! Incidents as GeoJSON.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use roundtable_ontology::{Incident, NoData, SourceEvidence, Stance, Status};
-use serde_json::{Map, Value, json};
+use roundtable_ontology::{Incident, Name, NoData, SourceEvidence, Stance, Status, TableId, Timestamp};
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use super::feature::{self, Tag};
 use super::geometry::Geometry;
-use super::{PROBABILITY_DECIMALS, feature_collection, rounded};
+use super::{PROBABILITY_DECIMALS, rounded};
 
 const WEIGHT_DECIMALS: i32 = 2;
 
+/// An incident as a GeoJSON feature. The geometry is its box.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct IncidentFeature {
+    r#type: Tag,
+    id: TableId,
+    properties: IncidentProperties,
+    geometry: Option<Geometry>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+struct IncidentProperties {
+    /// Stable for the incident's life.
+    id: TableId,
+    /// The most precise label that the evidence bears.
+    label: Name,
+    /// The probability, 0 to 1, that it is real.
+    confidence: f64,
+    /// Since when.
+    start: Timestamp,
+    /// Null while it lasts.
+    end: Option<Timestamp>,
+    /// Its first announcement, which is never revised.
+    detected_at: Timestamp,
+    label_at_detection: Name,
+    confidence_at_detection: f64,
+    /// The event time of this revision.
+    updated_at: Timestamp,
+    #[schemars(extend("enum" = ["active", "ended", "merged", "withdrawn"]))]
+    status: &'static str,
+    /// The incident that goes on in its place.
+    merged_into: Option<TableId>,
+    /// The agents whose evidence supports it.
+    sources: Vec<Name>,
+    /// Leaf labels with their probabilities, given that it is real; likeliest first.
+    #[serde(serialize_with = "feature::object")]
+    #[schemars(with = "BTreeMap<String, f64>")]
+    label_shares: Vec<(Name, f64)>,
+    /// What each source had to say.
+    #[serde(serialize_with = "feature::object")]
+    #[schemars(with = "BTreeMap<String, Testimony>")]
+    evidence: Vec<(Name, Testimony)>,
+    /// The affected places.
+    footprint: Option<Geometry>,
+}
+
+/// One source's evidence in short.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+struct Testimony {
+    #[schemars(extend("enum" = ["supports", "contradicts", "neutral", "silent"]))]
+    stance: &'static str,
+    #[schemars(extend("enum" = ["learning", "not_covered", "no_readings", null]))]
+    why_silent: Option<&'static str>,
+    /// The log odds that the source adds; negative if it speaks against the incident.
+    weight: f64,
+    reports_for: u32,
+    reports_against: u32,
+}
+
 /// Writes a FeatureCollection in the order given, one feature a line.
-pub fn incidents_geojson(out: impl Write, incidents: &[Incident]) -> io::Result<()> {
-    feature_collection(out, incidents.iter().map(feature))
+pub fn incidents_geojson(out: impl Write, incidents: &[Incident], exercise: bool) -> io::Result<()> {
+    feature::collection(out, incidents.iter().map(incident_feature), exercise)
 }
 
-fn feature(incident: &Incident) -> Value {
+/// The incident as files, lists and events show it.
+pub fn incident_feature(incident: &Incident) -> IncidentFeature {
     let probability = |value| rounded(value, PROBABILITY_DECIMALS);
-    let successor = match &incident.status {
-        Status::Merged(successor) => Some(successor.as_str()),
-        _ => None,
-    };
-    let shares =
-        incident.label_shares.iter().map(|(label, share)| (label.to_string(), json!(probability(*share))));
-    let evidence = incident.evidence.iter().map(|source| (source.source.to_string(), evidence(source)));
-    json!({
-        "type": "Feature",
-        "id": incident.id.as_str(),
-        "properties": {
-            "id": incident.id.as_str(),
-            "label": incident.label,
-            "confidence": probability(incident.confidence),
-            "start": incident.interval.start(),
-            "end": incident.interval.end(),
-            "detected_at": incident.detection.at,
-            "label_at_detection": incident.detection.label,
-            "confidence_at_detection": probability(incident.detection.confidence),
-            "updated_at": incident.updated_at,
-            "status": incident.status.name(),
-            "merged_into": successor,
-            "sources": incident.sources().collect::<Vec<_>>(),
-            "label_shares": shares.collect::<Map<_, _>>(),
-            "evidence": evidence.collect::<Map<_, _>>(),
-            "footprint": Geometry::of(&incident.footprint),
+    let shares = incident.label_shares.iter().map(|(label, share)| (label.clone(), probability(*share)));
+    let properties = IncidentProperties {
+        id: incident.id.clone(),
+        label: incident.label.clone(),
+        confidence: probability(incident.confidence),
+        start: incident.interval.start(),
+        end: incident.interval.end(),
+        detected_at: incident.detection.at,
+        label_at_detection: incident.detection.label.clone(),
+        confidence_at_detection: probability(incident.detection.confidence),
+        updated_at: incident.updated_at,
+        status: incident.status.name(),
+        merged_into: match &incident.status {
+            Status::Merged(successor) => Some(successor.clone()),
+            _ => None,
         },
-        "geometry": Geometry::of(&[incident.bounds.into()]),
-    })
+        sources: incident.sources().cloned().collect(),
+        label_shares: shares.collect(),
+        evidence: incident.evidence.iter().map(|it| (it.source.clone(), testimony(it))).collect(),
+        footprint: Geometry::of(&incident.footprint),
+    };
+    let geometry = Geometry::of_one(&incident.bounds.into());
+    IncidentFeature { r#type: Tag::Feature, id: incident.id.clone(), properties, geometry }
 }
 
-fn evidence(source: &SourceEvidence) -> Value {
-    let why_silent = match source.stance {
-        Stance::Silent(NoData::Learning) => Some("learning"),
-        Stance::Silent(NoData::NotCovered) => Some("not_covered"),
-        Stance::Silent(_) => Some("no_readings"),
-        _ => None,
-    };
-    json!({
-        "stance": source.stance.name(),
-        "why_silent": why_silent,
-        "weight": rounded(source.weight, WEIGHT_DECIMALS),
-        "reports_for": source.reports_for,
-        "reports_against": source.reports_against,
-    })
+fn testimony(source: &SourceEvidence) -> Testimony {
+    Testimony {
+        stance: source.stance.name(),
+        why_silent: match source.stance {
+            Stance::Silent(NoData::Learning) => Some("learning"),
+            Stance::Silent(NoData::NotCovered) => Some("not_covered"),
+            Stance::Silent(_) => Some("no_readings"),
+            _ => None,
+        },
+        weight: rounded(source.weight, WEIGHT_DECIMALS),
+        reports_for: source.reports_for,
+        reports_against: source.reports_against,
+    }
 }

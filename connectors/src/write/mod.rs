@@ -1,33 +1,25 @@
-//! The files that a replay leaves behind. `docs/outputs.md` describes them.
+//! What Roundtable announces, in the forms in which others read it. `docs/outputs.md` describes them.
 //!
 //! Nothing here reads a clock, so the same input gives the same bytes.
 
+mod alarms;
+pub mod cap;
+mod feature;
 mod geometry;
 mod html;
 mod incidents;
+mod record;
 mod situations;
 mod summary;
 
-use std::io::{self, BufWriter, Write};
-
+pub use alarms::{AlarmFeature, alarm_feature, alarms_geojson};
 pub use html::{Report, report_html};
-pub use incidents::incidents_geojson;
-pub use situations::situations_geojson;
+pub use incidents::{IncidentFeature, incident_feature, incidents_geojson};
+pub use record::record_json;
+pub use situations::{SituationFeature, situation_feature, situations_geojson};
 pub use summary::{Problem, SourceSummary, Summary, summary_json};
 
 const PROBABILITY_DECIMALS: i32 = 4;
-
-/// Writes one feature a line, so that `grep` and `diff` work on the file.
-fn feature_collection(out: impl Write, features: impl Iterator<Item = serde_json::Value>) -> io::Result<()> {
-    let mut out = BufWriter::new(out);
-    out.write_all(br#"{"type":"FeatureCollection","features":["#)?;
-    for (position, feature) in features.enumerate() {
-        out.write_all(if position == 0 { b"\n" } else { b",\n" })?;
-        serde_json::to_writer(&mut out, &feature)?;
-    }
-    out.write_all(b"\n]}\n")?;
-    out.flush()
-}
 
 /// The value with so many decimals, and never a negative zero.
 fn rounded(value: f64, decimals: i32) -> f64 {

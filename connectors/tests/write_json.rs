@@ -51,6 +51,8 @@ fn a_feature_holds_the_incident_and_its_evidence() {
                 "posts": evidence("contradicts", None, -0.5),
             },
             "footprint": null,
+            "drawn_area": null,
+            "decisions": [],
         },
         "geometry": {
             "type": "Polygon",

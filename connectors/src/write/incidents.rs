@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use roundtable_ontology::{Incident, Name, NoData, SourceEvidence, Stance, Status, TableId, Timestamp};
+use roundtable_ontology::{
+    Incident, Name, NoData, Ruling, SourceEvidence, Stance, Status, TableId, Timestamp,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -56,6 +58,10 @@ struct IncidentProperties {
     evidence: Vec<(Name, Testimony)>,
     /// The affected places.
     footprint: Option<Geometry>,
+    /// Where it is, if an expert has drawn that.
+    drawn_area: Option<Geometry>,
+    /// What experts have decided about it, oldest first.
+    decisions: Vec<Ruling>,
 }
 
 /// One source's evidence in short.
@@ -99,6 +105,8 @@ pub fn incident_feature(incident: &Incident) -> IncidentFeature {
         label_shares: shares.collect(),
         evidence: incident.evidence.iter().map(|it| (it.source.clone(), testimony(it))).collect(),
         footprint: Geometry::of(&incident.footprint),
+        drawn_area: incident.drawn_area.as_ref().and_then(Geometry::of_one),
+        decisions: incident.decisions.clone(),
     };
     let geometry = Geometry::of_one(&incident.bounds.into());
     IncidentFeature { r#type: Tag::Feature, id: incident.id.clone(), properties, geometry }

@@ -7,6 +7,7 @@ mod latest;
 mod link;
 mod replay;
 mod service;
+mod station;
 mod store;
 
 pub use clock::wall_clock;
@@ -14,4 +15,5 @@ pub use error::ServiceError;
 pub use link::Link;
 pub use replay::{Position, Replayed, replay};
 pub use service::{Coverage, Overview, Reach, Service, SourceHealth};
+pub use station::Station;
 pub use store::{AuditEntry, AuditFilter, Filter, Page, Since, Store, Stored, backup};

@@ -11,8 +11,8 @@ use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
 use super::{Reach, Service};
-use crate::ServiceError;
 use crate::store::SOURCES;
+use crate::{ServiceError, Station};
 
 /// How long a station waits before it connects again.
 const RECONNECT: Duration = Duration::from_millis(250);
@@ -92,31 +92,4 @@ impl Service {
         };
         stations.get(name).map(|(station, _)| station.clone()).ok_or_else(unknown)
     }
-}
-
-// Stands in until crate::Station has landed; whoever lands that deletes this.
-#[derive(Clone)]
-pub(super) struct Station;
-impl Station {
-    fn start(
-        _: &roundtable_config::Source,
-        _: Arc<Deployment>,
-        _: &std::path::Path,
-    ) -> Result<Self, ServiceError> {
-        Ok(Self)
-    }
-    async fn observe(&self, _: Vec<Observation>, _: Option<Timestamp>) -> Result<(), ServiceError> {
-        Ok(())
-    }
-    async fn attach(
-        &self,
-        _: crate::Link<roundtable_connectors::protocol::Up, roundtable_connectors::protocol::Down>,
-    ) {
-        std::future::pending().await
-    }
-    fn reconfigure(&self, _: Arc<Deployment>) {}
-    async fn erase(&self) -> Result<(), ServiceError> {
-        Ok(())
-    }
-    async fn stop(&self) {}
 }

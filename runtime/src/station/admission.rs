@@ -1,0 +1,77 @@
+//! What is let into a station's log.
+
+use roundtable_connectors::read;
+use roundtable_ontology::{Observation, Refusal, Span, Timestamp};
+
+use super::disk::Batch;
+use super::timeline::Timeline;
+use super::{Charter, Receipt};
+use crate::{ServiceError, wall_clock};
+
+/// A batch is read back whole, so it is small: about a tenth of a second of the heaviest feed.
+const BATCH_RECORDS: usize = 8192;
+/// The most records that may wait for their time: about a gigabyte on disk.
+const MAX_BACKLOG: usize = 10_000_000;
+/// A record may be dated this far ahead of the machine's clock, since its sender's may be a little fast.
+const CLOCK_SKEW: Span = Span::minutes(10);
+/// Under the data clock, a record that lies this far beyond all others probably has a wrong date.
+const MAX_LEAP: Span = Span::days(32);
+
+/// Records as they were handed over.
+pub(super) struct Delivery {
+    pub(super) observations: Vec<Observation>,
+    pub(super) complete_until: Option<Timestamp>,
+    pub(super) receipt: Receipt,
+}
+
+/// Sorts a delivery into batches, less the records from the future. `queued` records are ahead of it.
+pub(super) fn admit(
+    mut records: Vec<Observation>,
+    complete_until: Option<Timestamp>,
+    queued: usize,
+    timeline: &Timeline,
+    charter: &Charter,
+) -> Result<Vec<Batch>, ServiceError> {
+    let (name, waiting) = (&charter.source.name, timeline.backlog() + queued);
+    if !charter.follows_the_wall() && !charter.source.play.is_empty() {
+        let reason = format!(
+            "`{name}` takes its time from the recording that it plays, so nothing can be pushed to it"
+        );
+        return Err(Refusal::Conflict(reason).into());
+    } else if waiting > 0 && waiting + records.len() > MAX_BACKLOG {
+        return Err(ServiceError::Busy(format!("{waiting} records of `{name}` are waiting for their time")));
+    }
+
+    read::sort(&mut records);
+    let promised = complete_until.filter(|_| !charter.follows_the_wall()).unwrap_or(Timestamp::MIN);
+    let present = wall_clock() + CLOCK_SKEW;
+    let sound = match charter.follows_the_wall() {
+        true => records.partition_point(|record| record.time() <= present),
+        false => before_leap(&records, timeline.ledger.complete.max(promised), present),
+    };
+    let strays = records.len() - sound;
+    if let Some(first) = records.get(sound).map(Observation::time) {
+        tracing::warn!(count = strays, %first, "records from the future are set aside; check the feed's clock and time zone");
+    }
+    records.truncate(sound);
+
+    let complete = records.last().map_or(promised, |newest| newest.time().max(promised));
+    let batch = |records| Batch { id: 0, at: timeline.ledger.now, complete, strays: 0, records };
+    let mut records = records.into_iter();
+    let mut next_part = || records.by_ref().take(BATCH_RECORDS).collect::<Vec<_>>();
+    let first = Batch { strays: strays as u64, ..batch(next_part()) };
+    let rest = std::iter::repeat_with(next_part).take_while(|part| !part.is_empty()).map(batch);
+    Ok([first].into_iter().chain(rest).collect())
+}
+
+/// How many of the records come before any leap that cannot be believed. One can if most of the delivery lies
+/// beyond it and it does not lead into the future: then the feed has paused.
+fn before_leap(records: &[Observation], known: Timestamp, present: Timestamp) -> usize {
+    let mut reached = known;
+    let is_unlikely = |(index, record): (usize, &Observation)| {
+        let (from, to) = (reached, record.time());
+        reached = from.max(to);
+        from > Timestamp::MIN && to - from > MAX_LEAP && (2 * index >= records.len() || to > present)
+    };
+    records.iter().enumerate().position(is_unlikely).unwrap_or(records.len())
+}

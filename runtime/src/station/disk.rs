@@ -1,0 +1,199 @@
+//! A station's file: its log of raw records, and its snapshot. The [spool](super::spool) lies there too.
+
+use std::path::Path;
+
+use roundtable_ontology::{Observation, Timestamp};
+use rusqlite::{Connection, params};
+
+use super::timeline::Ledger;
+use crate::ServiceError;
+use crate::store::database;
+
+const FORMATS: &[&str] = &[include_str!("format-1.sql")];
+const PART_BYTES: usize = 8 << 20;
+
+/// Records that came together, or a part of them.
+#[derive(Debug)]
+pub(super) struct Batch {
+    /// Its place in the log, once it has one.
+    pub(super) id: i64,
+    /// The station's time when it came. Recovery takes it in at the same time again.
+    pub(super) at: Timestamp,
+    /// Up to when the feed is complete with it.
+    pub(super) complete: Timestamp,
+    /// How many records of its delivery were refused for their date.
+    pub(super) strays: u64,
+    /// In time order.
+    pub(super) records: Vec<Observation>,
+}
+
+pub(super) struct Disk(pub(super) Connection);
+
+impl Disk {
+    pub(super) fn open(path: &Path) -> Result<Self, ServiceError> {
+        let connection = database::open(path, FORMATS)?;
+        // Raw records that are deleted must not linger in free pages.
+        connection.pragma_update(None, "secure_delete", true)?;
+        if !connection.query_row("SELECT EXISTS (SELECT * FROM station)", [], |row| row.get(0))? {
+            // SQLite's generator is ChaCha20, seeded by the operating system.
+            connection.execute(
+                "INSERT INTO station (stream, key) SELECT lower(hex(randomblob(12))), randomblob(32)
+                 WHERE NOT EXISTS (SELECT * FROM station)",
+                [],
+            )?;
+        }
+        Ok(Self(connection))
+    }
+
+    pub(super) fn key(&self) -> Result<Vec<u8>, ServiceError> {
+        Ok(self.0.query_row("SELECT key FROM station", [], |row| row.get(0))?)
+    }
+
+    /// Stores all of the batches or none, and gives them their ids.
+    pub(super) fn append(&mut self, batches: &mut [Batch]) -> Result<(), ServiceError> {
+        let transaction = self.0.transaction()?;
+        for batch in batches {
+            let records = postcard::to_stdvec(&batch.records).map_err(damaged)?;
+            let newest = batch.records.last().map_or(Timestamp::MIN, Observation::time);
+            let row = params![
+                batch.at.millis(),
+                batch.complete.millis(),
+                batch.strays as i64,
+                newest.millis(),
+                records
+            ];
+            let insert = "INSERT INTO log (at, complete, strays, newest, records) VALUES (?, ?, ?, ?, ?)";
+            batch.id = transaction.prepare_cached(insert)?.insert(row)?;
+        }
+        Ok(transaction.commit()?)
+    }
+
+    pub(super) fn batch_ids(&self) -> Result<Vec<i64>, ServiceError> {
+        let mut select = self.0.prepare("SELECT id FROM log ORDER BY id")?;
+        Ok(select.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    pub(super) fn batch(&self, id: i64) -> Result<Batch, ServiceError> {
+        let mut select =
+            self.0.prepare_cached("SELECT at, complete, strays, records FROM log WHERE id = ?")?;
+        let (at, complete, strays, records): (i64, i64, i64, Vec<u8>) =
+            select.query_row([id], |row| row.try_into())?;
+        let (at, complete) = (Timestamp::from_millis(at), Timestamp::from_millis(complete));
+        Ok(Batch {
+            id,
+            at,
+            complete,
+            strays: strays as u64,
+            records: postcard::from_bytes(&records).map_err(damaged)?,
+        })
+    }
+
+    /// The snapshot, unless this is the station's first start.
+    pub(super) fn snapshot(&self) -> Result<Option<(Ledger, Vec<u8>)>, ServiceError> {
+        let ledger: Option<String> = self.0.query_row("SELECT ledger FROM station", [], |row| row.get(0))?;
+        let Some(ledger) = ledger else { return Ok(None) };
+        let (mut bytes, mut select) =
+            (Vec::new(), self.0.prepare("SELECT bytes FROM snapshot ORDER BY part")?);
+        for part in select.query_map([], |row| row.get::<_, Vec<u8>>(0))? {
+            bytes.extend(part?);
+        }
+        Ok(Some((serde_json::from_str(&ledger).map_err(damaged)?, bytes)))
+    }
+
+    /// Replaces the snapshot, and deletes each batch whose records are all from before `keep_from`.
+    pub(super) fn save(
+        &mut self,
+        ledger: &Ledger,
+        snapshot: &[u8],
+        keep_from: Timestamp,
+    ) -> Result<(), ServiceError> {
+        let transaction = self.0.transaction()?;
+        // Deleting comes first, so that a full disk has room for what replaces it.
+        transaction.execute("DELETE FROM log WHERE newest < ?", [keep_from.millis()])?;
+        transaction.execute("DELETE FROM snapshot", [])?;
+        for part in snapshot.chunks(PART_BYTES) {
+            transaction.execute("INSERT INTO snapshot (bytes) VALUES (?)", [part])?;
+        }
+        transaction
+            .execute("UPDATE station SET ledger = ?", [serde_json::to_string(ledger).map_err(damaged)?])?;
+        Ok(transaction.commit()?)
+    }
+
+    pub(super) fn clear_log(&self) -> Result<usize, ServiceError> {
+        Ok(self.0.execute("DELETE FROM log", [])?)
+    }
+
+    /// Gives free pages back, and empties the write-ahead log, which still holds what was deleted.
+    pub(super) fn scrub(&self) -> Result<(), ServiceError> {
+        let mut vacuum = self.0.prepare("PRAGMA incremental_vacuum")?;
+        vacuum.query_map([], |_| Ok(()))?.try_for_each(|page| page)?;
+        match self.0.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+            false => Ok(()),
+            true => Err(ServiceError::Busy("another program is reading the agent's file".to_owned())),
+        }
+    }
+}
+
+fn damaged(error: impl std::fmt::Display) -> ServiceError {
+    ServiceError::Unavailable(format!("the agent's file is damaged: {error}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use roundtable_ontology::{Metres, Point, Position, Post, Reading};
+
+    use super::*;
+
+    fn batch(records: Vec<Observation>) -> Batch {
+        Batch { id: 0, at: Timestamp::MIN, complete: Timestamp::MIN, strays: 0, records }
+    }
+
+    fn reading() -> Observation {
+        Observation::Reading(Reading { time: Timestamp::from_millis(1), sensor: "s".into(), value: 0.0 })
+    }
+
+    /// Postcard names no fields, so a change to an observation needs a new format.
+    #[test]
+    fn records_are_stored_as_in_format_1() {
+        let (time, point) = (Timestamp::from_millis(1), Point::wrapping(0.0, 0.0));
+        let position = Position {
+            time,
+            vehicle: "v".into(),
+            line: Some("l".into()),
+            point,
+            delay_s: None,
+            speed_mps: None,
+        };
+        let post = Post {
+            time,
+            id: "i".into(),
+            author: "a".into(),
+            text: "t".into(),
+            point: None,
+            radius: Metres(0.0),
+        };
+        let stored =
+            postcard::to_stdvec(&vec![reading(), Observation::Position(position), Observation::Post(post)]);
+        let parts: [&[u8]; 6] = [
+            b"\x03\0\x02\x01s",
+            &[0; 8],
+            b"\x01\x02\x01v\x01\x01l",
+            &[0; 18],
+            b"\x02\x02\x01i\x01a\x01t",
+            &[0; 9],
+        ];
+        assert_eq!(stored.unwrap(), parts.concat());
+    }
+
+    #[test]
+    fn a_full_disk_takes_nothing_of_a_delivery() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut disk = Disk::open(&folder.path().join("a.db")).unwrap();
+        disk.0.pragma_update(None, "max_page_count", 20).unwrap();
+        let refusal = disk.append(&mut [batch(vec![reading()]), batch(vec![reading(); 20_000])]).unwrap_err();
+        assert!(matches!(refusal, ServiceError::Unavailable(cause) if cause.contains("the disk is full")));
+        disk.append(&mut [batch(vec![reading(); 2])]).unwrap();
+        assert_eq!(disk.batch_ids().unwrap(), [1]);
+        assert_eq!(disk.batch(1).unwrap().records.len(), 2);
+    }
+}

@@ -1,0 +1,295 @@
+//! A station at work. After any error its state may be ahead of its disk, and it must be opened again.
+
+use std::time::{Duration, Instant};
+
+use roundtable_connectors::protocol::{Down, Up, Vitals};
+use roundtable_isa::Agent;
+use roundtable_ontology::{Downward, Span, Timestamp};
+use tokio::sync::mpsc::Sender;
+use tokio::sync::oneshot;
+
+use super::admission::{self, Delivery};
+use super::disk::Disk;
+use super::play::Play;
+use super::session::{Session, Stage};
+use super::spool::Spool;
+use super::timeline::Timeline;
+use super::{Charter, recovery};
+use crate::{ServiceError, wall_clock};
+
+/// After working for this long it looks into its mailbox.
+const TURN: Duration = Duration::from_millis(50);
+/// A snapshot is taken this often, which bounds recovery and how long raw records are kept. A large one is taken
+/// more rarely, so that it costs no more than a thirtieth of the time.
+const SNAPSHOT_EVERY: Duration = Duration::from_secs(300);
+const SNAPSHOT_SPACING: u32 = 30;
+
+pub(super) struct Keeper {
+    charter: Charter,
+    disk: Disk,
+    spool: Spool,
+    timeline: Timeline,
+    session: Option<Session>,
+    was_welcomed: bool,
+    last_delivery: Option<Timestamp>,
+    next_snapshot: Instant,
+    /// How many records the snapshot knows of, and how many of them were waiting.
+    saved: Option<(u64, usize)>,
+    /// Whether the last delivery could not be stored.
+    is_refusing: bool,
+}
+
+impl Keeper {
+    pub(super) fn open(charter: Charter, with_log: bool) -> Result<Self, ServiceError> {
+        let mut disk = Disk::open(&charter.file)?;
+        if !with_log {
+            let batches = disk.clear_log()?;
+            tracing::error!(
+                batches,
+                "the agent keeps failing, so the records since its snapshot are dropped"
+            );
+        }
+        let (min_area, min_count) = charter.limits();
+        let (spool, raised) = Spool::open(&mut disk, min_area, min_count)?;
+        let timeline = recovery::recover(&charter, &mut disk, raised)?;
+        let mut keeper = Self {
+            charter,
+            disk,
+            spool,
+            timeline,
+            session: None,
+            was_welcomed: false,
+            last_delivery: None,
+            next_snapshot: Instant::now() + SNAPSHOT_EVERY,
+            saved: None,
+            is_refusing: false,
+        };
+        keeper.publish()?;
+        Ok(keeper)
+    }
+
+    pub(super) fn attach(&mut self, number: u64, send: Sender<Vec<Up>>, held: oneshot::Sender<()>) {
+        let hello = Up::Hello {
+            stream: Some(self.spool.stream.clone()),
+            kind: Some(self.charter.source.kind.name().into()),
+        };
+        self.session = Some(Session::new(number, send, held, hello));
+        self.timeline.agent.drop_queries();
+    }
+
+    pub(super) fn detach(&mut self, number: u64) {
+        if self.session.take_if(|session| session.number == number).is_some() {
+            self.timeline.agent.drop_queries();
+        }
+    }
+
+    pub(super) fn hear(&mut self, number: u64, messages: Vec<Down>) -> Result<(), ServiceError> {
+        let Some(session) = self.session.as_mut().filter(|session| session.number == number) else {
+            return Ok(());
+        };
+        for message in messages {
+            match message {
+                Down::Welcome { acked, round, .. } => {
+                    session.welcome(self.spool.after(
+                        &mut self.disk,
+                        acked,
+                        &self.charter.deployment.knowledge().labels,
+                    )?);
+                    self.timeline.agent.drop_queries();
+                    (self.timeline.round, self.was_welcomed) = (round, true);
+                }
+                Down::Query(query) => session.questions.push_back(Downward::Query(query)),
+                Down::Cancel(table) => session.questions.push_back(Downward::Cancel(table)),
+                Down::Pace(time) => session.pace = time,
+                Down::Ack(seq) => self.spool.acknowledge(seq),
+                Down::Fault(reason) => tracing::warn!(reason, "the service could not use a message"),
+            }
+        }
+        Ok(())
+    }
+
+    /// Stores deliveries in one commit, and answers each. If that fails nothing has changed.
+    pub(super) fn take(&mut self, deliveries: Vec<Delivery>) -> Result<(), ServiceError> {
+        let (mut batches, mut receipts, mut queued) = (Vec::new(), Vec::new(), 0);
+        for Delivery { observations, complete_until, receipt } in deliveries {
+            let count = observations.len();
+            match admission::admit(observations, complete_until, queued, &self.timeline, &self.charter) {
+                Ok(admitted) => {
+                    queued += count;
+                    batches.extend(admitted);
+                    receipts.push(receipt);
+                }
+                Err(refusal) => drop(receipt.send(Err(refusal))),
+            }
+        }
+        if batches.is_empty() {
+            return Ok(());
+        }
+        let stored = self.disk.append(&mut batches);
+        receipts.into_iter().for_each(|receipt| drop(receipt.send(stored.clone())));
+        match (&stored, std::mem::replace(&mut self.is_refusing, stored.is_err())) {
+            (Err(error), false) => tracing::error!(%error, "records are refused until they can be stored"),
+            (Ok(()), true) => tracing::info!("records can be stored again"),
+            _ => {}
+        }
+        if stored.is_ok() {
+            batches.into_iter().for_each(|batch| self.timeline.take(batch));
+            let ledger = &self.timeline.ledger;
+            self.last_delivery =
+                if self.charter.follows_the_wall() { Some(wall_clock()) } else { ledger.newest_record };
+        }
+        self.publish()
+    }
+
+    /// Works for a while, and says whether there is more to do.
+    pub(super) fn work(&mut self) -> Result<bool, ServiceError> {
+        // It goes no faster than the service reads.
+        if !self.flush() {
+            return Ok(true);
+        }
+        self.answer(Stage::Serving);
+        let (goal, until) = (self.goal(), Instant::now() + TURN);
+        let mut is_there = false;
+        while !is_there && Instant::now() < until {
+            is_there = !self.timeline.step(goal, &self.disk)?;
+        }
+        if is_there {
+            self.answer(Stage::CatchingUp);
+        }
+        self.publish()?;
+        self.tell_state();
+        let is_sent = self.flush();
+        if Instant::now() >= self.next_snapshot {
+            self.save();
+        }
+        Ok(!is_there || !is_sent)
+    }
+
+    /// Takes a snapshot, if anything has come since the last. Without one the log only grows longer.
+    pub(super) fn save(&mut self) {
+        let (began, state) = (Instant::now(), Some((self.timeline.ledger.records, self.timeline.backlog())));
+        if state != self.saved {
+            match self.store(self.timeline.ledger.now) {
+                Ok(()) => self.saved = state,
+                Err(error) => tracing::error!(%error, "the snapshot cannot be stored"),
+            }
+            let withheld = self.timeline.agent.health().withheld;
+            if withheld > 0 {
+                tracing::info!(withheld, "reports have been withheld so far, for resting on too few");
+            }
+        }
+        self.next_snapshot = Instant::now() + SNAPSHOT_EVERY.max(began.elapsed() * SNAPSHOT_SPACING);
+    }
+
+    pub(super) fn reconfigure(&mut self, charter: Charter) -> Result<(), ServiceError> {
+        // The log must never be repeated under other knowledge than it was first read with.
+        self.store(self.timeline.ledger.now)?;
+        let mut agent = charter.agent(&self.disk)?;
+        agent
+            .restore(&self.timeline.agent.snapshot())
+            .map_err(|error| ServiceError::Unavailable(error.to_string()))?;
+        if charter.source.play != self.charter.source.play {
+            self.timeline.play = Play::open(&charter, self.timeline.ledger.played_until);
+        }
+        self.charter = charter;
+        self.replace(agent);
+        Ok(())
+    }
+
+    pub(super) fn erase(&mut self) -> Result<(), ServiceError> {
+        let mut agent = self.charter.agent(&self.disk)?;
+        agent.advance(self.timeline.ledger.now);
+        self.replace(agent);
+        self.timeline.clear_backlog();
+        self.disk.clear_log()?;
+        self.store(Timestamp::MAX)?;
+        self.disk.scrub()
+    }
+
+    /// Puts another agent in place. It takes over the standing queries, whose answers so far have been sent.
+    fn replace(&mut self, mut agent: Box<dyn Agent>) {
+        self.session.iter().flat_map(Session::standing).for_each(|query| agent.handle(&query));
+        while agent.poll_message().is_some() {}
+        self.timeline.agent = agent;
+    }
+
+    fn store(&mut self, keep_from: Timestamp) -> Result<(), ServiceError> {
+        self.disk.save(&self.timeline.ledger, &self.timeline.agent.snapshot(), keep_from)?;
+        self.spool.sweep(&self.disk)
+    }
+
+    /// Up to when no more records are to be expected.
+    fn complete(&self) -> Timestamp {
+        match self.charter.follows_the_wall() {
+            true => self.charter.present(),
+            false if self.charter.source.play.is_empty() => self.timeline.ledger.complete,
+            false => Timestamp::MAX,
+        }
+    }
+
+    /// How far it may go now. Under the data clock waiting loses nothing, but an outage is to be as in real life.
+    fn goal(&self) -> Timestamp {
+        match &self.session {
+            Some(session) => session.pace.min(self.complete()),
+            None if self.charter.follows_the_wall() || (self.charter.is_remote && self.was_welcomed) => {
+                self.complete()
+            }
+            None => Timestamp::MIN,
+        }
+    }
+
+    fn answer(&mut self, at: Stage) {
+        if let Some(session) = self.session.as_mut().filter(|session| session.stage == at) {
+            session.stage = Stage::Serving;
+            session.answer(&mut self.timeline);
+        }
+    }
+
+    /// Spools the new anomalies, and only then queues all that the agent has said.
+    fn publish(&mut self) -> Result<(), ServiceError> {
+        let (mut said, labels) =
+            (std::mem::take(&mut self.timeline.said), &self.charter.deployment.knowledge().labels);
+        self.spool.add(&mut self.disk, &mut said, self.timeline.mark(), labels)?;
+        if let Some(session) = self.session.as_mut().filter(|session| session.stage != Stage::Greeting) {
+            session.unsent.extend(said);
+        }
+        Ok(())
+    }
+
+    fn tell_state(&mut self) {
+        let complete = self.complete();
+        let Some(session) = self.session.as_mut().filter(|session| session.stage != Stage::Greeting) else {
+            return;
+        };
+        let Timeline { agent, ledger, .. } = &self.timeline;
+        if session.wants_vitals(ledger.newest_record) {
+            // To the second, a time would tell whose post or position it was.
+            let grain = if self.charter.is_remote { Span::minutes(1) } else { Span::from_millis(1) };
+            let health = agent.health();
+            let vitals = Vitals {
+                newest_record: ledger.newest_record.map(|time| time.ceil(grain)),
+                last_delivery: self.last_delivery.map(|time| time.ceil(grain)),
+                stale_after: self.charter.source.stale_after.or(health.stale_after),
+                records: ledger.records,
+                set_aside: ledger.strays + health.set_aside.values().sum::<u64>(),
+                backlog: self.timeline.backlog() as u64,
+                learning: health.ready_at.is_none(),
+                coverage: None,
+            };
+            session.tell_vitals(vitals, health.coverage, ledger.newest_record);
+        }
+        let idle_until = self.timeline.next_round().map_or(complete, |end| end.min(complete)).max(ledger.now);
+        let has_ended = idle_until == Timestamp::MAX && session.pace == Timestamp::MAX;
+        session.tell_progress(if has_ended { Timestamp::MAX } else { ledger.now }, idle_until);
+    }
+
+    /// Sends what it can, and says whether nothing is left.
+    fn flush(&mut self) -> bool {
+        if let Some(session) =
+            self.session.as_mut().and_then(|session| (!session.flush()).then_some(session.number))
+        {
+            self.detach(session);
+        }
+        self.session.as_ref().is_none_or(|session| session.unsent.is_empty())
+    }
+}

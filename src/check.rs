@@ -17,6 +17,11 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let deployment = Deployment::load(Some(&args.deployment), Additions::default())?;
     warn::of_settings(&deployment);
+    // The service's secrets need not be where its settings are checked, so this is no fault.
+    let webhooks = deployment.webhooks().iter().filter_map(|webhook| webhook.credentials().err());
+    for cause in webhooks.chain(deployment.heartbeat().and_then(|heartbeat| heartbeat.address().err())) {
+        warn::warn(&format!("`serve` would not start here; {cause}"));
+    }
     let mut out = io::stdout().lock();
     let (sources, sensors) = (deployment.sources().len(), deployment.sensors().len());
     writeln!(out, "{} is sound. Sources: {sources}. Sensors: {sensors}.", args.deployment.display())?;

@@ -24,7 +24,13 @@ pub(crate) fn print_table(
         out,
         "{}{}",
         summary.name.replace(char::is_control, " "),
-        if summary.simulated { " (simulated data)" } else { "" }
+        if summary.simulated {
+            " (simulated data)"
+        } else if summary.exercise {
+            " (exercise)"
+        } else {
+            ""
+        }
     )?;
     if let Some((from, to)) = summary.period {
         write!(out, ", {} to {}, {}", local(from), local(to), summary.timezone)?;

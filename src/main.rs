@@ -1,5 +1,6 @@
 //! The command line: arguments in, calls out.
 
+mod alarm_files;
 mod backup;
 mod check;
 mod closing;

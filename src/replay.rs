@@ -13,14 +13,14 @@ use roundtable_connectors::write::{self, Report};
 use roundtable_ontology::Span;
 use roundtable_runtime::Replayed;
 
-use crate::{closing, warn};
+use crate::{alarm_files, closing, warn};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A deployment file. The flags below add to it, or do without it
     #[arg(value_name = "DEPLOYMENT.toml")]
     deployment: Option<PathBuf>,
-    /// The folder for incidents.geojson, situations.geojson, summary.json and report.html; it is created if need be
+    /// The folder for the incidents, situations, alarms, summary and report; it is created if need be
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     #[command(flatten)]
@@ -97,7 +97,7 @@ pub(crate) fn replay_into(deployment: &Deployment, out: &Path) -> anyhow::Result
     }
     warn::of_settings(deployment);
     fs::create_dir_all(out).with_context(|| format!("cannot create the folder {}", out.display()))?;
-    let Replayed { incidents, situations, summary, coverage, .. } = replay_with_bar(deployment)?;
+    let Replayed { incidents, situations, alarms, summary, coverage, .. } = replay_with_bar(deployment)?;
 
     let zone = deployment.zone().cloned().unwrap_or(TimeZone::UTC);
     let report = Report {
@@ -108,8 +108,11 @@ pub(crate) fn replay_into(deployment: &Deployment, out: &Path) -> anyhow::Result
         cells: &coverage,
         zone: &zone,
     };
-    save(out, "incidents.geojson", |file| write::incidents_geojson(file, &incidents, false))?;
-    save(out, "situations.geojson", |file| write::situations_geojson(file, &situations, false))?;
+    save(out, "incidents.geojson", |file| write::incidents_geojson(file, &incidents, summary.exercise))?;
+    save(out, "situations.geojson", |file| write::situations_geojson(file, &situations, summary.exercise))?;
+    let last: Vec<_> = alarms.iter().filter_map(|revisions| Some(revisions.last()?.alarm.clone())).collect();
+    save(out, "alarms.geojson", |file| write::alarms_geojson(file, &last, summary.exercise))?;
+    alarm_files::write(&out.join("alarms"), &alarms, deployment.cap_sender())?;
     save(out, "summary.json", |file| write::summary_json(file, &summary, &incidents, &situations))?;
     let page = save(out, "report.html", |file| write::report_html(file, &report))?;
 
@@ -139,7 +142,7 @@ fn replay_with_bar(deployment: &Deployment) -> anyhow::Result<Replayed> {
 }
 
 /// Writes beside the file and then renames, so that a failure leaves an earlier result whole.
-fn save(
+pub(crate) fn save(
     dir: &Path,
     name: &str,
     write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,

@@ -69,6 +69,11 @@ impl Program {
         &self.0.atlas.labels
     }
 
+    /// The names of its rules.
+    pub fn rule_names(&self) -> impl Iterator<Item = &str> {
+        self.0.plan.rules.iter().map(|rule| rule.name.as_str())
+    }
+
     /// The zones that its rules can speak of.
     pub fn zones(&self) -> &[Zone] {
         &self.0.atlas.zones

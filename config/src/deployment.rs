@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 
 use roundtable_connectors::read::{self, FileSummary, Loaded, Order, ReadError, Recording};
+use roundtable_connectors::write::cap::Sender;
 use roundtable_engine::{Core, Setup};
 use roundtable_isa::{Agent, Calendar, Knowledge, Signature};
 use roundtable_ontology::{Name, Observation, Sensor, Span};
@@ -16,6 +17,7 @@ use crate::http::HttpSettings;
 use crate::plan::{Given, Plan};
 use crate::remote::RemoteSettings;
 use crate::rules::Rules;
+use crate::webhooks::{Heartbeat, Webhook};
 use crate::{Additions, ServiceSettings, Source, SourceKind, labels, signatures, words};
 
 /// A sound deployment.
@@ -28,6 +30,9 @@ pub struct Deployment {
     sources: Vec<Source>,
     knowledge: Arc<Knowledge>,
     setup: Setup,
+    cap_sender: Sender,
+    webhooks: Vec<Webhook>,
+    heartbeat: Option<Heartbeat>,
     absent_labels: Vec<Name>,
     service: ServiceSettings,
     remote: RemoteSettings,
@@ -59,6 +64,8 @@ impl Deployment {
         let lexicon = words::load(&documents, &labels, faults);
         let rules =
             Rules::load(plan.default_rules.unwrap_or(true), &plan.rules, &plan.zones, &labels, faults);
+        let alarms = plan.alarms.load(&labels, rules.as_ref().map(|rules| &rules.program), faults);
+        let (webhooks, heartbeat) = plan.calls.load(&labels, faults);
         let sensors = read_all(&plan.sensors, read::sensors, faults);
         let holidays = read_all(&plan.holidays, read::holidays, faults);
 
@@ -82,6 +89,9 @@ impl Deployment {
         }
         let Rules { program, absent_labels } = rules?;
         let mut setup = Setup::new(labels.clone(), program);
+        let cap_sender;
+        (setup.alarms, cap_sender) = alarms?;
+        setup.alarms.exercise |= plan.simulated;
         if plan.priors.unwrap_or(true) {
             setup.priors = priors;
         }
@@ -93,6 +103,9 @@ impl Deployment {
             http: plan.http,
             sources: plan.sources.into_iter().map(|(source, _)| source).collect(),
             setup,
+            cap_sender,
+            webhooks,
+            heartbeat,
             absent_labels,
             service: plan.service,
             remote: plan.remote,
@@ -116,6 +129,26 @@ impl Deployment {
     /// Whether its data is simulated, which every output then says.
     pub fn is_simulated(&self) -> bool {
         self.simulated
+    }
+
+    /// Whether it is in an exercise or its data is simulated, which every output then says.
+    pub fn is_exercise(&self) -> bool {
+        self.setup.alarms.exercise
+    }
+
+    /// Who issues its CAP messages.
+    pub fn cap_sender(&self) -> &Sender {
+        &self.cap_sender
+    }
+
+    /// The receivers of its signed messages.
+    pub fn webhooks(&self) -> &[Webhook] {
+        &self.webhooks
+    }
+
+    /// The monitor that it calls while it is ready.
+    pub fn heartbeat(&self) -> Option<&Heartbeat> {
+        self.heartbeat.as_ref()
     }
 
     /// Its time zone, if one was given. Without one, daily rhythms follow UTC.

@@ -57,14 +57,18 @@ pub(crate) fn resolve(
     document: &Document,
     faults: &mut Vec<Fault>,
 ) -> Option<LabelId> {
-    let error = match labels.id(name.get_ref()) {
-        Ok(label) => return Some(label),
-        Err(_) if document.shipped => return None,
-        Err(error @ LabelError::Unknown { closest: None, .. }) => {
+    let found = find(name.get_ref(), labels);
+    faults
+        .extend(found.as_ref().err().filter(|_| !document.shipped).map(|it| document.fault(name.span(), it)));
+    found.ok()
+}
+
+/// The label of that name, or else the fault with its remedy.
+pub(crate) fn find(name: &str, labels: &LabelTree) -> Result<LabelId, String> {
+    labels.id(name).map_err(|error| match error {
+        LabelError::Unknown { closest: None, .. } => {
             format!("{error}; add it to the label tree, or use a label that is in it")
         }
-        Err(error) => error.to_string(),
-    };
-    faults.push(document.fault(name.span(), error));
-    None
+        _ => error.to_string(),
+    })
 }

@@ -2,6 +2,7 @@
 //!
 //! Loading does not stop at a fault. It returns all of them, each with its file, its line and a remedy.
 
+mod alarms;
 mod deployment;
 mod document;
 mod fault;
@@ -13,6 +14,7 @@ mod rules;
 mod secret;
 mod service;
 mod signatures;
+mod webhooks;
 mod wording;
 mod words;
 
@@ -25,3 +27,4 @@ pub use remote::RemoteSettings;
 pub use rules::load_rules;
 pub use secret::{Secret, SecretSource};
 pub use service::{Clock, ServiceSettings};
+pub use webhooks::{Heartbeat, Webhook};

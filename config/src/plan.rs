@@ -9,11 +9,13 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::ServiceSettings;
+use crate::alarms::{AlarmsPlan, AlarmsSection};
 use crate::document::Document;
 use crate::fault::{Fault, Place};
 use crate::http::HttpSettings;
 use crate::remote::RemoteSettings;
 use crate::secret::SecretSource;
+use crate::webhooks::{CallsPlan, HeartbeatSection, WebhookSection};
 
 /// What a source measures, and so which agent watches it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -108,6 +110,8 @@ pub(crate) struct Plan {
     pub(crate) signatures: Vec<Given<PathBuf>>,
     pub(crate) words: Vec<Given<PathBuf>>,
     pub(crate) rules: Vec<Given<PathBuf>>,
+    pub(crate) alarms: AlarmsPlan,
+    pub(crate) calls: CallsPlan,
     pub(crate) default_rules: Option<bool>,
     pub(crate) zones: Vec<Given<PathBuf>>,
     pub(crate) priors: Option<bool>,
@@ -135,6 +139,9 @@ struct File {
     signatures: Vec<Spanned<PathBuf>>,
     words: Vec<Spanned<PathBuf>>,
     rules: Vec<Spanned<PathBuf>>,
+    alarms: AlarmsSection,
+    webhook: Vec<WebhookSection>,
+    heartbeat: Option<HeartbeatSection>,
     default_rules: Option<bool>,
     zones: Vec<Spanned<PathBuf>>,
     priors: Option<bool>,
@@ -202,6 +209,8 @@ impl Plan {
         faults.extend(unsound.map(|round| document.fault(round.span(), "`round` must be from 1s to 1h")));
 
         let mut plan = Self {
+            alarms: file.alarms.plan(file.name.as_deref(), folder, &document, faults),
+            calls: CallsPlan::of(file.webhook, file.heartbeat, folder, &document, faults),
             name: file.name,
             simulated: file.simulated,
             timezone: file.timezone.map(|zone| (zone.get_ref().clone(), Some(document.place(zone.span())))),

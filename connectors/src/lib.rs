@@ -4,4 +4,5 @@ pub mod datasets;
 pub mod protocol;
 pub mod read;
 pub mod rtdata;
+pub mod webhook;
 pub mod write;

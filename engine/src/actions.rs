@@ -23,10 +23,10 @@ impl Core {
                 people.answer(manager, &escalation, decision, signed, now)?.as_str().into()
             }
             Action::Handle { alarm, seen, step } => {
-                alarms.handle(&alarm, seen, step, signed, terms).map(|()| alarm)?
+                alarms.handle(&alarm, seen, step, signed).map(|()| alarm)?
             }
             Action::PostNotice { terms: notice } => alarms.post_notice(notice, signed, terms)?,
-            Action::LiftNotice { notice } => alarms.lift_notice(&notice, signed, terms).map(|()| notice)?,
+            Action::LiftNotice { notice } => alarms.lift_notice(&notice, signed).map(|()| notice)?,
             Action::Enrol { citizen, home } => people.enrol(citizen.clone(), home).map(|()| citizen)?,
             Action::Dismiss { citizen } => people.dismiss(&citizen).map(|()| citizen)?,
             Action::Reply { question, reply } => {

@@ -28,7 +28,7 @@ use roundtable_ontology::{
 };
 
 use crate::agents::Agents;
-pub use crate::alarms::AlarmPolicy;
+pub use crate::alarms::{AlarmPolicy, LabelPolicy, Sites, SituationPolicy};
 use crate::alarms::{Alarms, Terms};
 pub use crate::people::ExitPolicy;
 use crate::people::People;

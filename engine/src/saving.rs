@@ -119,7 +119,7 @@ impl Core {
         incidents().for_each(|event| core.manager.resume(event, core.closed));
         core.situations = Situations::resume(core.setup.rules.clone(), latest, core.closed);
         core.people = People::resume(latest);
-        core.alarms = Alarms::resume(latest, core.setup.terms());
+        core.alarms = Alarms::resume(latest, core.clock, core.setup.terms());
         let changes = std::iter::from_fn(|| core.situations.poll()).collect();
         core.announce(changes);
         core.collect_messages();
@@ -146,6 +146,8 @@ impl Core {
         if !changes.is_empty() {
             self.announce(changes);
         }
+        self.alarms.review(self.clock, self.setup.terms());
+        self.records.extend(std::iter::from_fn(|| self.alarms.poll()));
     }
 }
 

@@ -23,6 +23,18 @@ impl<Id: Ord, T> Latest<Id, T> {
         }
     }
 
+    /// The state of a thing, which starts as the default.
+    pub(crate) fn state(&mut self, id: Id) -> &mut T
+    where
+        T: Default,
+    {
+        let position = *self.positions.entry(id).or_insert(self.states.len());
+        if position == self.states.len() {
+            self.states.push(T::default());
+        }
+        &mut self.states[position]
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.states.len()
     }

@@ -9,7 +9,9 @@ use roundtable_connectors::read::{FileSummary, Order, ReadError};
 use roundtable_connectors::write::{Problem, SourceSummary, Summary};
 use roundtable_engine::Core;
 use roundtable_isa::{Agent, Health};
-use roundtable_ontology::{Area, Incident, Name, Record, Shape, Situation, Span, TableId, Timestamp};
+use roundtable_ontology::{
+    AlarmEvent, Area, Incident, Name, Record, Shape, Situation, Span, TableId, Timestamp,
+};
 
 use crate::feed::Feed;
 use crate::latest::Latest;
@@ -36,6 +38,8 @@ pub struct Replayed {
     pub incidents: Vec<Incident>,
     /// Every situation that was opened, in its last state, in the order of opening.
     pub situations: Vec<Situation>,
+    /// The revisions of every alarm, in the order in which the alarms were raised.
+    pub alarms: Vec<Vec<AlarmEvent>>,
     /// What was read and done.
     pub summary: Summary,
     /// The cells on which agents reported, which stand in for a base map. Where there are vehicles it is only
@@ -72,6 +76,7 @@ fn run(
         let mut core = deployment.core();
         let mut incidents = Latest::<TableId, Incident>::default();
         let mut situations = Latest::<Name, Situation>::default();
+        let mut alarms = Latest::<Name, Vec<AlarmEvent>>::default();
         let first = first_record(&mut seats)?;
         let mut now = Timestamp::MIN;
 
@@ -88,6 +93,7 @@ fn run(
                 match record {
                     Record::Incident(event) => incidents.set(event.incident.id.clone(), event.incident),
                     Record::Situation(event) => situations.set(event.situation.id.clone(), event.situation),
+                    Record::Alarm(event) => alarms.state(event.alarm.id.clone()).push(event),
                     _ => {}
                 }
             }
@@ -111,6 +117,7 @@ fn run(
         let summary = Summary {
             name: deployment.name().to_owned(),
             simulated: deployment.is_simulated(),
+            exercise: deployment.is_exercise(),
             timezone: deployment.zone().and_then(|zone| zone.iana_name()).unwrap_or("UTC").to_owned(),
             period: first.map(|first| (first, now)),
             sources,
@@ -118,7 +125,13 @@ fn run(
             rules: core.rule_tally().counts().map(|(name, count)| (name.to_owned(), count)).into(),
         };
         let coverage = if roads.is_empty() { cells } else { roads };
-        Ok(Replayed { incidents: incidents.into_vec(), situations: situations.into_vec(), summary, coverage })
+        Ok(Replayed {
+            incidents: incidents.into_vec(),
+            situations: situations.into_vec(),
+            alarms: alarms.into_vec(),
+            summary,
+            coverage,
+        })
     })
 }
 

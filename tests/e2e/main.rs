@@ -3,6 +3,7 @@
 // A helper that fails should fail its test, just as the test itself would.
 #![allow(clippy::unwrap_used)]
 
+mod alarms;
 mod bad_input;
 mod check;
 mod cities;

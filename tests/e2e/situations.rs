@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::alarms::messages;
 use crate::folder::{Folder, assert_mentions};
 use crate::town::{PLACE, town};
 
@@ -25,6 +26,12 @@ fn a_simulated_flood_and_the_jams_beside_it_are_one_situation() {
     assert_eq!(labels, ["flood", "congestion", "congestion"]);
     assert_eq!(flood["opened_at"], members[1]["detected_at"]);
     assert_eq!((&flood["status"], &flood["end"]), (&json!("ended"), &members[0]["end"]));
+
+    let alarms = folder.properties("out/alarms.geojson");
+    let is_flood = |alarm: &&Value| alarm["situations"].as_array().unwrap().contains(&flood["id"]);
+    let [alarm] = alarms.iter().filter(is_flood).collect::<Vec<_>>()[..] else { panic!("{alarms:#?}") };
+    assert_eq!([&alarm["headline"], &alarm["severity"]], ["Flood is cutting roads", "severe"]);
+    assert!(messages(&folder, "out").values().all(|xml| xml.contains("<status>Exercise<")));
 
     let summary = folder.json("out/summary.json");
     assert_eq!(summary["situations"]["total"], situations.len());

@@ -5,7 +5,7 @@ use crate::load;
 /// Loads files in which each faulty line ends in `#!` and words of its message, and expects just those faults.
 /// The files are saved as some editors do, with a byte order mark and CRLF.
 #[track_caller]
-fn assert_faults(files: &[(&str, &str)]) {
+pub(crate) fn assert_faults(files: &[(&str, &str)]) {
     let saved: Vec<_> =
         files.iter().map(|(_, text)| format!("\u{feff}{}", text.replace('\n', "\r\n"))).collect();
     let saved: Vec<_> = files.iter().zip(&saved).map(|(&(name, _), text)| (name, text.as_str())).collect();

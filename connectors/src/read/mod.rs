@@ -44,4 +44,4 @@ pub use progress::Progress;
 pub use recording::{Kind, Order, Recording};
 pub use sensors::sensors;
 pub use summary::{FileSummary, Loaded, Skipped};
-pub use zones::zones;
+pub use zones::{sites, zones};

@@ -13,6 +13,8 @@ pub struct Summary {
     pub name: String,
     /// Whether the data was made up, so that nobody takes its incidents for real ones.
     pub simulated: bool,
+    /// Whether its alarms are marked as an exercise, as those from simulated data are too.
+    pub exercise: bool,
     /// The IANA name of the deployment's time zone.
     pub timezone: String,
     /// The event time that the run covers, unless there was no record at all.

@@ -1,6 +1,7 @@
 //! How the core turns agents' messages into rounds.
 #![allow(clippy::unwrap_used)]
 
+mod alarms;
 mod order;
 mod situations;
 mod waiting;

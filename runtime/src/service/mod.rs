@@ -32,6 +32,7 @@ use self::actor::{CoreActor, Job, Stop};
 use self::hub::Hub;
 pub use self::overview::{Overview, Reach, SourceHealth};
 use self::stations::Stations;
+use crate::outbox::{Calls, Outbox, WebhookStatus};
 use crate::store::journal::Journal;
 use crate::{Link, ServiceError, Store, wall_clock};
 
@@ -54,6 +55,7 @@ struct Parts {
     waiting: Semaphore,
     lines: AtomicU64,
     stations: Stations,
+    outbox: Outbox,
     /// Held during a reload, so that there is one at a time.
     loader: Mutex<Loader>,
     link_key: aws_lc_rs::hmac::Key,
@@ -85,6 +87,7 @@ impl Service {
         load: impl Fn() -> Result<Deployment, Faults> + Send + Sync + 'static,
     ) -> Result<Self, ServiceError> {
         let deployment = Arc::new(load().map_err(|faults| Refusal::Invalid(faults.to_string()))?);
+        let calls = Calls::of(&deployment).map_err(Refusal::Invalid)?;
         let store = Store::open(data)?;
         let lock = lock(data)?;
         let link_key = signing::key(&Journal::open(&store)?)?;
@@ -104,11 +107,13 @@ impl Service {
             waiting: Semaphore::new(MAX_WAITING),
             lines: AtomicU64::new(0),
             stations: Stations::default(),
+            outbox: Outbox::new(),
             loader: Mutex::new(Arc::new(load)),
             link_key,
             data: data.to_owned(),
             lock,
         }));
+        service.0.outbox.follow(&service, calls).await?;
         let _ = first_account.changed().await;
         service.run_stations(&deployment).await?;
         Ok(service)
@@ -136,6 +141,12 @@ impl Service {
     /// The areas on which each agent reports.
     pub fn coverage(&self) -> Coverage {
         self.0.board.coverage.borrow().clone()
+    }
+
+    /// How each webhook is doing, by name.
+    pub fn webhooks(&self) -> Vec<WebhookStatus> {
+        let newest = *self.0.board.news.borrow();
+        self.0.outbox.statuses(newest)
     }
 
     /// Follows the number of the newest record on disk.
@@ -168,6 +179,7 @@ impl Service {
     /// Writes snapshots, so that the next start is quick, and lets go of the data folder.
     pub async fn stop(&self) {
         let _ = self.0.core.send(Stop).await;
+        self.0.outbox.stop();
         self.stop_stations().await;
         let _ = self.0.lock.unlock();
     }

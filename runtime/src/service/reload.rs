@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::Service;
 use crate::ServiceError;
+use crate::outbox::Calls;
 
 impl Service {
     /// Reads the deployment again, and goes on under it. If it is faulty, the old one keeps running.
@@ -17,9 +18,13 @@ impl Service {
         let loaded = tokio::task::spawn_blocking(move || load().map_err(|faults| faults.to_string())).await;
         let loaded = loaded.unwrap_or_else(|error| Err(error.to_string()));
         let checked = loaded.and_then(|new| needs_restart(&self.deployment(), &new).map_or(Ok(new), Err));
+        let checked = checked.and_then(|new| Ok((Calls::of(&new)?, new)));
         self.0.board.reload_fault.send_replace(checked.as_ref().err().cloned());
         match checked {
-            Ok(deployment) => self.switch(by, Arc::new(deployment), json!({})).await,
+            Ok((calls, deployment)) => {
+                self.switch(by, Arc::new(deployment), json!({})).await?;
+                self.0.outbox.follow(self, calls).await
+            }
             Err(faults) => {
                 tracing::error!(%faults, "reload refused; the settings from before keep running");
                 let _ = self.note(by, "reload_refused", "deployment".into(), json!({"faults": faults})).await;

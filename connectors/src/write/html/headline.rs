@@ -33,6 +33,8 @@ pub(super) fn header(page: &Page<'_>, name: Option<&str>) -> Markup {
             }
             @if summary.simulated {
                 p.notice { strong { "Simulated." } " The data is made up: none of this happened." }
+            } @else if summary.exercise {
+                p.notice { strong { "Exercise." } " Take no real action on this report." }
             }
             ul.figures {
                 @for (figure, caption) in figures { li { strong { (count(figure)) } " " (caption) } }

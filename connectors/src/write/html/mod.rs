@@ -98,7 +98,7 @@ impl<'a> Page<'a> {
                     title {
                         "Incident report"
                         @if let Some(name) = name { ": " (name) }
-                        @if self.summary.simulated { " (simulated)" }
+                        @if self.summary.simulated { " (simulated)" } @else if self.summary.exercise { " (exercise)" }
                     }
                     style { (PreEscaped(include_str!("style.css"))) }
                 }

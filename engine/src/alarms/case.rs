@@ -142,6 +142,16 @@ impl Case {
         self.fault.is_some() || self.members.iter().any(Member::is_active)
     }
 
+    /// The incidents that were real, and for which no other speaks. One that has merged into a table that is not
+    /// announced counts as ended: its alarm was not false.
+    pub(super) fn standing(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| match &member.status {
+            Status::Active | Status::Ended => true,
+            Status::Merged(heir) => self.members.iter().all(|other| other.id != *heir),
+            Status::Withdrawn => false,
+        })
+    }
+
     pub(super) fn member(&mut self, id: &TableId) -> Option<&mut Member> {
         self.members.iter_mut().find(|member| member.id == *id)
     }
@@ -181,11 +191,6 @@ impl Member {
 
     pub(super) fn is_active(&self) -> bool {
         self.status == Status::Active
-    }
-
-    /// Whether it was real, and no other incident speaks for it.
-    pub(super) fn counts(&self) -> bool {
-        matches!(self.status, Status::Active | Status::Ended)
     }
 }
 

@@ -95,10 +95,7 @@ impl Alarms {
         if self.owners.contains_key(heir) {
             return self.join(&[merged.clone(), heir.clone()], Bond::Duplicate, now, terms);
         }
-        // The heir is not announced. The alarm was not false, so it subsides, and goes on if the heir comes.
-        if let Some(member) = self.cases.get_mut(&id).and_then(|case| case.member(merged)) {
-            member.status = Status::Ended;
-        }
+        // If the heir is announced later, it continues this alarm.
         self.owners.insert(heir.clone(), id);
     }
 
@@ -193,15 +190,13 @@ impl Case {
             member.is_active() || incident.updated_at <= member.updated_at + terms.policy.continue_within
         };
         let reach = incident.bounds.padded(TOUCH);
-        self.members
-            .iter()
-            .any(|it| it.counts() && it.area.bounds().intersects(&reach) && is_recent(it) && fits(it))
+        self.standing().any(|it| it.area.bounds().intersects(&reach) && is_recent(it) && fits(it))
     }
 
     /// Takes out an adopted incident whose label no longer fits any of the others.
     fn take_stranger(&mut self, terms: Terms<'_>) -> Option<Member> {
         let is_stranger = |member: &Member| {
-            let mut others = self.members.iter().filter(|it| it.counts() && it.id != member.id).peekable();
+            let mut others = self.standing().filter(|it| it.id != member.id).peekable();
             others.peek().is_some() && others.all(|other| !terms.akin(&other.label, &member.label))
         };
         let position = self.members.iter().position(|it| it.adopted && it.is_active() && is_stranger(it))?;

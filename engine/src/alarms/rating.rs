@@ -44,7 +44,7 @@ impl Case {
         if self.alarm.faulty_source.is_some() {
             return Some(self.rate_fault(board, now, terms));
         }
-        let members: Vec<_> = self.members.iter().filter(|member| member.counts()).collect();
+        let members: Vec<_> = self.standing().collect();
         let mut grounds: Vec<_> = members.iter().map(|member| incident(member, board, terms)).collect();
         let rank = |&position: &usize| {
             let Ground { name, severity, calls, .. } = grounds[position];

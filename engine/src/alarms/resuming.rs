@@ -69,10 +69,7 @@ impl Alarms {
             let Some(case) = self.cases.get_mut(&id).filter(|_| !self.owners.contains_key(heir)) else {
                 continue;
             };
-            match incidents.get(heir) {
-                Some(heir) => case.members.push(Member::of(heir, false)),
-                None => case.member(&incident.id).into_iter().for_each(|it| it.status = Status::Ended),
-            }
+            case.members.extend(incidents.get(heir).map(|heir| Member::of(heir, false)));
             self.owners.insert(heir.clone(), id);
         }
     }

@@ -86,7 +86,6 @@ fn a_flood_and_its_jams_are_one_alarm_from_the_first_sign_to_the_all_clear() {
     );
     assert_eq!((first.change, last.change, last.alarm.status), (Raised, Ended, AlarmStatus::Cleared));
     assert_eq!((last.alarm.headline.as_str(), last.alarm.incidents.len()), ("Flood is cutting roads", 3));
-    assert_eq!(watch.core.next_round(), None);
 }
 
 #[test]

@@ -121,7 +121,7 @@ impl Worker {
         let (webhook, id) = (self.name.clone(), &letter.id);
         for attempts in 1.. {
             if is_dated && has_expired(&stored.record, wall_clock()) {
-                tracing::warn!(%webhook, id, "a question expired before its webhook could be reached");
+                tracing::error!(%webhook, id, "a question expired before its webhook could be reached");
                 break;
             }
             let target = self.target.borrow_and_update().clone();

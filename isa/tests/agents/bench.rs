@@ -31,7 +31,7 @@ impl Noise {
     }
 }
 
-fn knowledge(sensors: Vec<Sensor>, holidays: &[&str]) -> Knowledge {
+pub(crate) fn knowledge(sensors: Vec<Sensor>, holidays: &[&str]) -> Knowledge {
     let mut labels = LabelTree::default();
     let [_, _, _, _, flood, quake] = ["crowd", "outage", "snow", "jam", "flood", "quake"]
         .map(|name| labels.add(name, LabelId::INCIDENT).unwrap());
@@ -87,7 +87,11 @@ impl Bench {
             .iter()
             .enumerate()
             .map(|(n, &point)| Sensor { name: n.to_string().into(), area: Area::point(point) });
-        let knowledge = Arc::new(knowledge(sensors.collect(), holidays));
+        Self::knowing(build, knowledge(sensors.collect(), holidays))
+    }
+
+    pub(crate) fn knowing(build: fn(&Arc<Knowledge>) -> Box<dyn Agent>, knowledge: Knowledge) -> Self {
+        let knowledge = Arc::new(knowledge);
         Self { agent: build(&knowledge), knowledge, queries: 0 }
     }
 

@@ -4,6 +4,7 @@
 mod bench;
 mod counts;
 mod levels;
+mod live;
 mod posts;
 mod protocol;
 mod transit;

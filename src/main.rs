@@ -5,10 +5,15 @@ mod backup;
 mod check;
 mod closing;
 mod demo;
+mod logging;
 mod replay;
 mod rules;
 mod score;
+mod serve;
+mod signals;
 mod simulate;
+mod token;
+mod user;
 mod warn;
 
 use std::io::{self, Write};
@@ -31,6 +36,12 @@ enum Command {
     Demo(demo::Args),
     /// Run recorded files through the whole system, as fast as it goes
     Replay(replay::Args),
+    /// Run the live service
+    Serve(serve::Args),
+    /// Create, list or revoke bearer tokens
+    Token(token::Args),
+    /// Add, list or remove the users who log in
+    User(user::Args),
     /// List all faults of a deployment, each with its file, line and remedy
     Check(check::Args),
     /// Copy a service's data folder while it runs
@@ -59,6 +70,9 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Demo(args) => demo::run(args)?,
         Command::Replay(args) => replay::run(args)?,
         Command::Backup(args) => backup::run(args)?,
+        Command::Serve(args) => serve::run(args)?,
+        Command::Token(args) => token::run(args)?,
+        Command::User(args) => user::run(args)?,
         Command::Check(args) => check::run(args)?,
         Command::Rules(args) => return rules::run(args),
         Command::Simulate(args) => simulate::run(args)?,

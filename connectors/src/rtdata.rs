@@ -23,6 +23,7 @@ use roundtable_ontology::{
     Area, Interval, LabelError, LabelId, LabelTree, Likelihoods, Measurement, Name, RtData, TableId,
     TimeError, Timestamp,
 };
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -98,16 +99,28 @@ pub fn to_json(report: &RtData, labels: &LabelTree) -> String {
     json!(wire).to_string()
 }
 
+/// The JSON schema of what [`from_json`] reads.
+pub fn schema(generator: &mut SchemaGenerator) -> Schema {
+    generator.subschema_for::<Wire>()
+}
+
 type ByLabel = BTreeMap<Name, f64>;
 
-#[derive(Deserialize, Serialize)]
+/// An agent's report on one area and interval.
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(expecting = "a report, as an object")]
+#[schemars(rename = "RtData")]
 struct Wire {
+    /// A report with the same id and a later `generated_at` replaces this one.
     id: Name,
+    /// When it became known.
     generated_at: Timestamp,
+    /// The table that asked, or null for an anomaly.
     table: Option<Name>,
     interval: WireInterval,
+    #[schemars(with = "Area")]
     area: Value,
+    /// How likely the observation is under each label. Give either these or `log_likelihoods`.
     #[serde(skip_serializing_if = "Option::is_none")]
     likelihoods: Option<ByLabel>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -124,7 +137,7 @@ struct Wire {
     witnesses: Option<u32>,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(expecting = "an interval, as an object with `start` and `end`")]
 struct WireInterval {
     start: Timestamp,

@@ -21,3 +21,4 @@ pub use replay::{Position, Replayed, replay};
 pub use service::{Coverage, Overview, Reach, Service, SourceHealth};
 pub use station::Station;
 pub use store::{AuditEntry, AuditFilter, Filter, Page, Since, Store, Stored, backup};
+pub use store::{Credential, Identity, Role, Session, Token, User};

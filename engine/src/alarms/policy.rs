@@ -161,6 +161,11 @@ impl FromIterator<(Name, Area)> for Sites {
 }
 
 impl Sites {
+    /// All of them, in the order given.
+    pub fn iter(&self) -> impl Iterator<Item = (&Name, &Area)> {
+        self.sites.iter().map(|(name, area)| (name, area))
+    }
+
     /// The names of those that meet an area, sorted.
     pub fn within(&self, area: &Area) -> Vec<Name> {
         let Self { sites, index } = self;

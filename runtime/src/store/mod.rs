@@ -1,5 +1,6 @@
 //! The service's database: journal, snapshot, records, audit trail, accounts and outbox in one SQLite file.
 
+mod accounts;
 mod audit;
 mod backup;
 pub(crate) mod database;
@@ -13,6 +14,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rusqlite::Connection;
 
+pub use self::accounts::{Credential, Identity, Role, Session, Token, User};
 pub use self::audit::{AuditEntry, AuditFilter};
 pub use self::backup::backup;
 pub use self::records::{Filter, Page, Since, Stored};

@@ -1,0 +1,9 @@
+//! Tests of the live service, through the real binary. They are modules of one program, so that it is linked once.
+
+#![cfg(unix)]
+// A helper that fails should fail its test, just as the test itself would.
+#![allow(clippy::unwrap_used)]
+
+mod client;
+mod harness;
+mod operation;

@@ -66,6 +66,7 @@ impl Deployment {
             Rules::load(plan.default_rules.unwrap_or(true), &plan.rules, &plan.zones, &labels, faults);
         let alarms = plan.alarms.load(&labels, rules.as_ref().map(|rules| &rules.program), faults);
         let (webhooks, heartbeat) = plan.calls.load(&labels, faults);
+        let exits = crate::undecided::policy(&plan.undecided, &labels, faults);
         let sensors = read_all(&plan.sensors, read::sensors, faults);
         let holidays = read_all(&plan.holidays, read::holidays, faults);
 
@@ -92,6 +93,7 @@ impl Deployment {
         let cap_sender;
         (setup.alarms, cap_sender) = alarms?;
         setup.alarms.exercise |= plan.simulated;
+        setup.exits = exits;
         if plan.priors.unwrap_or(true) {
             setup.priors = priors;
         }

@@ -107,6 +107,15 @@ impl Document {
         Some(self.place(section.get_ref().get(key).unwrap_or(section).span()))
     }
 
+    /// The place of a key in one entry of a list of sections, or else of that entry.
+    pub(crate) fn place_in(&self, list: &str, entry: Range<usize>, key: &str) -> Place {
+        let of_key = DeTable::parse(&self.text).ok().and_then(|root| {
+            let entries = root.get_ref().get(list)?.get_ref().as_array()?;
+            Some(entries.iter().find(|it| it.span() == entry)?.get_ref().get(key)?.span())
+        });
+        self.place(of_key.unwrap_or(entry))
+    }
+
     pub(crate) fn place(&self, span: Range<usize>) -> Place {
         let before = &self.text[..self.text.floor_char_boundary(span.start)];
         let line = before.matches('\n').count();

@@ -14,6 +14,7 @@ mod rules;
 mod secret;
 mod service;
 mod signatures;
+mod undecided;
 mod webhooks;
 mod wording;
 mod words;

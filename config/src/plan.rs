@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::civil::Weekday;
 use roundtable_connectors::read;
+use roundtable_engine::ExitRule;
 use roundtable_ontology::{Name, Span};
 use serde::Deserialize;
 use toml::Spanned;
@@ -119,6 +120,7 @@ pub(crate) struct Plan {
     pub(crate) http: HttpSettings,
     pub(crate) agents: roundtable_isa::Settings,
     pub(crate) tables: roundtable::Settings,
+    pub(crate) undecided: Vec<Given<ExitRule>>,
     pub(crate) service: ServiceSettings,
     pub(crate) remote: RemoteSettings,
     pub(crate) sources: Vec<Given<Source>>,
@@ -149,6 +151,7 @@ struct File {
     http: HttpSettings,
     agents: roundtable_isa::Settings,
     tables: roundtable::Settings,
+    undecided: Vec<Spanned<ExitRule>>,
     service: ServiceSettings,
     remote: RemoteSettings,
     source: Vec<SourceSection>,
@@ -231,6 +234,7 @@ impl Plan {
             // The remaining checks build on the agents' settings, and so need sound ones.
             agents: if file.agents.faults().is_empty() { file.agents } else { Default::default() },
             tables: file.tables,
+            undecided: crate::undecided::read(file.undecided, &document, faults),
             service: file.service,
             remote: file.remote.located(folder),
             sources: Vec::new(),

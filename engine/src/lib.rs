@@ -30,8 +30,8 @@ use roundtable_ontology::{
 use crate::agents::Agents;
 pub use crate::alarms::{AlarmPolicy, LabelPolicy, Sites, SituationPolicy};
 use crate::alarms::{Alarms, Terms};
-pub use crate::people::ExitPolicy;
 use crate::people::People;
+pub use crate::people::{Exit, ExitPolicy, ExitRule, PeopleTally};
 use crate::rounds::Round;
 pub use crate::saving::RestoreError;
 use crate::situations::Situations;
@@ -132,10 +132,8 @@ impl Core {
                 let report = Received { agent: agent.clone(), received_at, data };
                 // A repeat must not so much as call a round, which would change when the tables search.
                 if !self.manager.is_repeat(&report) {
-                    self.inbox
-                        .entry(report.data.generated_at.ceil(self.setup.round))
-                        .or_default()
-                        .push(report);
+                    let due = report.data.generated_at.ceil(self.setup.round);
+                    self.inbox.entry(due).or_default().push(report);
                 }
             }
             Upward::NoData(table, reason) => self.agents.handle_no_data(agent, table, reason),
@@ -221,6 +219,11 @@ impl Core {
     /// The manager, for its tally and its open tables.
     pub fn manager(&self) -> &Manager {
         &self.manager
+    }
+
+    /// What has been put to people.
+    pub fn people_tally(&self) -> &PeopleTally {
+        self.people.tally()
     }
 
     /// What the rules could not take into account.

@@ -2,10 +2,13 @@
 
 use std::ops::Bound::{Excluded, Unbounded};
 
+use roundtable::Manager;
 use roundtable_ontology::{Downward, Received, Record, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::Core;
+use crate::people::Scene;
+use crate::situations::Situations;
 
 /// How often in one round the tables may widen their questions. A region grows by half or more each time, so
 /// this takes it from a street to a city; the rest waits for the next round.
@@ -25,16 +28,19 @@ impl Core {
     pub fn next_round(&self) -> Option<Timestamp> {
         let length = self.setup.round;
         let deadlines = [
-            self.inbox.keys().next().copied(),
-            self.manager.next_deadline(),
-            self.situations.next_deadline(),
-            self.people.next_deadline(),
+            self.tables_deadline(),
+            self.people.next_deadline(&self.setup),
             self.alarms.next_deadline(self.setup.terms()),
         ];
         let regular =
             deadlines.into_iter().flatten().min()?.ceil(length).max(self.closed.floor(length) + length);
         let called = self.inbox.range((Excluded(self.closed), Unbounded)).next();
         Some(called.map_or(regular, |(&called, _)| called.min(regular)))
+    }
+
+    fn tables_deadline(&self) -> Option<Timestamp> {
+        let reports = self.inbox.keys().next().copied();
+        [reports, self.manager.next_deadline(), self.situations.next_deadline()].into_iter().flatten().min()
     }
 
     /// Calls a round as soon as possible from `time` on, and returns its reports.
@@ -49,11 +55,14 @@ impl Core {
                 self.closed = self.closed.max(self.agents.watermark().floor(PROMPT));
                 return;
             };
+            // A round that only people or alarms need passes the tables by, or it would change when they search.
+            let is_for_tables =
+                round.passes > 0 || self.tables_deadline().is_some_and(|due| due <= round.end);
             self.deliver(round.end);
-            if round.passes < MAX_PASSES && self.manager.deliberate(round.end) {
+            if is_for_tables && round.passes < MAX_PASSES && self.manager.deliberate(round.end) {
                 self.round = Some(Round { passes: round.passes + 1, ..round });
             } else {
-                self.close_round(round.end);
+                self.close_round(round.end, is_for_tables);
             }
             self.collect_messages();
         }
@@ -64,23 +73,21 @@ impl Core {
         Some(Round { end, passes: 0 })
     }
 
-    fn close_round(&mut self, end: Timestamp) {
-        let alone = self.agents.all().next().is_none();
-        self.people.prepare(&mut self.manager, alone, end, &self.setup.exits);
-        self.manager.conclude(end);
-        let mut changes = self.incident_changes(end);
-        self.people.conclude(&mut self.manager, &changes, alone, end, &self.setup.exits);
+    fn close_round(&mut self, end: Timestamp, is_for_tables: bool) {
+        self.clock = self.clock.max(end);
+        let scene = Scene { now: end, clock: self.clock, agents: &self.agents, setup: &self.setup };
+        if is_for_tables {
+            self.people.prepare(&mut self.manager, scene);
+            self.manager.conclude(end);
+        }
+        let mut changes = incident_changes(&mut self.manager, &mut self.situations, end);
+        self.people.notice(&changes, &self.manager, scene);
+        self.people.conclude(&mut self.manager, scene);
+        changes.extend(incident_changes(&mut self.manager, &mut self.situations, end));
         self.situations.conclude(end);
         changes.extend(std::iter::from_fn(|| self.situations.poll()));
-        self.clock = self.clock.max(end);
         self.announce(changes);
         (self.round, self.closed) = (None, end);
-    }
-
-    /// Drains the tables' output, and gives it to the rules as having happened at `time`.
-    pub(crate) fn incident_changes(&mut self, time: Timestamp) -> Vec<Record> {
-        let events = std::iter::from_fn(|| self.manager.poll_event());
-        events.inspect(|event| self.situations.handle(event, time)).map(Record::Incident).collect()
     }
 
     /// Lets the alarms follow the changes, and puts all that has come of them on record.
@@ -113,4 +120,14 @@ impl Core {
             self.outbox.push_back(message);
         }
     }
+}
+
+/// Drains the tables' output, and gives it to the rules as having happened at `time`.
+pub(crate) fn incident_changes(
+    manager: &mut Manager,
+    situations: &mut Situations,
+    time: Timestamp,
+) -> Vec<Record> {
+    let events = std::iter::from_fn(|| manager.poll_event());
+    events.inspect(|event| situations.handle(event, time)).map(Record::Incident).collect()
 }

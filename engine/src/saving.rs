@@ -118,8 +118,8 @@ impl Core {
         core.clock = now.max(core.closed);
         incidents().for_each(|event| core.manager.resume(event, core.closed));
         core.situations = Situations::resume(core.setup.rules.clone(), latest, core.closed);
-        core.people = People::resume(latest);
         core.alarms = Alarms::resume(latest, core.clock, core.setup.terms());
+        core.people = People::resume(latest, &mut core.manager, core.closed);
         let changes = std::iter::from_fn(|| core.situations.poll()).collect();
         core.announce(changes);
         core.collect_messages();

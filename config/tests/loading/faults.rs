@@ -26,6 +26,24 @@ pub(crate) fn assert_faults(files: &[(&str, &str)]) {
 }
 
 #[test]
+fn in_the_exits_of_undecided_tables() {
+    assert_faults(&[(
+        "town.toml",
+        r#"[[undecided]]
+        label = "flod"                #! did you mean `flood`?
+        exit = "mayor"                #! `expert`
+        deadline = "0s"               #! from 1s to 7d
+        [[undecided]]
+        label = "fire"
+        otherwise = "citizens"        #! must be "expert" or "close"
+        citizens = 0                  #! from 1 to 100
+        fallbak = "announce"          #! did you mean `fallback`?
+        [[undecided]]
+        label = "fire"                #! already an entry for `fire`"#,
+    )]);
+}
+
+#[test]
 fn in_the_settings() {
     assert_faults(&[(
         "town.toml",

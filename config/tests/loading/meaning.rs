@@ -110,3 +110,17 @@ fn the_command_line_overrides_the_files_time_zone() {
     let deployment = Deployment::load(Some(&file), additions).unwrap();
     assert_eq!(deployment.zone().unwrap().iana_name(), Some("Asia/Tokyo"));
 }
+
+#[test]
+fn the_most_specific_exit_applies_and_any_entry_comes_before_the_defaults() {
+    use roundtable_engine::Exit::{Citizens, Close, Expert};
+    let exits = |text: &str| {
+        let deployment = load(&[("town.toml", text)]).unwrap();
+        let setup = deployment.setup();
+        let exit = |label| setup.exits.rule(setup.labels.id(label).unwrap(), &setup.labels).exit;
+        ["incident", "flood", "fire", "congestion"].map(exit)
+    };
+    assert_eq!(exits(""), [Expert, Expert, Expert, Citizens]);
+    let own = "[[undecided]]\nexit = 'close'\n[[undecided]]\nlabel = 'natural'\nexit = 'citizens'";
+    assert_eq!(exits(own), [Close, Citizens, Close, Close]);
+}

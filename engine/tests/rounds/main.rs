@@ -2,7 +2,13 @@
 #![allow(clippy::unwrap_used)]
 
 mod alarms;
+mod citizens;
+mod escalations;
 mod order;
+mod reconfiguring;
+mod resuming;
+mod saving;
+mod shift;
 mod situations;
 mod waiting;
 #[path = "../../../roundtable/tests/tables/world.rs"]

@@ -41,8 +41,10 @@ impl Manager {
         }
     }
 
-    /// Opens a table under an id that people know from before a restart, unless that is taken.
-    pub fn reopen(&mut self, id: &TableId, area: &Area, start: Timestamp, now: Timestamp) {
+    /// Opens a table under an id that people know from before a restart, unless that is taken. It looks back from
+    /// the time when they were `asked` as a table does from its anomaly.
+    pub fn reopen(&mut self, id: &TableId, area: &Area, asked: Timestamp, now: Timestamp) {
+        let start = asked - self.rules.settings.look_back;
         if !self.is_open(id) && self.past.incident(id).is_none() {
             self.open(Table::on_request(id.clone(), area, start, now, &self.rules), now);
         }

@@ -112,7 +112,7 @@ impl Manager {
         }
     }
 
-    /// Opens a table because a person asks. It is never refused, and is among the last to be shed.
+    /// Opens a table because a person asks. It is among the last to be shed.
     pub fn investigate(&mut self, area: &Area, start: Timestamp, now: Timestamp) -> TableId {
         let id = self.new_id(now, &["request", &self.tally.opened.to_string()]);
         self.open(Table::on_request(id.clone(), area, start, now, &self.rules), now);

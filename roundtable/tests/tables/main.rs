@@ -1,6 +1,7 @@
 //! How tables and their manager behave, seen from outside: reports go in, queries and incidents come out.
 #![allow(clippy::unwrap_used)]
 
+mod decisions;
 mod evidence;
 mod expectations;
 mod labels;

@@ -2,7 +2,8 @@
 
 use roundtable::{Manager, Priors, Settings};
 use roundtable_ontology::{
-    Bounds, Change, Downward, Incident, IncidentEvent, Name, Query, Received, RtData, TableId, Upward,
+    Bounds, Change, Decision, Downward, Incident, IncidentEvent, Name, Query, Received, Refusal, RtData,
+    Ruling, TableId, Upward,
 };
 
 use crate::world::{Agent, LABELS, STEP, at};
@@ -60,6 +61,14 @@ impl Room {
             self.events.extend(std::iter::from_fn(|| self.manager.poll_event()));
         }
         self
+    }
+
+    /// An expert, who has `seen` so many decisions, makes one more.
+    pub(crate) fn decide(&mut self, id: &TableId, seen: u32, decision: Decision) -> Result<(), Refusal> {
+        let ruling = Ruling { decision, by: "anna".into(), at: at(self.now) };
+        let outcome = self.manager.decide(id, seen, ruling, None, at(self.now));
+        self.events.extend(std::iter::from_fn(|| self.manager.poll_event()));
+        outcome
     }
 
     /// The last revision of every incident, in the order of their announcement.

@@ -66,6 +66,7 @@ impl Hub {
         let begun = |time: Timestamp| (time > Timestamp::MIN).then_some(time);
         let tables = manager.tally().counts().map(|(name, count)| (format!("tables_{name}"), count));
         let rules = self.core.rule_tally().counts().map(|(name, count)| (format!("rules_{name}"), count));
+        let people = self.core.people_tally().counts().map(|(name, count)| (format!("people_{name}"), count));
         Overview {
             time: begun(now),
             tables_time: begun(self.core.now()),
@@ -80,7 +81,7 @@ impl Hub {
                 .collect(),
             tables: manager.open_tables(),
             backlog: self.core.backlog(),
-            counts: tables.chain(rules).collect(),
+            counts: tables.chain(rules).chain(people).collect(),
             ..Overview::default()
         }
     }

@@ -34,7 +34,7 @@ impl Case {
             return is_open.then(|| self.end(next.status, None, now));
         } else if !self.is_raised() {
             return Some(self.call(next, AlarmChange::Raised, now));
-        } else if worse {
+        } else if worse && (is_open || next.status == AlarmStatus::Active) {
             return Some(self.call(next, AlarmChange::Worsened, now));
         } else if !is_open {
             return None;

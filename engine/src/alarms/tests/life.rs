@@ -77,6 +77,14 @@ fn a_closed_alarm_stays_closed_until_it_worsens() {
 }
 
 #[test]
+fn correcting_what_is_over_wakes_nobody() {
+    let mut room = Room::new();
+    room.see("a", "crash", 0.0, 1.0).end("a", Status::Ended).round();
+    room.step("a", AllClear);
+    assert_eq!(room.edit("a", |it| it.label = "fire".into()).round(), []);
+}
+
+#[test]
 fn an_approval_holds_only_for_what_was_approved() {
     let mut room = Room::new();
     room.see("a", "fire", 0.0, 1.0).round();

@@ -34,10 +34,17 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 
 pub(crate) fn run(Args { deployment: file, data, listen, logging }: Args) -> anyhow::Result<()> {
     logging::start(&logging)?;
-    let load = move || Deployment::load(file.as_deref(), Additions::default());
-    let deployment = load()?;
+    let load = move |listen| {
+        let mut additions = Additions::default();
+        additions.listen = listen;
+        Deployment::load(file.as_deref(), additions)
+    };
+    let deployment = load(listen)?;
     // Before the data folder is touched, so that a start that must fail changes nothing.
-    let listener = Listener::bind(listen.unwrap_or(deployment.http().listen), deployment.http())?;
+    let listener = Listener::bind(deployment.http().listen, deployment.http())?;
+    // The links in webhooks' messages need the port that it really has.
+    let address = listener.address();
+    let load = move || load(Some(address));
     actix::System::new().block_on(async {
         let signals = Signals::listen()?;
         let server = Server::start(Service::start(&data, load).await?, listener)?;

@@ -1,5 +1,6 @@
 //! What a deployment file and the command line ask for, before any file that they name is opened.
 
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use jiff::civil::Weekday;
@@ -94,6 +95,8 @@ pub struct Additions {
     pub holidays: Vec<PathBuf>,
     /// An IANA time zone, which overrides the file's.
     pub timezone: Option<String>,
+    /// Where the service listens, which overrides the file's.
+    pub listen: Option<SocketAddr>,
 }
 
 /// A value, and the line on which it was given unless that was the command line.
@@ -260,6 +263,7 @@ impl Plan {
 
     pub(crate) fn add(&mut self, additions: Additions, faults: &mut Vec<Fault>) {
         self.timezone = additions.timezone.map(|zone| (zone, None)).or(self.timezone.take());
+        self.http.listen = additions.listen.unwrap_or(self.http.listen);
         self.sensors.extend(additions.sensors.into_iter().map(|path| (path, None)));
         self.holidays.extend(additions.holidays.into_iter().map(|path| (path, None)));
         for source in additions.sources {

@@ -50,6 +50,11 @@ impl Listener {
         let socket = TcpListener::bind(address).map_err(failed)?;
         Ok(Self { address: socket.local_addr().map_err(failed)?, socket, certificate })
     }
+
+    /// Its address, with the port that it was given.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
 }
 
 /// A service, served over HTTP.

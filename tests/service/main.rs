@@ -7,3 +7,5 @@
 mod client;
 mod harness;
 mod operation;
+mod receiver;
+mod webhooks;

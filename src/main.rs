@@ -1,5 +1,6 @@
 //! The command line: arguments in, calls out.
 
+mod agent;
 mod alarm_files;
 mod backup;
 mod check;
@@ -38,6 +39,8 @@ enum Command {
     Replay(replay::Args),
     /// Run the live service
     Serve(serve::Args),
+    /// Run agents at a data provider's site, joined to a remote service
+    Agent(agent::Args),
     /// Create, list or revoke bearer tokens
     Token(token::Args),
     /// Add, list or remove the users who log in
@@ -71,6 +74,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Replay(args) => replay::run(args)?,
         Command::Backup(args) => backup::run(args)?,
         Command::Serve(args) => serve::run(args)?,
+        Command::Agent(args) => agent::run(args)?,
         Command::Token(args) => token::run(args)?,
         Command::User(args) => user::run(args)?,
         Command::Check(args) => check::run(args)?,

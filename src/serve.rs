@@ -26,7 +26,7 @@ pub(crate) struct Args {
     logging: logging::Args,
 }
 
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
+pub(crate) fn address(text: &str) -> Result<SocketAddr, &'static str> {
     let numeric =
         text.strip_prefix("localhost:").map_or_else(|| text.to_owned(), |port| format!("127.0.0.1:{port}"));
     numeric.parse().map_err(|_| "give an IP address and a port, such as 127.0.0.1:8080 or [::]:8443")

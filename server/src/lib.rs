@@ -4,6 +4,7 @@
 
 mod api;
 mod guard;
+mod intake;
 mod metrics;
 mod plain;
 mod problem;
@@ -13,6 +14,7 @@ mod state;
 mod table;
 mod tls;
 
+pub use intake::{Intake, IntakeListener};
 pub use routes::login_path;
 pub use server::{Listener, Server, StartError};
 pub use table::openapi;

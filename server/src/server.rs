@@ -32,6 +32,9 @@ pub enum StartError {
     /// The certificate or its key cannot be used.
     #[error("TLS cannot be set up: {0}")]
     Tls(String),
+    /// Anybody on the network could push records to an agent.
+    #[error("{0} can be reached from other machines, so it needs a `listen_token` in [remote]")]
+    Unguarded(SocketAddr),
 }
 
 /// A bound address with its certificate: all that can go wrong, done before there is a service to stop again.

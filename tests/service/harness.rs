@@ -127,7 +127,7 @@ impl Process {
     }
 
     /// The address that a service has printed, or nothing if it has ended first.
-    fn address(&mut self) -> Option<SocketAddr> {
+    pub(crate) fn address(&mut self) -> Option<SocketAddr> {
         wait_for("the service to listen", || {
             let printed = fs::read_to_string(&self.out).unwrap();
             match printed.strip_suffix('\n').and_then(|line| line.split_once("://")) {

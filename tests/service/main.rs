@@ -7,5 +7,7 @@
 mod client;
 mod harness;
 mod operation;
+mod provider;
 mod receiver;
+mod remote;
 mod webhooks;

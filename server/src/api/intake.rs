@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
+use actix_web::http::StatusCode;
 use actix_web::web::{self, Bytes};
 use roundtable_config::Source;
+use roundtable_connectors::read::{FileSummary, ReadError};
 use roundtable_connectors::rtdata;
-use roundtable_ontology::{LabelTree, Name, RtData};
+use roundtable_ontology::{LabelTree, Name, RtData, Timestamp};
 use roundtable_runtime::Role;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
@@ -95,6 +97,12 @@ pub(crate) struct Completeness {
     complete_until: Option<Time>,
 }
 
+impl Completeness {
+    pub(crate) fn until(&self) -> Option<Timestamp> {
+        self.complete_until.as_ref().map(|&Time(time)| time)
+    }
+}
+
 /// Raw records for the source that the path names.
 pub(crate) struct Upload {
     source: Source,
@@ -137,6 +145,26 @@ pub(crate) struct ObservationReceipt {
     problems: Vec<String>,
 }
 
+impl ObservationReceipt {
+    pub(crate) fn of(summary: &FileSummary) -> Self {
+        let problems = summary.examples.iter().map(ToString::to_string).collect();
+        Self {
+            accepted: summary.records as usize,
+            skipped: summary.skipped,
+            missing: summary.missing,
+            problems,
+        }
+    }
+}
+
+pub(crate) fn unreadable(error: ReadError) -> Problem {
+    if error.is_too_large() {
+        Problem::new(StatusCode::PAYLOAD_TOO_LARGE, error)
+    } else {
+        Problem::invalid(error)
+    }
+}
+
 pub(crate) async fn observe(
     call: Call,
     (Query(query), upload): (Query<Completeness>, Upload),
@@ -144,13 +172,7 @@ pub(crate) async fn observe(
     let (Upload { source, bytes, place }, deployment) = (upload, call.deployment.clone());
     let name = source.name.clone();
     let (read, _place) = web::block(move || (deployment.read_body(&source, &bytes), place)).await?;
-    let (observations, summary) = read.map_err(Problem::invalid)?;
-    let receipt = ObservationReceipt {
-        accepted: observations.len(),
-        skipped: summary.skipped,
-        missing: summary.missing,
-        problems: summary.examples.iter().map(ToString::to_string).collect(),
-    };
-    call.state.service.observe(&name, observations, query.complete_until.map(|Time(time)| time)).await?;
-    Ok(Accepted(receipt))
+    let (observations, summary) = read.map_err(unreadable)?;
+    call.state.service.observe(&name, observations, query.until()).await?;
+    Ok(Accepted(ObservationReceipt::of(&summary)))
 }

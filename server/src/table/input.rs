@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use actix_web::HttpRequest;
 use actix_web::http::StatusCode;
 use actix_web::web::{self, Bytes};
 use schemars::JsonSchema;
@@ -121,15 +122,22 @@ pub(crate) async fn read_bytes(
     body: &mut Option<web::Payload>,
     max_kilobytes: u32,
 ) -> Result<Bytes, Problem> {
+    read_payload(&call.request, body.take(), max_kilobytes).await
+}
+
+pub(crate) async fn read_payload(
+    request: &HttpRequest,
+    body: Option<web::Payload>,
+    max_kilobytes: u32,
+) -> Result<Bytes, Problem> {
     let limit = max_kilobytes as usize * 1024;
     let too_large =
         || Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is larger than {limit} bytes"));
-    let announced =
-        origin::header(&call.request, "content-length").and_then(|length| length.parse::<u64>().ok());
+    let announced = origin::header(request, "content-length").and_then(|length| length.parse::<u64>().ok());
     if announced.is_some_and(|length| length > limit as u64) {
         return Err(too_large());
     }
-    let Some(body) = body.take() else { return Ok(Bytes::new()) };
+    let Some(body) = body else { return Ok(Bytes::new()) };
     tokio::time::timeout(BODY_PATIENCE, body.to_bytes_limited(limit))
         .await
         .map_err(|_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive"))?

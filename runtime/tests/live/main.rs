@@ -1,0 +1,7 @@
+//! The service's actors and its database, with the test in the place of the agents.
+#![allow(clippy::unwrap_used)]
+
+mod bench;
+mod recovery;
+mod records;
+mod waiting;

@@ -45,7 +45,11 @@ impl Bench {
     }
 
     /// A second service on what a crash at this moment would leave behind.
-    pub(crate) async fn after_crash(&self, deployment: &str, tamper: impl FnOnce(&rusqlite::Connection)) -> Self {
+    pub(crate) async fn after_crash(
+        &self,
+        deployment: &str,
+        tamper: impl FnOnce(&rusqlite::Connection),
+    ) -> Self {
         let folder = TempDir::new().unwrap();
         roundtable_runtime::backup(&self.path("data"), &folder.path().join("data"), true).unwrap();
         tamper(&rusqlite::Connection::open(folder.path().join("data/roundtable.db")).unwrap());
@@ -80,11 +84,20 @@ impl Bench {
     }
 
     pub(crate) fn list(&self, filter: &Filter) -> Vec<Record> {
-        self.service.store().list(filter).unwrap().items.into_iter().rev().map(|stored| stored.record).collect()
+        self.service
+            .store()
+            .list(filter)
+            .unwrap()
+            .items
+            .into_iter()
+            .rev()
+            .map(|stored| stored.record)
+            .collect()
     }
 
     pub(crate) fn incidents(&self) -> Vec<Incident> {
-        let incident = |record| if let Record::Incident(event) = record { Some(event.incident) } else { None };
+        let incident =
+            |record| if let Record::Incident(event) = record { Some(event.incident) } else { None };
         self.list(&Filter::new(RecordKind::Incident)).into_iter().filter_map(incident).collect()
     }
 
@@ -97,8 +110,14 @@ impl Bench {
         until("incidents", || Some(self.incidents()).filter(|all| all.len() >= count)).await
     }
 
-    pub(crate) async fn until_source(&self, name: &str, test: impl Fn(&SourceHealth) -> bool) -> SourceHealth {
-        let look = || self.service.overview().sources.iter().find(|source| source.name == name && test(source)).cloned();
+    pub(crate) async fn until_source(
+        &self,
+        name: &str,
+        test: impl Fn(&SourceHealth) -> bool,
+    ) -> SourceHealth {
+        let look = || {
+            self.service.overview().sources.iter().find(|source| source.name == name && test(source)).cloned()
+        };
         until(name, look).await
     }
 
@@ -118,7 +137,8 @@ pub(crate) fn progress(watermark: Timestamp, answered: u64) -> Up {
 /// Reads up to the first message that `pick` takes.
 pub(crate) async fn expect<T>(link: &mut Link<Up, Down>, pick: impl Fn(Down) -> Option<T>) -> T {
     loop {
-        let batch = tokio::time::timeout(Duration::from_secs(60), link.receive.recv()).await.unwrap().unwrap();
+        let batch =
+            tokio::time::timeout(Duration::from_secs(60), link.receive.recv()).await.unwrap().unwrap();
         if let Some(found) = batch.into_iter().find_map(&pick) {
             return found;
         }

@@ -2,6 +2,6 @@
 #![allow(clippy::unwrap_used)]
 
 mod bench;
-mod recovery;
 mod records;
+mod recovery;
 mod waiting;

@@ -24,10 +24,17 @@ fn incidents_are_found_by_place_time_label_and_status_now_and_in_the_past() {
         let found = |narrow: &dyn Fn(&mut Filter)| {
             let mut filter = Filter::new(RecordKind::Incident);
             narrow(&mut filter);
-            let name = |record| if let Record::Incident(it) = record { format!("{} {}", it.incident.status.name(), it.incident.label) } else { panic!() };
+            let name = |record| {
+                if let Record::Incident(it) = record {
+                    format!("{} {}", it.incident.status.name(), it.incident.label)
+                } else {
+                    panic!()
+                }
+            };
             bench.list(&filter).into_iter().map(name).collect::<Vec<_>>().join(", ")
         };
-        let between = |west, east| Some(Bounds::new(Point::wrapping(49.0, west), Point::wrapping(51.0, east)));
+        let between =
+            |west, east| Some(Bounds::new(Point::wrapping(49.0, west), Point::wrapping(51.0, east)));
         assert_eq!(found(&|_| {}), "ended fire, active flood");
         assert_eq!(found(&|it| it.bbox = between(-179.999, -170.0)), "ended fire");
         assert_eq!(found(&|it| it.bbox = between(170.0, 179.999)), "ended fire");

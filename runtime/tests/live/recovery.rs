@@ -36,7 +36,10 @@ fn after_a_crash_it_goes_on_exactly_as_it_would_have() {
         assert_eq!(after.incidents()[0].status, Status::Ended);
         let trail = after.service.store().audit_trail(&AuditFilter::default()).unwrap();
         let [entry] = &trail[..] else { panic!("{trail:?}") };
-        assert_eq!((&*entry.by, &*entry.what, entry.detail["note"].as_str()), ("duty", "acknowledge", Some("on it")));
+        assert_eq!(
+            (&*entry.by, &*entry.what, entry.detail["note"].as_str()),
+            ("duty", "acknowledge", Some("on it"))
+        );
     });
 }
 
@@ -46,7 +49,8 @@ fn what_was_announced_stands_when_the_snapshot_or_the_journal_is_of_no_use() {
     for damage in damages {
         run(async {
             let bench = acknowledged_fire().await;
-            let after = bench.after_crash(DATA_CLOCK, |database| database.execute_batch(damage).unwrap()).await;
+            let after =
+                bench.after_crash(DATA_CLOCK, |database| database.execute_batch(damage).unwrap()).await;
             after.post("fire", 7.0, at(10)).await;
             after.post("flood", 8.0, at(11)).await;
             let (before, incidents) = (bench.incidents().remove(0), after.until_incidents(2).await);
@@ -54,7 +58,10 @@ fn what_was_announced_stands_when_the_snapshot_or_the_journal_is_of_no_use() {
             assert_eq!((&incidents[0].id, &incidents[0].detection), (&before.id, &before.detection));
             assert_eq!(incidents[0].status, Status::Active);
             let [fire, _] = &after.alarms()[..] else { panic!("{:?}", after.alarms()) };
-            assert_eq!((&fire.id, &fire.acknowledged), (&bench.alarms()[0].id, &bench.alarms()[0].acknowledged));
+            assert_eq!(
+                (&fire.id, &fire.acknowledged),
+                (&bench.alarms()[0].id, &bench.alarms()[0].acknowledged)
+            );
             assert!(all_records(&after).starts_with(&all_records(&bench)));
         });
     }
@@ -107,7 +114,9 @@ fn a_full_database_refuses_loses_nothing_and_goes_on_when_there_is_room() {
         until("readiness", || bench.service.overview().ready.then_some(())).await;
         bench.post("flood", 8.0, at(1)).await;
         assert_eq!(bench.until_incidents(2).await.len(), 2);
-        let dismiss = |number: usize| bench.service.act("admin".into(), Action::Dismiss { citizen: format!("c{number}").into() }, None);
+        let dismiss = |number: usize| {
+            bench.service.act("admin".into(), Action::Dismiss { citizen: format!("c{number}").into() }, None)
+        };
         assert!(dismiss(stored - 1).await.is_ok());
         assert!(dismiss(stored).await.is_err(), "what was refused has left no trace");
     });

@@ -32,7 +32,11 @@ fn an_agent_that_joins_is_asked_what_is_open() {
         bench.post("fire", 7.0, at(0)).await;
         let fire = bench.until_incidents(1).await.remove(0);
         let mut late = bench.agent("late", at(0)).await;
-        let asked = expect(&mut late, |message| if let Down::Query(query) = message { Some(query.table) } else { None });
+        let asked =
+            expect(
+                &mut late,
+                |message| if let Down::Query(query) = message { Some(query.table) } else { None },
+            );
         assert_eq!(asked.await, fire.id);
     });
 }
@@ -41,14 +45,19 @@ fn an_agent_that_joins_is_asked_what_is_open() {
 fn a_numbered_report_counts_once_even_across_a_crash() {
     run(async {
         let bench = Bench::start(DATA_CLOCK).await;
-        let report = |seq: u64| Up::Report { seq: Some(seq), report: bench.evidence("fire", seq as f64, at(1)) };
+        let report =
+            |seq: u64| Up::Report { seq: Some(seq), report: bench.evidence("fire", seq as f64, at(1)) };
         let mut link = bench.agent("cells", at(0)).await;
         link.send.send(vec![report(1), report(2), report(2)]).await.unwrap();
         expect(&mut link, |message| (message == Down::Ack(2)).then_some(())).await;
 
         let after = bench.after_crash(DATA_CLOCK, |_| {}).await;
         let mut link = after.agent("cells", at(0)).await;
-        let acked = expect(&mut link, |message| if let Down::Welcome { acked, .. } = message { Some(acked) } else { None });
+        let acked =
+            expect(
+                &mut link,
+                |message| if let Down::Welcome { acked, .. } = message { Some(acked) } else { None },
+            );
         assert_eq!(acked.await, 2);
         link.send.send(vec![report(2), report(3)]).await.unwrap();
         after.until_source("cells", |source| source.reports == 1).await;
@@ -65,7 +74,10 @@ fn an_agent_that_stays_away_raises_an_alarm_until_it_is_back() {
         assert!(matches!(bench.service.retire("admin".into(), "cells").await, Err(ServiceError::Refused(_))));
 
         let _link = bench.service.connect("cells".into()).await.unwrap();
-        until("its end", || bench.alarms().pop().filter(|it| it.id == alarm.id && it.status == AlarmStatus::Cleared)).await;
+        until("its end", || {
+            bench.alarms().pop().filter(|it| it.id == alarm.id && it.status == AlarmStatus::Cleared)
+        })
+        .await;
     });
 }
 
@@ -78,8 +90,12 @@ fn a_feed_is_silent_when_nothing_comes_and_stale_when_only_old_data_does() {
             let (newest_record, stale_after) = (Some(at(newest)), Some(Span::minutes(20)));
             Up::Vitals(Vitals { records, newest_record, stale_after, ..Vitals::default() })
         };
-        let steps =
-            [(0, 1, -600, None), (30, 1, -600, Some(SourceFault::Silent)), (40, 2, -600, Some(SourceFault::Stale)), (50, 3, 50, None)];
+        let steps = [
+            (0, 1, -600, None),
+            (30, 1, -600, Some(SourceFault::Silent)),
+            (40, 2, -600, Some(SourceFault::Stale)),
+            (50, 3, 50, None),
+        ];
         for (minute, records, newest, fault) in steps {
             link.send.send(vec![progress(at(minute), 0)]).await.unwrap();
             until("the time", || bench.service.overview().time.filter(|&time| time > at(minute))).await;
@@ -95,9 +111,12 @@ fn a_feed_is_silent_when_nothing_comes_and_stale_when_only_old_data_does() {
 fn a_report_from_the_future_is_refused_with_all_that_came_with_it() {
     run(async {
         let bench = Bench::start("").await;
-        let reports = [Span::minutes(5), Span::hours(2)].map(|ahead| bench.evidence("fire", 7.0, wall_clock() + ahead));
+        let reports =
+            [Span::minutes(5), Span::hours(2)].map(|ahead| bench.evidence("fire", 7.0, wall_clock() + ahead));
         let refused = bench.service.report("police".into(), reports.into()).await;
-        assert!(matches!(refused, Err(ServiceError::Refused(Refusal::Invalid(why))) if why.contains("clock")));
+        assert!(
+            matches!(refused, Err(ServiceError::Refused(Refusal::Invalid(why))) if why.contains("clock"))
+        );
         bench.service.report("press".into(), Vec::new()).await.unwrap();
         bench.until_source("press", |_| true).await;
         assert_eq!(bench.service.overview().backlog, 0);

@@ -83,9 +83,15 @@ impl Client {
     /// Opens an event stream, such as `stream?after=0`.
     #[track_caller]
     pub(crate) fn stream(&self, path: &str) -> Events {
-        let (response, body) = self.open("GET", path, b"").unwrap();
+        self.try_stream(path).unwrap()
+    }
+
+    /// For a service that may be killed at any moment.
+    #[track_caller]
+    pub(crate) fn try_stream(&self, path: &str) -> Option<Events> {
+        let (response, body) = self.open("GET", path, b"").ok()?;
         assert_eq!((response.status, response.header("content-type")), (200, Some("text/event-stream")));
-        Events { lines: BufReader::new(body).lines(), last_id: None }
+        Some(Events { lines: BufReader::new(body).lines(), last_id: None })
     }
 
     /// Sends a request, and reads no more than the head of the response.

@@ -5,8 +5,10 @@
 #![allow(clippy::unwrap_used)]
 
 mod client;
+mod crashes;
 mod harness;
 mod operation;
+mod parity;
 mod provider;
 mod receiver;
 mod remote;

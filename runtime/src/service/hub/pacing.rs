@@ -48,10 +48,8 @@ impl Hub {
     /// Does all that the last input, or the passing of time, has made due.
     pub(crate) fn keep_time(&mut self) {
         self.enforce_deadlines();
-        if self.core.awaited().next().is_none()
-            && self.core.next_round().is_some_and(|end| end <= self.unaided_time())
-        {
-            self.catch_up();
+        if self.core.awaited().next().is_none() {
+            self.run_unaided();
         }
         if let Some(pace) = self.next_pace().filter(|&pace| pace > self.pace) {
             self.pace = pace;
@@ -62,22 +60,22 @@ impl Hub {
         }
     }
 
-    /// Brings the tables up to the present, if no agent does.
+    /// Under the wall clock, brings the tables up to the present if no agent does.
     pub(super) fn catch_up(&mut self) {
-        let until = self.unaided_time();
-        if self.core.awaited().next().is_none()
-            && until > self.core.now()
-            && self.now().max(self.newest_posted) > Timestamp::MIN
-        {
+        let until = self.now().floor(SECOND);
+        if self.follows_the_wall() && self.core.awaited().next().is_none() && until > self.core.now() {
             self.step(Step::Timeout { until });
         }
     }
 
-    /// How far time may go with no agent to wait for.
-    fn unaided_time(&self) -> Timestamp {
-        match self.follows_the_wall() {
-            true => self.now().floor(SECOND),
-            false => self.now().max(self.newest_posted).floor(SECOND) + SECOND,
+    /// Runs the rounds that are due, with no agent to wait for.
+    fn run_unaided(&mut self) {
+        let (now, by_wall) = (self.now(), self.follows_the_wall());
+        // The data clock goes from round to round, so that each announcement bears its own time.
+        let limit =
+            if by_wall { now.floor(SECOND) } else { now.max(self.newest_posted).floor(SECOND) + SECOND };
+        while let Some(end) = self.core.next_round().filter(|&end| self.core.now() < end && end <= limit) {
+            self.step(Step::Timeout { until: if by_wall { limit } else { end } });
         }
     }
 

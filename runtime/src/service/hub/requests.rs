@@ -37,9 +37,7 @@ impl Hub {
         action: Action,
         note: Option<String>,
     ) -> Result<Name, ServiceError> {
-        if self.follows_the_wall() {
-            self.catch_up();
-        }
+        self.catch_up();
         let signed = Signed { by: by.clone(), at: self.now() };
         let subject = self.core.act(signed.clone(), action.clone())?;
         let mut detail = json!(action);

@@ -81,3 +81,9 @@ fn holidays_are_sorted_and_bad_dates_are_counted() {
     assert_eq!(loaded.items, [date(2025, 1, 1), date(2025, 12, 25)]);
     assert_eq!((loaded.files[0].skipped, loaded.files[0].examples[0].line), (1, 3));
 }
+
+#[test]
+fn a_list_of_holidays_may_be_empty() {
+    let folder = Folder::new();
+    assert_eq!(holidays(&[folder.file("holidays.csv", "date,name\n")]).unwrap().items, []);
+}

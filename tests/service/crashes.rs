@@ -45,7 +45,7 @@ fn report(event: usize, strength: f64) -> String {
     let report = json!({
         "id": event.to_string(), "generated_at": now, "interval": {"start": now - Span::minutes(5), "end": now},
         "area": {"type": "Point", "coordinates": place, "radius_m": 400},
-        "log_likelihoods": {"fire": strength}, "witnesses": 3,
+        "log_likelihoods": {"incident": strength}, "witnesses": 3,
     });
     report.to_string()
 }
@@ -90,7 +90,7 @@ fn nothing_acknowledged_is_lost_no_alarm_is_doubled_and_ids_stay() {
     // Every second event is too weak to be announced unless the expert confirms it.
     let post_events = || {
         let post = |event: usize| {
-            insist(&police, "reports", &report(event, if event.is_multiple_of(2) { 12.0 } else { 10.0 }))
+            insist(&police, "reports", &report(event, if event.is_multiple_of(2) { 12.0 } else { 8.5 }))
                 .expect(202);
             thread::sleep(PAUSE * 6);
         };

@@ -20,7 +20,7 @@ fn the_service_announces_the_same_incidents_and_sends_the_same_cap_messages_as_a
     folder.run("replay deployment.toml --out out");
     let read = |name: &str| fs::read_to_string(folder.path(name)).unwrap();
     let json = |name: &str| serde_json::from_str::<Value>(&read(name)).unwrap();
-    let (replayed, end) = (json("out/incidents.geojson"), json("out/summary.json")["period"]["end"].clone());
+    let (replayed, end) = (json("out/incidents.geojson"), json("out/summary.json")["period"]["to"].clone());
     let (replayed, end) = (replayed["features"].as_array().unwrap(), end.as_str().unwrap());
     assert!(replayed.len() >= 4, "{replayed:?}");
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use jiff::civil::Date;
 
+use super::error::Cause;
 use super::field::Layout;
 use super::file::read_rows;
 use super::{Loaded, ReadError, paths};
@@ -18,7 +19,11 @@ pub fn holidays(paths: &[PathBuf]) -> Result<Loaded<Date>, ReadError> {
             dates.insert(notation.date(row)?);
             Ok(())
         });
-        files.push(summary.map_err(|cause| cause.in_file(&path))?);
+        match summary {
+            // A short stretch of time may well have none.
+            Err(Cause::Empty) => {}
+            summary => files.push(summary.map_err(|cause| cause.in_file(&path))?),
+        }
     }
     Ok(Loaded { items: dates.into_iter().collect(), files })
 }

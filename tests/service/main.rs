@@ -12,4 +12,6 @@ mod parity;
 mod provider;
 mod receiver;
 mod remote;
+mod storage;
+mod story;
 mod webhooks;

@@ -105,7 +105,11 @@ impl Hub {
 
     /// The service's time.
     fn now(&self) -> Timestamp {
-        self.core.clock().max(if self.follows_the_wall() { wall_clock() } else { self.pace })
+        match self.follows_the_wall() {
+            true => self.core.clock().max(wall_clock()),
+            false if self.core.awaited().next().is_some() => self.core.clock().max(self.pace),
+            false => self.core.clock(),
+        }
     }
 
     fn follows_the_wall(&self) -> bool {

@@ -1,4 +1,4 @@
-"""A whole Roundtable agent: three smoke detectors, two of which smell fire.
+"""A whole Roundtable agent: four smoke detectors, three of which smell fire.
 
     ROUNDTABLE_TOKEN=... python3 agent.py ws://127.0.0.1:8080
 
@@ -22,7 +22,8 @@ Message = dict[str, Any]
 
 # Longitude, latitude, and how much likelier the reading is with a fire than without.
 DETECTORS = {
-    "depot": (6.9600, 50.9400, 5000.0),
+    "depot": (6.9600, 50.9400, 20000.0),
+    "store": (6.9590, 50.9398, 900.0),
     "school": (6.9610, 50.9403, 8.0),
     "harbour": (7.1000, 50.9900, 0.1),
 }

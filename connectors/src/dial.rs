@@ -25,6 +25,7 @@ pub const PING_EVERY: Duration = Duration::from_secs(15);
 /// A link is dead when three pings have gone unanswered.
 const SILENCE: Duration = Duration::from_secs(45);
 const HANDSHAKE: Duration = Duration::from_secs(15);
+const GOODBYE: Duration = Duration::from_secs(1);
 /// A welcome with the queries of a thousand tables is well below this.
 const MAX_INCOMING_BYTES: usize = 16 << 20;
 /// Enough of the service's own words to name the cause.
@@ -102,6 +103,11 @@ impl Sending {
     /// Asks for a sign of life.
     pub async fn ping(&mut self) -> Result<(), DialError> {
         Ok(self.0.send(Message::Ping(Default::default())).await?)
+    }
+
+    /// Says goodbye, if that takes no time.
+    pub async fn close(mut self) {
+        let _ = timeout(GOODBYE, self.0.close()).await;
     }
 }
 

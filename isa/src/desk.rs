@@ -8,6 +8,7 @@ use roundtable_ontology::{
 };
 use serde::{Deserialize, Serialize};
 
+use crate::disclosure::Shown;
 use crate::health::Vitals;
 use crate::saving::{Reader, RestoreError, Writer};
 use crate::signature::strongest;
@@ -46,8 +47,7 @@ pub(crate) struct Finding {
 struct Site {
     name: Name,
     area: Area,
-    /// Its name and area as others may know them.
-    shown: (Name, Area),
+    shown: Shown,
     findings: VecDeque<Finding>,
     watchers: BTreeSet<TableId>,
 }
@@ -111,7 +111,7 @@ impl Desk {
     pub(crate) fn open_site(&mut self, name: Name, area: Area) -> SiteId {
         let site = self.sites.len();
         self.sites.push(Site {
-            shown: (name.clone(), area.clone()),
+            shown: Shown::as_it_is(name.clone(), area.clone()),
             name,
             area: area.clone(),
             findings: VecDeque::new(),
@@ -126,11 +126,11 @@ impl Desk {
         let site = &mut self.sites[id];
         self.index.remove(site.area.bounds(), id);
         self.index.insert(area.bounds(), id);
-        self.shown.remove(site.shown.1.bounds(), id);
+        self.shown.remove(site.shown.area.bounds(), id);
         site.shown = self.disclosure.show(&site.name, &area);
-        self.shown.insert(site.shown.1.bounds(), id);
+        self.shown.insert(site.shown.area.bounds(), id);
         for (table, standing) in &mut self.queries {
-            if standing.query.area.bounds().intersects(site.shown.1.bounds()) {
+            if standing.query.area.bounds().intersects(site.shown.area.bounds()) {
                 standing.sites.insert(id);
                 site.watchers.insert(table.clone());
             }
@@ -267,12 +267,12 @@ impl Desk {
         let mut seen = BTreeSet::new();
         // Sites that are shown as one cell cover it once.
         let is_new = |site: &&Site| {
-            let centre = site.shown.1.centre();
-            site.shown.0 == site.name || seen.insert((centre.lat().to_bits(), centre.lon().to_bits()))
+            let centre = site.shown.area.centre();
+            site.shown.name == site.name || seen.insert((centre.lat().to_bits(), centre.lon().to_bits()))
         };
         let reporting = self.sites.iter().filter(|site| self.has_told(site)).filter(is_new);
         Health {
-            coverage: reporting.map(|site| site.shown.1.clone()).collect(),
+            coverage: reporting.map(|site| site.shown.area.clone()).collect(),
             ..self.vitals.health_at(self.now())
         }
     }
@@ -303,9 +303,9 @@ impl Desk {
     }
 
     fn report(&self, site: SiteId, finding: &Finding) -> RtData {
-        let (name, area) = &self.sites[site].shown;
+        let shown @ Shown { name, area, .. } = &self.sites[site].shown;
         let telling = self.leaves.iter().zip(&finding.ratios).filter(|&(_, &ratio)| ratio != 0.0);
-        let logs = telling.map(|(&leaf, &ratio)| (leaf, f64::from(ratio)));
+        let logs = telling.map(|(&leaf, &ratio)| (leaf, shown.weigh(ratio)));
         RtData {
             id: report_id(name, finding.start),
             generated_at: finding.end,

@@ -12,6 +12,9 @@ use crate::grid::Grid;
 /// A grid's cells are only nearly square. With this much to spare, none is below the limit.
 const SPARE: f64 = 1.05;
 
+/// The least of its shown area that a site is taken to speak for.
+const MIN_SHARE: f64 = 1.0 / 256.0;
+
 type Pseudonym = Box<dyn Fn(&str) -> Name + Send>;
 
 /// The smallest area and count that an agent may reveal.
@@ -29,18 +32,40 @@ impl Disclosure {
         Self { min_side, min_count, pseudonym: Box::new(pseudonym) }
     }
 
-    /// A site's name and area, as others may know them.
-    pub(crate) fn show(&self, name: &Name, area: &Area) -> (Name, Area) {
+    pub(crate) fn show(&self, name: &Name, area: &Area) -> Shown {
         if self.min_side.0 == 0.0 || area.area_km2() >= (self.min_side.0 / 1e3).powi(2) {
-            return (name.clone(), area.clone());
+            return Shown::as_it_is(name.clone(), area.clone());
         }
         let grid = Grid::new(self.min_side * SPARE);
-        ((self.pseudonym)(name), grid.area(grid.cell(area.centre())))
+        let cell = grid.area(grid.cell(area.centre()));
+        // In powers of four, since its exact size would tell which site it is.
+        let share = 4_f64.powf((area.area_km2() / cell.area_km2()).max(MIN_SHARE).log(4.0).round());
+        Shown { name: (self.pseudonym)(name), area: cell, share }
     }
 
     /// Whether what rests on this count may be told. `None` is for what counts nobody.
     pub(crate) fn permits(&self, count: Option<f64>) -> bool {
         count.is_none_or(|count| count >= f64::from(self.min_count))
+    }
+}
+
+/// A site as others may know it.
+#[derive(Debug)]
+pub(crate) struct Shown {
+    pub(crate) name: Name,
+    pub(crate) area: Area,
+    /// How much of that area it really covers.
+    share: f64,
+}
+
+impl Shown {
+    pub(crate) fn as_it_is(name: Name, area: Area) -> Self {
+        Self { name, area, share: 1.0 }
+    }
+
+    /// Trouble at the site is trouble in the whole cell, but calm there says little about the rest of it.
+    pub(crate) fn weigh(&self, log_ratio: f32) -> f64 {
+        f64::from(log_ratio) * if log_ratio < 0.0 { self.share } else { 1.0 }
     }
 }
 

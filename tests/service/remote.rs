@@ -18,15 +18,17 @@ fn at(minute: i64) -> String {
     ("2025-03-07T10:00:00Z".parse::<Timestamp>().unwrap() + Span::minutes(minute)).to_string()
 }
 
-/// Posts about a fire, from so many authors in each of these minutes. All that must not leave has `secret` in it.
-fn fire(minutes: std::ops::Range<i64>, authors: usize, lon: f64) -> String {
-    let post = |minute, author| {
-        let (id, author) =
-            (format!("secret-id-{minute}-{author}-{lon}"), format!("secret-author-{minute}-{author}-{lon}"));
-        let post = json!({"time": at(minute), "id": id, "author": author, "text": "fire! #secretterm", "lat": 50.94, "lon": lon});
+/// Posts about a fire in three cells from `west` on: so many authors in each cell and minute. All that must not
+/// leave has `secret` in it.
+fn fire(minutes: std::ops::Range<i64>, authors: usize, west: f64) -> String {
+    let post = |minute, number: usize| {
+        let (lon, text) = (west + (number % 3) as f64 * 0.0072, "fire! #secretterm");
+        let [id, author] = ["id", "author"].map(|what| format!("secret-{what}-{minute}-{number}-{west}"));
+        let post =
+            json!({"time": at(minute), "id": id, "author": author, "text": text, "lat": 50.94, "lon": lon});
         format!("{post}\n")
     };
-    minutes.flat_map(|minute| (0..authors).map(move |author| post(minute, author))).collect()
+    minutes.flat_map(|minute| (0..3 * authors).map(move |number| post(minute, number))).collect()
 }
 
 /// Eight buses that go to and fro past the fire for two hours of each of these days, and crawl from minute 0 on.
@@ -72,7 +74,7 @@ fn the_python_agent_raises_an_incident_and_answers_its_table() {
     let frames: Vec<Value> = frames.collect();
     let answers = reports(&frames).filter(|report| report["table"] == fire["id"]);
     let asked: BTreeSet<_> = answers.map(|report| report["sensor"].as_str().unwrap()).collect();
-    assert_eq!((asked, agent.log().as_str()), (["depot", "school"].into(), ""));
+    assert_eq!((asked, agent.log().as_str()), (["depot", "school", "store"].into(), ""));
 }
 
 #[test]
@@ -85,10 +87,10 @@ fn an_agent_that_is_cut_off_and_killed_mid_incident_catches_up_and_repeats_nothi
     let before = incident(&service, |_| true);
     wait_for("the agent to have told all", || has_come_to(&proxy.messages(), 3).then_some(()));
 
-    // One anomaly is sent and lost; the next are raised with no connection, before and after a crash.
+    // One minute's anomalies are sent and lost; the next are raised with no connection, before and after a crash.
     proxy.set(Network::Lossy);
     provider.push("talk", &fire(3..4, 4, 6.96), Some(&at(4)));
-    wait_for("the anomaly that is lost", || has_come_to(&provider.sent("talk"), 4).then_some(()));
+    wait_for("the anomalies that are lost", || has_come_to(&provider.sent("talk"), 4).then_some(()));
     proxy.set(Network::Down);
     wait_for("the agent to notice", || provider.process.log().contains("not connected").then_some(()));
     provider.push("talk", &fire(4..7, 4, 6.96), Some(&at(7)));
@@ -102,28 +104,30 @@ fn an_agent_that_is_cut_off_and_killed_mid_incident_catches_up_and_repeats_nothi
     let numbered = messages.iter().filter(|message| message["seq"].is_u64());
     let anomalies: Vec<_> =
         numbered.map(|it| (it["seq"].clone(), it["report"]["generated_at"].clone())).collect();
-    assert_eq!(anomalies, (1..=10).map(|minute| (json!(minute), json!(at(minute)))).collect::<Vec<_>>());
-    let path = format!("incidents/{}", before["id"].as_str().unwrap());
-    wait_for("all forty authors in the evidence", || {
-        service.viewer().get(&path).text.contains("\"observed\":40").then_some(())
-    });
+    assert_eq!(anomalies, (0..30).map(|n| (json!(n + 1), json!(at(n / 3 + 1)))).collect::<Vec<_>>());
+    provider.push("talk", "", Some(&at(600)));
+    let after = incident(&service, |incident| incident["status"] == "ended");
+    assert_eq!(after["id"], before["id"]);
+    let path = format!("incidents/{}/revisions?limit=1", before["id"].as_str().unwrap());
+    let whole = service.viewer().get(&path).expect(200).text;
+    assert!(whole.contains("\"observed\":40"), "all of a cell's authors are in the evidence: {whole}");
     assert_eq!(service.viewer().list("incidents").len(), 1);
     provider.process.stop();
 }
 
-/// Runs a fire, a jam and three posts elsewhere through two agents, and returns them with what they sent.
+/// Runs a fire, a jam and a few posts elsewhere through two agents, and returns them with what they sent.
 fn overhear(limits: &str) -> (Provider, Proxy) {
     let service = Service::start(&format!("{DRILL}expect = ['talk', 'buses']"));
     let (proxy, folder) = (Proxy::to(&service), Folder::new());
     folder.write("buses.csv", buses(-4..0));
     let remote = format!("url = 'ws://{}'\n{limits}", proxy.address);
     let mut provider = Provider::dial(folder, &service, &remote, &format!("{DRILL}{TALK}{BUSES}"));
-    provider.push("talk", &(fire(5..8, 3, 6.96) + &fire(6..7, 3, 7.2)), Some(&at(20)));
+    provider.push("talk", &(fire(5..8, 3, 6.96) + &fire(17..18, 3, 7.2)), Some(&at(20)));
     provider.push("buses", &buses(0..1), None);
-    incident(&service, |incident| incident["sources"].as_array().unwrap().contains(&json!("talk")));
     wait_for("the last round", || {
         ["talk", "buses"].iter().all(|it| has_come_to(&provider.sent(it), 20)).then_some(())
     });
+    incident(&service, |incident| incident["sources"].as_array().unwrap().contains(&json!("talk")));
     provider.process.stop();
     (provider, proxy)
 }
@@ -154,10 +158,7 @@ fn no_smaller_area_or_count_leaves_than_the_provider_allows() {
     let coverage = messages.iter().filter_map(|message| message["coverage"].as_array()).flatten();
     for area in reports(&messages).map(|report| &report["area"]).chain(coverage) {
         let area: Area = serde_json::from_value(area.clone()).unwrap();
-        assert!(
-            area.area_km2() >= 4.0 && area.centre().lon() < 7.1,
-            "the three posts elsewhere are withheld"
-        );
+        assert!(area.area_km2() >= 4.0 && area.centre().lon() < 7.1, "the few posts elsewhere are withheld");
     }
     for report in reports(&messages) {
         let witnesses = report["witnesses"].as_u64().unwrap();
@@ -203,7 +204,7 @@ fn its_listener_takes_records_only_from_whom_it_should() {
     let mut provider =
         Provider::start(Folder::new(), &service, &format!("[http]\nmax_upload_kilobytes = 1\n{TALK}"));
     let (route, post) = ("sources/talk/observations", fire(0..1, 1, 6.96));
-    assert_eq!(provider.client().send("POST", route, &post).expect(202).json()["accepted"], 1);
+    assert_eq!(provider.client().send("POST", route, &post).expect(202).json()["accepted"], 3);
     provider.client().with("Origin", "https://example.org").send("POST", route, &post).problem(403);
     provider.client().send("POST", route, post.repeat(10)).problem(413);
     provider.client().send("POST", route, "<html>").problem(422);

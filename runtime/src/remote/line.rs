@@ -39,15 +39,20 @@ pub(super) fn token(source: &Source) -> Result<Secret, DialError> {
 }
 
 impl Line {
-    pub(super) async fn keep_open(self) {
+    pub(super) async fn keep_open(self, stopping: watch::Receiver<bool>) {
         let span = tracing::error_span!("agent", source = %self.source.name);
-        self.redial().instrument(span).await;
+        self.redial(stopping).instrument(span).await;
     }
 
-    async fn redial(mut self) {
+    /// A connection ends with its station, and all else as soon as the provider is `stopping`.
+    async fn redial(mut self, mut stopping: watch::Receiver<bool>) {
         let (mut pause, mut last_error) = (FIRST_PAUSE, None);
         loop {
-            let error = match self.dial().await {
+            let dialled = tokio::select! {
+                dialled = self.dial() => dialled,
+                _ = stopping.changed() => return,
+            };
+            let error = match dialled {
                 Ok(socket) => {
                     let (since, Err(error)) = (Instant::now(), self.serve(socket).await);
                     if since.elapsed() >= SOUND {
@@ -59,6 +64,7 @@ impl Line {
             };
             let url = self.dialler.url().as_str();
             match &error {
+                _ if *stopping.borrow() => return,
                 _ if last_error.as_ref() == Some(&error) => tracing::debug!(%error, "still not connected"),
                 DialError::Refused(_) => {
                     tracing::error!(url, %error, "not connected; anomalies are spooled, and it keeps trying")
@@ -66,7 +72,9 @@ impl Line {
                 _ => tracing::warn!(url, %error, "not connected; anomalies are spooled, and it keeps trying"),
             }
             last_error = Some(error);
-            tokio::time::sleep(jittered(pause)).await;
+            if tokio::time::timeout(jittered(pause), stopping.changed()).await.is_ok() {
+                return;
+            }
             pause = LONGEST_PAUSE.min(pause * 2);
         }
     }
@@ -76,14 +84,19 @@ impl Line {
     }
 
     /// Each way has its own loop, so that neither end can block the other by not reading.
-    async fn serve(&mut self, (sending, receiving): (Sending, Receiving)) -> Result<Infallible, DialError> {
+    async fn serve(
+        &mut self,
+        (mut sending, receiving): (Sending, Receiving),
+    ) -> Result<Infallible, DialError> {
         let (ours, theirs) = Link::<Down, Up>::pair();
         let (labels, known) = (&self.deployment.knowledge().labels, watch::Sender::default());
-        tokio::select! {
-            outcome = carry_up(ours.receive, sending, &mut self.sent, labels, &known) => outcome,
+        let outcome = tokio::select! {
+            outcome = carry_up(ours.receive, &mut sending, &mut self.sent, labels, &known) => outcome,
             outcome = carry_down(receiving, ours.send, labels, &known) => outcome,
             () = self.station.attach(theirs) => Err(restarted()),
-        }
+        };
+        sending.close().await;
+        outcome
     }
 }
 
@@ -92,7 +105,7 @@ type Known = watch::Sender<Vec<Name>>;
 
 async fn carry_up(
     mut from: Receiver<Vec<Up>>,
-    mut to: Sending,
+    to: &mut Sending,
     sent: &mut SentLog,
     labels: &LabelTree,
     known: &Known,

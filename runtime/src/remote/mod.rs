@@ -17,7 +17,7 @@ use std::sync::Arc;
 use roundtable_config::{Deployment, Source};
 use roundtable_connectors::dial::Dialler;
 use roundtable_ontology::{Name, Observation, Refusal, Timestamp};
-use tokio::task::AbortHandle;
+use tokio::sync::watch;
 
 use self::line::Line;
 use self::sent::SentLog;
@@ -31,7 +31,9 @@ const SENT: &str = "sent";
 #[derive(Clone)]
 pub struct Provider {
     deployment: Arc<Deployment>,
-    stations: Arc<BTreeMap<Name, (Station, AbortHandle)>>,
+    stations: Arc<BTreeMap<Name, Station>>,
+    /// Each line listens to it for as long as it runs.
+    stopping: watch::Sender<bool>,
 }
 
 impl Provider {
@@ -49,7 +51,7 @@ impl Provider {
         }
         check_tokens(deployment.sources())?;
 
-        let mut stations = BTreeMap::new();
+        let (mut stations, stopping) = (BTreeMap::new(), watch::Sender::new(false));
         for source in deployment.sources() {
             let station = Station::start_remote(source, Arc::clone(&deployment), &data.join(SOURCES))?;
             let line = Line {
@@ -59,9 +61,10 @@ impl Provider {
                 deployment: Arc::clone(&deployment),
                 station: station.clone(),
             };
-            stations.insert(source.name.clone(), (station, actix::spawn(line.keep_open()).abort_handle()));
+            actix::spawn(line.keep_open(stopping.subscribe()));
+            stations.insert(source.name.clone(), station);
         }
-        Ok(Self { deployment, stations: Arc::new(stations) })
+        Ok(Self { deployment, stations: Arc::new(stations), stopping })
     }
 
     /// The deployment that is running.
@@ -81,18 +84,15 @@ impl Provider {
         observations: Vec<Observation>,
         complete_until: Option<Timestamp>,
     ) -> Result<(), ServiceError> {
-        let (station, _) = self.stations.get(source).ok_or_else(|| unknown(source))?;
+        let station = self.stations.get(source).ok_or_else(|| unknown(source))?;
         station.observe(observations, complete_until).await
     }
 
     /// Hangs up, and stops the agents. What the service has not acknowledged stays in their spools.
     pub async fn stop(&self) {
-        let stopping = self.stations.values().map(async |(station, line)| {
-            // The station goes first, since it would run on once it is cut off.
-            station.stop().await;
-            line.abort();
-        });
-        futures_util::future::join_all(stopping).await;
+        self.stopping.send_replace(true);
+        futures_util::future::join_all(self.stations.values().map(Station::stop)).await;
+        self.stopping.closed().await;
     }
 }
 

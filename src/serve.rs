@@ -36,7 +36,7 @@ pub(crate) fn run(Args { deployment: file, data, listen, logging }: Args) -> any
     logging::start(&logging)?;
     let load = move |listen| {
         let mut additions = Additions::default();
-        additions.listen = listen;
+        (additions.listen, additions.default_name) = (listen, Some("Roundtable".to_owned()));
         Deployment::load(file.as_deref(), additions)
     };
     let deployment = load(listen)?;

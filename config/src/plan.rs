@@ -97,6 +97,8 @@ pub struct Additions {
     pub timezone: Option<String>,
     /// Where the service listens, which overrides the file's.
     pub listen: Option<SocketAddr>,
+    /// What it is called if the file does not say.
+    pub default_name: Option<String>,
 }
 
 /// A value, and the line on which it was given unless that was the command line.
@@ -264,6 +266,7 @@ impl Plan {
     pub(crate) fn add(&mut self, additions: Additions, faults: &mut Vec<Fault>) {
         self.timezone = additions.timezone.map(|zone| (zone, None)).or(self.timezone.take());
         self.http.listen = additions.listen.unwrap_or(self.http.listen);
+        self.name = self.name.take().or(additions.default_name);
         self.sensors.extend(additions.sensors.into_iter().map(|path| (path, None)));
         self.holidays.extend(additions.holidays.into_iter().map(|path| (path, None)));
         for source in additions.sources {

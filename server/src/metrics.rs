@@ -72,7 +72,11 @@ pub(crate) fn encode(state: &State) -> Result<String, fmt::Error> {
         registry.register(name, help, ConstGauge::new(value));
     }
     for (name, &count) in &overview.counts {
-        registry.register(name, "One of the overview's counts", ConstCounter::new(count));
+        if name.contains("_most_") {
+            registry.register(name, "A high-water mark from the overview", ConstGauge::new(count as f64));
+        } else {
+            registry.register(name, "A count from the overview", ConstCounter::new(count));
+        }
     }
     add_sources(registry.sub_registry_with_prefix("source"), &overview.sources);
 

@@ -4,9 +4,13 @@
 // A helper that fails should fail its test, just as the test itself would.
 #![allow(clippy::unwrap_used)]
 
+mod accounts;
 mod client;
 mod crashes;
+mod handling;
 mod harness;
+mod limits;
+mod lists;
 mod operation;
 mod parity;
 mod provider;
@@ -14,4 +18,7 @@ mod receiver;
 mod remote;
 mod storage;
 mod story;
+mod roles;
+mod scene;
+mod socket;
 mod webhooks;

@@ -177,7 +177,7 @@ impl View<'_> {
                     li {
                         (evidence.source) ": " (evidence.stance.name())
                         @if let Some(last) = evidence.series.last() {
-                            (format!(", {:.1} where {:.1} is normal", last.observed, last.expected))
+                            (format!("; saw {:.1}, expected {:.1}", last.observed, last.expected))
                             @if let Some(unit) = &evidence.unit { " (" (unit) ")" }
                         }
                     }

@@ -32,8 +32,8 @@ pub(super) fn place(area: &Area, deployment: &Deployment) -> Markup {
     let (centre, bounds) = (area.centre(), area.bounds());
     let zone = deployment.setup().rules.zones().iter().find(|zone| zone.area.contains(centre));
     let reach = match bounds.width().max(bounds.height()).0 / 2.0 {
-        metres @ ..950.0 => format!("{:.0} m", (metres / 100.0).round().max(1.0) * 100.0),
-        metres => format!("{:.0} km", (metres / 1000.0).round()),
+        metres @ ..950.0 => format!("{:.0}\u{a0}m", (metres / 100.0).round().max(1.0) * 100.0),
+        metres => format!("{:.0}\u{a0}km", (metres / 1000.0).round()),
     };
     let (lat, lon) = (centre.lat(), centre.lon());
     let (north_south, east_west) = (if lat < 0.0 { 'S' } else { 'N' }, if lon < 0.0 { 'W' } else { 'E' });

@@ -3,6 +3,7 @@
 use roundtable_ontology::{Name, Span, Timestamp};
 
 use crate::event::{Event, EventType, TypeId};
+use crate::syntax::Place;
 use crate::value::{Aggregate, Function, Value};
 
 /// The key of an emitted event is remembered for its rule's window, and for at least this long.
@@ -17,6 +18,8 @@ pub(crate) type ContextId = usize;
 
 #[derive(Debug, Default)]
 pub(crate) struct Plan {
+    /// The names of the sources, to which places refer.
+    pub(crate) files: Vec<String>,
     pub(crate) types: Vec<EventType>,
     /// Parents come before their children.
     pub(crate) contexts: Vec<Context>,
@@ -29,6 +32,7 @@ pub(crate) struct Plan {
 #[derive(Debug)]
 pub(crate) struct Context {
     pub(crate) name: Name,
+    pub(crate) place: Place,
     /// The attributes of its key; a nested context has its parent's.
     pub(crate) per: Vec<Name>,
     pub(crate) parent: Option<ContextId>,
@@ -40,6 +44,9 @@ pub(crate) struct Context {
 #[derive(Debug)]
 pub(crate) struct Rule {
     pub(crate) name: Name,
+    pub(crate) place: Place,
+    /// The types that it matches or surveys, each once.
+    pub(crate) reads: Vec<Name>,
     pub(crate) confidence: f64,
     pub(crate) floor: f64,
     /// It runs while any of these holds, or always if there are none. All have the same `per`.

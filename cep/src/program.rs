@@ -23,6 +23,16 @@ impl Source {
         // With a lone CR for a line end, the first comment would swallow the whole file.
         Self { name: name.into(), text: text.into().replace("\r\n", "\n").replace('\r', "\n") }
     }
+
+    /// What errors call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its text, with LF for every line end.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
 }
 
 /// Rules that are checked and ready to run. Cloning it is cheap.

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
+use roundtable_cep as cep;
 use roundtable_connectors::read::{self, FileSummary, Loaded, Order, ReadError, Recording};
 use roundtable_connectors::write::cap::Sender;
-use roundtable_engine::{Core, Setup};
+use roundtable_engine::{Core, Setup, prelude};
 use roundtable_isa::{Agent, Calendar, Knowledge, Signature};
 use roundtable_ontology::{Name, Observation, Sensor, Span};
 
@@ -21,7 +22,7 @@ use crate::webhooks::{Heartbeat, Webhook};
 use crate::{Additions, ServiceSettings, Source, SourceKind, labels, signatures, words};
 
 /// A sound deployment.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Deployment {
     name: String,
     simulated: bool,
@@ -34,6 +35,7 @@ pub struct Deployment {
     webhooks: Vec<Webhook>,
     heartbeat: Option<Heartbeat>,
     absent_labels: Vec<Name>,
+    rule_files: Vec<cep::Source>,
     service: ServiceSettings,
     remote: RemoteSettings,
     reference_files: Vec<FileSummary>,
@@ -88,7 +90,7 @@ impl Deployment {
         if let Some(weekend) = plan.weekend {
             calendar = calendar.with_weekend(weekend);
         }
-        let Rules { program, absent_labels } = rules?;
+        let Rules { program, files: rule_files, absent_labels } = rules?;
         let mut setup = Setup::new(labels.clone(), program);
         let cap_sender;
         (setup.alarms, cap_sender) = alarms?;
@@ -108,6 +110,7 @@ impl Deployment {
             cap_sender,
             webhooks,
             heartbeat,
+            rule_files,
             absent_labels,
             service: plan.service,
             remote: plan.remote,
@@ -212,6 +215,23 @@ impl Deployment {
             SourceKind::Posts => roundtable_isa::posts,
         };
         build(&self.knowledge)
+    }
+
+    /// Its files of rules as it was loaded with them, under short names. The prelude is not among them.
+    pub fn rule_files(&self) -> &[cep::Source] {
+        &self.rule_files
+    }
+
+    /// The same deployment, running `edited` in place of the files that have their names.
+    pub fn with_rules(&self, edited: &[cep::Source]) -> Result<Self, cep::Errors> {
+        let current = |file: &cep::Source| {
+            edited.iter().find(|edit| edit.name() == file.name()).unwrap_or(file).clone()
+        };
+        let sources: Vec<_> = [prelude()].into_iter().chain(self.rule_files.iter().map(current)).collect();
+        let mut deployment = self.clone();
+        deployment.setup.rules =
+            cep::Program::compile(&sources, self.setup.rules.labels(), self.setup.rules.zones().to_vec())?;
+        Ok(deployment)
     }
 
     /// What it lays down for the core.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use roundtable_cep::{Program, Zone};
+use roundtable_cep::{Program, Source, Zone};
 use roundtable_connectors::read;
 use roundtable_engine::prelude;
 use roundtable_ontology::{LabelId, LabelTree, Name};
@@ -32,6 +32,8 @@ pub fn load_rules(rules: &[PathBuf], labels: Option<&Path>, zones: &[PathBuf]) -
 #[derive(Debug)]
 pub(crate) struct Rules {
     pub(crate) program: Program,
+    /// All but the prelude, under their short names.
+    pub(crate) files: Vec<Source>,
     /// The labels that the default rules name and the deployment's tree lacks.
     pub(crate) absent_labels: Vec<Name>,
 }
@@ -50,8 +52,26 @@ impl Rules {
         let absent_labels = defaults.as_ref().map_or_else(Vec::new, |it| add_absent(it, &mut labels));
         let documents: Vec<_> = defaults.into_iter().chain(Document::open_all(files, faults)).collect();
         let compiled = compile(true, &documents, &labels, read_zones(zones, faults));
-        Some(Self { program: compiled.map_err(|found| faults.extend(found)).ok()?, absent_labels })
+        Some(Self {
+            program: compiled.map_err(|found| faults.extend(found)).ok()?,
+            files: short_named(&documents),
+            absent_labels,
+        })
     }
+}
+
+/// Each under a name that says nothing of this machine's folders, and is fit for an address.
+fn short_named(documents: &[Document]) -> Vec<Source> {
+    let mut files: Vec<Source> = Vec::new();
+    for document in documents {
+        let own = Path::new(document.name()).file_name().unwrap_or_default().to_string_lossy();
+        let mut name = if document.shipped { "default.rules".to_owned() } else { own.into_owned() };
+        while files.iter().any(|earlier| earlier.name() == name) {
+            name.insert(0, '_');
+        }
+        files.push(Source::new(name, document.text()));
+    }
+    files
 }
 
 fn shipped() -> Document {
@@ -100,7 +120,7 @@ fn compile(
     labels: &LabelTree,
     zones: Vec<Zone>,
 ) -> Result<Program, Vec<Fault>> {
-    let sources = documents.iter().map(|it| roundtable_cep::Source::new(it.name(), it.text()));
+    let sources = documents.iter().map(|it| Source::new(it.name(), it.text()));
     let sources: Vec<_> = with_prelude.then(prelude).into_iter().chain(sources).collect();
     Program::compile(&sources, labels, zones).map_err(|errors| {
         errors.iter().map(|error| Fault::in_rules(error.file(), error.line(), error)).collect()

@@ -70,7 +70,7 @@ impl ServiceSettings {
             ("keep_records", self.keep_records >= Span::days(1), "at least 1d"),
             ("keep_audit", self.keep_audit >= Span::days(1), "at least 1d"),
             ("keep_journal", self.keep_journal >= Span::ZERO, "at least 0s"),
-            ("max_megabytes", self.max_megabytes != Some(0), "at least 1"),
+            ("max_megabytes", self.max_megabytes.is_none_or(|megabytes| megabytes >= 2), "at least 2"),
         ];
         checks.into_iter().filter(|&(_, sound, _)| !sound).map(|(key, _, must_be)| (key, must_be)).collect()
     }

@@ -54,7 +54,9 @@ impl Core {
 }
 
 fn check_investigation(manager: &Manager, start: Timestamp, at: Timestamp) -> Result<(), Refusal> {
-    if start > at + MAX_LEAD {
+    if at == Timestamp::MIN {
+        Err(Refusal::Conflict("there is nothing to investigate before the first record has come".to_owned()))
+    } else if start > at + MAX_LEAD {
         Err(Refusal::Invalid(format!(
             "an investigation can start at most {MAX_LEAD} from now, not at {start}"
         )))

@@ -35,7 +35,7 @@ pub use crate::people::{Exit, ExitPolicy, ExitRule, PeopleTally};
 use crate::rounds::Round;
 pub use crate::saving::RestoreError;
 use crate::situations::Situations;
-pub use crate::situations::{RuleTally, prelude};
+pub use crate::situations::{RuleTally, Trial, prelude};
 
 /// All that a deployment lays down for the core.
 #[derive(Clone, Debug)]

@@ -18,7 +18,7 @@ pub use link::Link;
 pub use outbox::WebhookStatus;
 pub use remote::Provider;
 pub use replay::{Position, Replayed, replay};
-pub use service::{Coverage, Overview, Reach, Service, SourceHealth};
+pub use service::{Coverage, Findings, Overview, Reach, RuleFile, Service, SourceHealth};
 pub use station::Station;
 pub use store::{AuditEntry, AuditFilter, Filter, Page, Since, Store, Stored, backup};
 pub use store::{Credential, Identity, Role, Session, Token, User};

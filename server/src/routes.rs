@@ -6,7 +6,9 @@ use roundtable_ontology::{
 };
 use roundtable_runtime::Credential;
 
-use crate::api::{accounts, actions, alarms, deployment, intake, lists, operation, session, socket, stream};
+use crate::api::{
+    accounts, actions, alarms, deployment, intake, lists, operation, rules, session, socket, stream,
+};
 use crate::guard::Access;
 use crate::plain::{forms, question, report};
 use crate::table::Route;
@@ -49,6 +51,17 @@ pub(crate) fn all() -> Vec<Route> {
             => listSituationRevisions "A situation's revisions, newest first";
         GET "/api/v1/contexts", Viewer, lists::items::<ContextState>
             => listContexts "List the rules' contexts, one for each key";
+
+        GET "/api/v1/rules", Viewer, rules::list
+            => getRules "The files of rules that are running, with their contexts and rules";
+        POST "/api/v1/rules/{file}/check", Expert, rules::check
+            => checkRules "The faults of a new text of a file of rules, and how its tests fare";
+        POST "/api/v1/rules/{file}/trial", Expert, rules::try_out
+            => tryRules "What a new text would have made of past incidents. Nothing is stored";
+        PUT "/api/v1/rules/{file}", Admin, rules::apply
+            => applyRules "Run a new text in place of a file of rules";
+        DELETE "/api/v1/rules/{file}", Admin, rules::revert
+            => revertRules "Run the file itself again";
 
         GET "/api/v1/escalations", Viewer, lists::items::<Escalation>
             => listEscalations "List questions for experts, newest first";

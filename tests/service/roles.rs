@@ -63,6 +63,11 @@ const API: &str = "
     GET    /api/v1/tokens                       a     200
     POST   /api/v1/tokens                       a     422
     DELETE /api/v1/tokens/{id}                  a     404
+    GET    /api/v1/rules                        vea   200
+    POST   /api/v1/rules/{file}/check           ea    404
+    POST   /api/v1/rules/{file}/trial           ea    404
+    PUT    /api/v1/rules/{file}                 a     404
+    DELETE /api/v1/rules/{file}                 a     404
     GET    /api/v1/webhooks                     a     200
     POST   /api/v1/reload                       a     204
     DELETE /api/v1/sources/{name}               a     404

@@ -77,7 +77,14 @@ impl Contexts {
             (per, parent) = (self[id].per.clone(), Some(id));
         }
         self.ids.insert(name.text.clone(), self.list.len());
-        self.list.push(Context { name: name.text.clone(), per, parent, initially, thresholds });
+        self.list.push(Context {
+            name: name.text.clone(),
+            place: name.place,
+            per,
+            parent,
+            initially,
+            thresholds,
+        });
         Ok(())
     }
 

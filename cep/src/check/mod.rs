@@ -68,7 +68,8 @@ pub(crate) fn compile(sources: &[Source], atlas: &Atlas) -> Result<Plan, Errors>
         return Err(Errors::new(report.0, sources));
     }
     let (types, contexts) = (names.types.into_list(), names.contexts.into_list());
-    Ok(Plan { types, contexts, rules, lateness: declared.lateness, cases })
+    let files = sources.iter().map(|source| source.name.clone()).collect();
+    Ok(Plan { files, types, contexts, rules, lateness: declared.lateness, cases })
 }
 
 /// Checks the rules, and completes the types that they emit.

@@ -1,5 +1,7 @@
 //! One rule: its keys, its bounds, and how its parts fit together.
 
+use std::collections::BTreeSet;
+
 use roundtable_ontology::Name;
 
 use super::expr::Scope;
@@ -65,8 +67,11 @@ pub(super) fn check<'a>(
         uses: clauses.uses,
         conditions: conditions?,
     };
+    let reads: BTreeSet<_> = rule.reads().into_iter().map(|kind| kind.text.clone()).collect();
     let rule = Rule {
         name: rule.name.text.clone(),
+        place: rule.name.place,
+        reads: reads.into_iter().collect(),
         confidence: rule.confidence.unwrap_or(1.0),
         floor: rule.floor.unwrap_or(FLOOR),
         contexts: contexts?,

@@ -6,6 +6,7 @@ mod naming;
 mod reading;
 mod register;
 mod saving;
+mod trial;
 
 use roundtable::Expectation;
 use roundtable_cep::{ContextChange, Derived, Engine, Options, Output, Program, Revision, Source};
@@ -19,6 +20,7 @@ use self::incidents::Incidents;
 use self::naming::Naming;
 use self::register::Register;
 pub(crate) use self::saving::Snapshot;
+pub use self::trial::Trial;
 
 // These three are as the prelude declares them.
 const INCIDENT: &str = "Incident";

@@ -12,6 +12,7 @@ mod input;
 mod overview;
 mod recovery;
 mod reload;
+mod rules;
 mod seat;
 mod signing;
 mod stations;
@@ -31,6 +32,7 @@ use tokio::sync::{Mutex, Semaphore, oneshot, watch};
 use self::actor::{CoreActor, Job, Stop};
 use self::hub::Hub;
 pub use self::overview::{Overview, Reach, SourceHealth};
+pub use self::rules::{Findings, RuleFile};
 use self::stations::Stations;
 use crate::outbox::{Calls, Outbox, WebhookStatus};
 use crate::store::journal::Journal;
@@ -86,17 +88,25 @@ impl Service {
         data: &Path,
         load: impl Fn() -> Result<Deployment, Faults> + Send + Sync + 'static,
     ) -> Result<Self, ServiceError> {
-        let deployment = Arc::new(load().map_err(|faults| Refusal::Invalid(faults.to_string()))?);
+        let deployment = load().map_err(|faults| Refusal::Invalid(faults.to_string()))?;
         let calls = Calls::of(&deployment).map_err(Refusal::Invalid)?;
         let store = Store::open(data)?;
         let lock = lock(data)?;
         let link_key = signing::key(&Journal::open(&store)?)?;
+        // Edits can be mended only while it runs, so they must not keep it from starting.
+        let (deployment, reload_fault) = match rules::with_edits(&deployment, &store) {
+            Ok(edited) => (Arc::new(edited), None),
+            Err(fault) => {
+                tracing::error!(%fault, "the files of rules run without their edits");
+                (Arc::new(deployment.with_rules(&[]).unwrap_or(deployment)), Some(fault))
+            }
+        };
         let board = Arc::new(Board {
             deployment: watch::Sender::new(Arc::clone(&deployment)),
             news: watch::Sender::new(store.newest()?),
             overview: watch::Sender::default(),
             coverage: watch::Sender::default(),
-            reload_fault: watch::Sender::default(),
+            reload_fault: watch::Sender::new(reload_fault),
             store,
         });
         let mut first_account = board.overview.subscribe();

@@ -7,6 +7,7 @@ use roundtable_ontology::{LabelTree, Name, Refusal};
 use serde_json::{Value, json};
 
 use super::Service;
+use super::rules::with_edits;
 use crate::ServiceError;
 use crate::outbox::Calls;
 
@@ -14,8 +15,11 @@ impl Service {
     /// Reads the deployment again, and goes on under it. If it is faulty, the old one keeps running.
     pub async fn reload(&self, by: Name) -> Result<(), ServiceError> {
         let loader = self.0.loader.lock().await;
-        let load = Arc::clone(&loader);
-        let loaded = tokio::task::spawn_blocking(move || load().map_err(|faults| faults.to_string())).await;
+        let (load, store) = (Arc::clone(&loader), self.store().clone());
+        let loaded = tokio::task::spawn_blocking(move || {
+            with_edits(&load().map_err(|faults| faults.to_string())?, &store)
+        })
+        .await;
         let loaded = loaded.unwrap_or_else(|error| Err(error.to_string()));
         let checked = loaded.and_then(|new| needs_restart(&self.deployment(), &new).map_or(Ok(new), Err));
         let checked = checked.and_then(|new| Ok((Calls::of(&new)?, new)));
@@ -33,7 +37,12 @@ impl Service {
         }
     }
 
-    async fn switch(&self, by: Name, deployment: Arc<Deployment>, detail: Value) -> Result<(), ServiceError> {
+    pub(super) async fn switch(
+        &self,
+        by: Name,
+        deployment: Arc<Deployment>,
+        detail: Value,
+    ) -> Result<(), ServiceError> {
         let new = Arc::clone(&deployment);
         // A core that cannot write takes the deployment when it can again, for which a new limit may be the remedy.
         self.0.board.deployment.send_replace(Arc::clone(&deployment));

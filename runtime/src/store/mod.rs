@@ -4,6 +4,7 @@ mod accounts;
 mod audit;
 mod backup;
 pub(crate) mod database;
+pub(crate) mod edits;
 mod facets;
 pub(crate) mod journal;
 mod records;

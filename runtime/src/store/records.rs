@@ -164,6 +164,28 @@ impl Store {
         self.with(|connection| newest(connection))
     }
 
+    /// Gives `visit` the revisions up to the end of `period` of each incident that was going on in it, in order. Stops
+    /// after `limit`, and says whether that was all.
+    pub(crate) fn visit_incidents(
+        &self,
+        period: Interval,
+        limit: usize,
+        mut visit: impl FnMut(Record),
+    ) -> Result<bool, ServiceError> {
+        self.with(|connection| {
+            let mut select = connection.prepare(
+                "SELECT body FROM records WHERE number IN (
+                    SELECT number FROM subjects JOIN records ON subject = id
+                    WHERE kind = 'incident' AND (over_at IS NULL OR over_at >= ?) AND at <= ?)
+                 ORDER BY number",
+            )?;
+            let ends = [period.start(), period.end_or(Timestamp::MAX)].map(Timestamp::millis);
+            let mut records = select.query_map(ends, |row| json_column(row, 0))?;
+            records.by_ref().take(limit).try_for_each(|record| record.map(&mut visit))?;
+            Ok(records.next().is_none())
+        })
+    }
+
     /// When the newest record was announced.
     pub(crate) fn last_announced(&self) -> Result<Option<Timestamp>, ServiceError> {
         let sql = "SELECT number, at, body FROM records ORDER BY number DESC LIMIT 1";

@@ -9,6 +9,7 @@ pub(crate) mod intake;
 pub(crate) mod lists;
 pub(crate) mod operation;
 mod paging;
+pub(crate) mod rules;
 mod selection;
 pub(crate) mod session;
 pub(crate) mod socket;

@@ -97,6 +97,8 @@ pub(crate) async fn retire(call: Call, _: ()) -> Result<Done, Problem> {
 }
 
 /// Work of several steps must not be left halfway because its caller has hung up.
-async fn to_the_end(work: impl Future<Output = Result<(), Problem>> + 'static) -> Result<Done, Problem> {
+pub(super) async fn to_the_end(
+    work: impl Future<Output = Result<(), Problem>> + 'static,
+) -> Result<Done, Problem> {
     actix_web::rt::spawn(work).await.map_err(Problem::internal)?.map(|()| Done)
 }

@@ -89,7 +89,7 @@ fn time(text: &str) -> Result<Timestamp, String> {
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(with = "String")]
-struct Period(Interval);
+pub(super) struct Period(pub(super) Interval);
 
 impl TryFrom<String> for Period {
     type Error = String;

@@ -78,6 +78,20 @@ impl<T: DeserializeOwned + JsonSchema + 'static> Input for Body<T> {
     }
 }
 
+/// A body of plain text, which may be longer than a JSON string.
+pub(crate) struct Text(pub(crate) String);
+
+impl Input for Text {
+    fn describe(operation: &mut Operation<'_>) {
+        operation.body::<String>(&["text/plain"], true);
+    }
+
+    async fn read(call: &Call, body: &mut Option<web::Payload>) -> Result<Self, Problem> {
+        let bytes = read_bytes(call, body, call.deployment.http().max_body_kilobytes).await?;
+        String::from_utf8(bytes.into()).map(Self).map_err(|_| Problem::malformed("the body is not UTF-8"))
+    }
+}
+
 /// What an HTML form posts.
 pub(crate) struct Form<T>(pub(crate) T);
 

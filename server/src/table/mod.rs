@@ -16,7 +16,7 @@ use futures_util::future::LocalBoxFuture;
 
 pub(crate) use call::Call;
 pub(crate) use dispatch::mount;
-pub(crate) use input::{Body, Form, Input, Query, parse_json, read_bytes, read_json, read_payload};
+pub(crate) use input::{Body, Form, Input, Query, Text, parse_json, read_bytes, read_json, read_payload};
 pub(crate) use openapi::Operation;
 pub use openapi::openapi;
 pub(crate) use output::{

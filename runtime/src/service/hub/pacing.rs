@@ -94,8 +94,10 @@ impl Hub {
         let Some(idle_until) = idle_until else {
             return Some(self.now()).filter(|&now| now > Timestamp::MIN).map(|now| now.ceil(round));
         };
-        let next = idle_until.min(self.core.next_round().unwrap_or(idle_until)).ceil(round);
-        (idle_until > Timestamp::MIN).then(|| next.max(self.core.now().floor(round) + round))
+        let next = idle_until.min(self.core.next_round().unwrap_or(idle_until));
+        // Time stands still before the first record, and after the last when all is done.
+        (idle_until > Timestamp::MIN && next < Timestamp::MAX)
+            .then(|| next.ceil(round).max(self.core.now().floor(round) + round))
     }
 
     /// Goes on without each agent that has kept a round waiting for too long. It is back in once it has caught up.

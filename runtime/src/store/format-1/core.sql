@@ -63,3 +63,12 @@ CREATE TABLE audit (
     detail  TEXT NOT NULL -- JSON
 ) STRICT;
 CREATE INDEX audit_by_subject ON audit (subject);
+
+-- Texts that run in place of the deployment's files of rules.
+CREATE TABLE rule_edits (
+    file     TEXT PRIMARY KEY,
+    text     TEXT NOT NULL,
+    original TEXT NOT NULL, -- the file as it was when it was edited
+    who      TEXT NOT NULL,
+    at       INTEGER NOT NULL
+) STRICT;

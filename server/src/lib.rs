@@ -1,8 +1,9 @@
-//! Roundtable's HTTP API, and its plain pages. `docs/api.md` and `docs/security.md` describe them.
+//! Roundtable's HTTP API, its dashboard and its plain pages. `docs/api.md` and `docs/security.md` describe them.
 //!
 //! Start reading at `routes.rs`: one table from which routing, the check of roles and the OpenAPI document come.
 
 mod api;
+mod dashboard;
 mod guard;
 mod intake;
 mod metrics;

@@ -9,6 +9,7 @@ use roundtable_runtime::Credential;
 use crate::api::{
     accounts, actions, alarms, deployment, intake, lists, operation, rules, session, socket, stream,
 };
+use crate::dashboard;
 use crate::guard::Access;
 use crate::plain::{forms, question, report};
 use crate::table::Route;
@@ -159,7 +160,8 @@ pub(crate) fn all() -> Vec<Route> {
             => getMetrics "Metrics for Prometheus";
 
         // Pages. Those that anyone may open show a stranger only the login form.
-        GET "/", Anyone, report::show;
+        GET "/", Anyone, dashboard::home;
+        GET "/assets/{name}", Anyone, dashboard::asset;
         GET "/plain", Anyone, report::show;
         GET "/login/{code}", Anyone, forms::redeem;
         POST "/plain/login", Anyone, forms::log_in;

@@ -1,0 +1,36 @@
+// The map's marks, drawn in the present theme with the shapes that the lists use.
+
+import { token } from "../lib/theme";
+import { SEVERITIES } from "../lib/words";
+import { SEVERITY_SHAPES } from "../ui/Icon";
+
+export const PIXEL_RATIO = 2;
+/** The shapes' grid of 24, and room for an outline. */
+const SIDE = 30;
+
+function draw(path: string, fill: string, stroke: string, sign?: string): ImageData {
+  const canvas = document.createElement("canvas");
+  canvas.width = canvas.height = SIDE * PIXEL_RATIO;
+  const pen = canvas.getContext("2d", { willReadFrequently: true });
+  if (!pen) return new ImageData(1, 1);
+  pen.scale(PIXEL_RATIO, PIXEL_RATIO);
+  pen.translate(3, 3);
+  Object.assign(pen, { fillStyle: token(fill), strokeStyle: token(stroke), lineWidth: 2.2, lineJoin: "round" });
+  pen.fill(new Path2D(path));
+  pen.stroke(new Path2D(path));
+  pen.lineCap = "round";
+  if (sign) pen.stroke(new Path2D(sign));
+  return pen.getImageData(0, 0, canvas.width, canvas.height);
+}
+
+export function icons(): [name: string, image: ImageData][] {
+  const question = "M9 9.5a3 3 0 1 1 4.2 2.8c-.8.4-1.2 1-1.2 1.7M12 17.5v.1";
+  return [
+    ...SEVERITIES.flatMap((severity): [string, ImageData][] => [
+      [severity, draw(SEVERITY_SHAPES[severity], severity, "map-ground")],
+      [`${severity}-hollow`, draw(SEVERITY_SHAPES[severity], "map-ground", severity)],
+    ]),
+    ["question", draw("M12 0a12 12 0 1 0 0 24 12 12 0 0 0 0-24z", "violet", "map-ground", question)],
+    ["site", draw("M7 7h10v10H7z", "muted", "map-ground")],
+  ];
+}

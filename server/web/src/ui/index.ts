@@ -1,0 +1,10 @@
+export { Badge, SeverityBadge, StatusBadge, type Tone } from "./Badge";
+export { Button, Segmented } from "./Button";
+export { Dialog, FormDialog } from "./Dialog";
+export { Check, Field, LabelOptions } from "./Field";
+export { Icon, type IconName, SeverityMark } from "./Icon";
+export { Popover } from "./Popover";
+export { Callout, Empty, Loaded, Loading, Refusal } from "./States";
+export { type Column, Facts, Table } from "./Table";
+export { Ago, Duration, Time } from "./Time";
+export { toast } from "./toast";

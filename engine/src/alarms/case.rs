@@ -1,12 +1,14 @@
 //! An alarm with all that it rests on.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use roundtable_ontology::{
     Alarm, AlarmStatus, Area, Category, Certainty, Decision, Incident, Interval, Name, Severity, Situation,
     SituationStatus, Span, Status, TableId, Timestamp, Urgency,
 };
 use serde::{Deserialize, Serialize};
+
+use super::known::Known;
 
 /// An alarm lists this many incidents and situations. Beyond that, the oldest that are over make room.
 const MAX_LISTED: usize = 200;
@@ -23,9 +25,9 @@ pub(super) struct Case {
     pub(super) known: Known,
     /// It has taken over an alarm that nobody had seen.
     pub(super) owes_page: bool,
-    /// The revision in which it last worsened.
+    /// The revision in which it last worsened, or outgrew what could have been seen of it.
     pub(super) worsened_in: u32,
-    /// The revision in which it last got another label.
+    /// The revision in which it last got another label or headline.
     pub(super) relabelled_in: u32,
     pub(super) paged_at: Timestamp,
     pub(super) subsided_at: Timestamp,
@@ -42,6 +44,9 @@ pub(super) struct Member {
     pub(super) interval: Interval,
     pub(super) status: Status,
     pub(super) confirmed: bool,
+    /// An expert has split it from others, and so said that it is not the incident beside it.
+    #[serde(default)]
+    pub(super) apart: bool,
     pub(super) announced_at: Timestamp,
     pub(super) updated_at: Timestamp,
     /// It is here only because of its place and its label, so it leaves if it turns out to be something else.
@@ -56,20 +61,6 @@ pub(super) struct Finding {
     pub(super) incidents: Vec<TableId>,
     pub(super) active: bool,
     pub(super) opened_at: Timestamp,
-}
-
-/// How bad people know the alarm to be. Whatever goes beyond this is a worsening.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Known {
-    pub(super) severity: Severity,
-    pub(super) urgency: Urgency,
-    /// Its size when a person last looked.
-    pub(super) km2: f64,
-    pub(super) sites: BTreeSet<Name>,
-    /// The labels and rules for which it has called for a person.
-    pub(super) calls: BTreeSet<Name>,
-    /// Whether its gravest part was going on at the last rating.
-    pub(super) acute: bool,
 }
 
 impl Case {
@@ -115,14 +106,7 @@ impl Case {
             members: Vec::new(),
             findings: BTreeMap::new(),
             fault: None,
-            known: Known {
-                severity: alarm.severity,
-                urgency: alarm.urgency,
-                km2: km2(&alarm),
-                sites: alarm.sites.iter().cloned().collect(),
-                calls: BTreeSet::new(),
-                acute: false,
-            },
+            known: Known::of(&alarm),
             owes_page: false,
             worsened_in: 0,
             relabelled_in: 0,
@@ -183,6 +167,7 @@ impl Member {
             interval: incident.interval,
             status: incident.status.clone(),
             confirmed: incident.decisions.iter().any(|ruling| vouches(&ruling.decision)),
+            apart: incident.decisions.iter().any(|it| matches!(it.decision, Decision::Split { .. })),
             announced_at: incident.detection.at,
             updated_at: incident.updated_at,
             adopted,
@@ -204,8 +189,4 @@ impl Finding {
             opened_at: situation.opened_at,
         }
     }
-}
-
-pub(super) fn km2(alarm: &Alarm) -> f64 {
-    alarm.area.as_ref().map_or(0.0, |area| area.area_km2())
 }

@@ -16,8 +16,10 @@ impl Alarms {
     ) {
         // A source that fails again soon after it has recovered has the same trouble, and gets the same alarm.
         let is_current = |case: &&Case| {
-            case.alarm.faulty_source.as_ref() == Some(source)
-                && (case.goes_on() || now <= case.alarm.updated_at + terms.policy.continue_within)
+            let (alarm, policy) = (&case.alarm, terms.policy);
+            let is_recent =
+                now <= alarm.updated_at + policy.continue_within && alarm.exercise == policy.exercise;
+            alarm.faulty_source.as_ref() == Some(source) && (case.goes_on() || is_recent)
         };
         let id = match self.cases.values().find(is_current) {
             Some(case) => case.alarm.id.clone(),

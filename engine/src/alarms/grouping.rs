@@ -4,15 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use roundtable_ontology::{
-    AlarmStatus, Change, Decision, Incident, IncidentEvent, Metres, Name, Record, Situation, SituationStatus,
-    Status, TableId, Timestamp,
+    AlarmStatus, Change, Incident, IncidentEvent, Name, Record, Situation, SituationStatus, Status, TableId,
+    Timestamp,
 };
 
 use super::case::{Case, Finding, Member};
-use super::{Alarms, Terms};
-
-/// Boxes that are this close touch: less than one cell of any source lies between them.
-const TOUCH: Metres = Metres(100.0);
+use super::{Alarms, TOUCH, Terms};
 
 /// Why two alarms become one.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,31 +58,36 @@ impl Alarms {
             Some(member) => *member = Member::of(incident, member.adopted),
             None => case.members.push(Member::of(incident, false)),
         }
+        let exercise = case.alarm.exercise;
         while let Some(stranger) = self.cases.get_mut(&id).and_then(|case| case.take_stranger(terms)) {
-            self.open(Member { adopted: false, ..stranger }, now, terms);
+            self.open(Member { adopted: false, ..stranger }, now, exercise);
         }
         self.stale.insert(id);
     }
 
     /// Lets a new incident continue an alarm, or else gives it its own.
     fn admit(&mut self, incident: &Incident, now: Timestamp, terms: Terms<'_>) {
-        // An expert has just said that this is not the incident beside it.
-        let apart = incident.decisions.iter().any(|it| matches!(it.decision, Decision::Split { .. }));
-        let hosts = self.cases.values_mut().filter(|case| !apart && case.is_continued_by(incident, terms));
+        let member = Member::of(incident, false);
+        let hosts =
+            self.cases.values_mut().filter(|case| !member.apart && case.is_continued_by(incident, terms));
         match hosts.min_by_key(|case| (case.alarm.status, case.alarm.raised_at)) {
             Some(case) => {
-                case.members.push(Member::of(incident, true));
+                // Whoever has acknowledged a vague `disaster` has not seen the outage that now shows up in it.
+                let is_foretold = case.beside(incident, terms).any(|it| terms.is(&it.label, &incident.label));
+                case.owes_page |=
+                    !is_foretold && !case.is_unseen() && terms.of_label(&incident.label).calls();
+                case.members.push(Member { adopted: true, ..member });
                 self.owners.insert(incident.id.clone(), case.alarm.id.clone());
                 self.stale.insert(case.alarm.id.clone());
             }
-            None => self.open(Member::of(incident, false), now, terms),
+            None => self.open(member, now, terms.policy.exercise),
         }
     }
 
-    fn open(&mut self, member: Member, now: Timestamp, terms: Terms<'_>) {
+    fn open(&mut self, member: Member, now: Timestamp, exercise: bool) {
         let id = Name::from(format!("alarm-{}", member.id));
         self.owners.insert(member.id.clone(), id.clone());
-        let new = || Case::new(id.clone(), now, terms.policy.exercise);
+        let new = || Case::new(id.clone(), now, exercise);
         self.cases.entry(id.clone()).or_insert_with(new).members.push(member);
         self.stale.insert(id);
     }
@@ -133,8 +135,12 @@ impl Alarms {
         }
         cases.sort_by_key(|case| case.seniority());
         let Some((heir, others)) = cases.split_first() else { return };
-        // A rule must not draw an exercise into a real event.
-        let joins = |case: &&&Case| bond == Bond::Duplicate || case.alarm.exercise == heir.alarm.exercise;
+        // A rule must not draw an exercise into a real event, nor undo an expert's split.
+        let is_apart = |case: &Case| case.members.iter().any(|member| member.apart);
+        let joins = |case: &&&Case| {
+            bond == Bond::Duplicate
+                || (case.alarm.exercise == heir.alarm.exercise && !(is_apart(case) && is_apart(heir)))
+        };
         let others: Vec<_> = others.iter().filter(joins).map(|case| case.alarm.id.clone()).collect();
         let id = heir.alarm.id.clone();
         let Some(mut heir) = self.cases.remove(&id) else { return };
@@ -146,6 +152,10 @@ impl Alarms {
                 Bond::Situation if case.is_raised() => case.is_unseen() && !heir.is_unseen(),
                 Bond::Situation => case.rate(&self.board, now, terms).is_some_and(|it| it.alarm.pages),
             };
+            if case.is_unseen() {
+                // The reminders that it had left must not be lost to an alarm that has spent its own.
+                heir.alarm.repeats = heir.alarm.repeats.min(case.alarm.repeats);
+            }
             case.known.acute = false;
             heir.members.append(&mut case.members);
             heir.findings.append(&mut case.findings);
@@ -171,7 +181,8 @@ impl Case {
     /// The least goes on when alarms are joined: the oldest, unless people would lose one that they follow.
     fn seniority(&self) -> impl Ord + use<> {
         let alarm = &self.alarm;
-        let followed = Reverse((self.is_raised(), alarm.status.is_open(), alarm.published));
+        let followed =
+            Reverse((self.is_raised(), alarm.status.is_open(), alarm.approved.is_some(), alarm.published));
         (alarm.exercise, followed, alarm.raised_at, self.members.first().map(|first| first.announced_at))
     }
 
@@ -186,11 +197,16 @@ impl Case {
                 || terms.lineage(&member.label).nth(1) == Some(label)
                 || (terms.is(&member.label, label) && !terms.of_label(label).calls())
         };
-        let is_recent = |member: &Member| {
+        self.beside(incident, terms).any(fits)
+    }
+
+    /// Its incidents that touch this one, and go on or have ended lately.
+    fn beside(&self, incident: &Incident, terms: Terms<'_>) -> impl Iterator<Item = &Member> {
+        let is_recent = move |member: &Member| {
             member.is_active() || incident.updated_at <= member.updated_at + terms.policy.continue_within
         };
         let reach = incident.bounds.padded(TOUCH);
-        self.standing().any(|it| it.area.bounds().intersects(&reach) && is_recent(it) && fits(it))
+        self.standing().filter(move |it| it.area.bounds().intersects(&reach) && is_recent(it))
     }
 
     /// Takes out an adopted incident whose label no longer fits any of the others.

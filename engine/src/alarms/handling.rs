@@ -49,7 +49,7 @@ impl Case {
                 conflict(&format!("has worsened since revision {seen}; look at revision {revision} first"))
             }
             (AlarmStep::Approve, _) if seen < self.relabelled_in => conflict(&format!(
-                "has got another label since revision {seen}; look at revision {revision} first"
+                "has got another label or headline since revision {seen}; look at revision {revision} first"
             )),
             _ => Ok(()),
         }
@@ -62,20 +62,19 @@ impl Case {
             AlarmStep::AllClear => return Some(self.end(AlarmStatus::Cleared, Some(signed), now)),
             AlarmStep::Close => return Some(self.end(AlarmStatus::Closed, Some(signed), now)),
             AlarmStep::Assign { to } => self.alarm.assigned_to = to,
-            AlarmStep::Acknowledge => self.acknowledge(signed),
+            AlarmStep::Acknowledge if self.alarm.acknowledged.is_some() => {}
+            AlarmStep::Acknowledge => {
+                self.alarm.acknowledged = Some(signed);
+                self.known.note(&self.alarm);
+            }
+            AlarmStep::Approve if self.alarm.approved.is_some() => {}
             AlarmStep::Approve => {
-                self.alarm.published = true;
-                self.alarm.approved.get_or_insert(signed.clone());
-                self.acknowledge(signed);
+                (self.alarm.published, self.alarm.approved) = (true, Some(signed.clone()));
+                self.alarm.acknowledged.get_or_insert(signed);
+                // The public gets this much, even if more was acknowledged before.
+                self.known.note(&self.alarm);
             }
         }
         (self.alarm != before).then(|| self.publish(AlarmChange::Handled, false, now))
-    }
-
-    fn acknowledge(&mut self, signed: Signed) {
-        if self.alarm.acknowledged.is_none() {
-            self.alarm.acknowledged = Some(signed);
-            self.note_as_seen();
-        }
     }
 }

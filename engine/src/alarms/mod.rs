@@ -8,6 +8,7 @@ mod case;
 mod faults;
 mod grouping;
 mod handling;
+mod known;
 mod notices;
 mod policy;
 mod rating;
@@ -18,7 +19,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use roundtable_ontology::{LabelTree, Name, Record, Span, TableId, Timestamp};
+use roundtable_ontology::{LabelTree, Metres, Name, Record, Span, TableId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use self::case::Case;
@@ -27,6 +28,8 @@ pub use self::policy::{AlarmPolicy, LabelPolicy, Sites, SituationPolicy};
 
 /// How long an alarm that is over is remembered: longer than a dashboard is likely to show it as open.
 const REMEMBERED: Span = Span::days(1);
+/// Boxes that are this close touch: less than one cell of any source lies between them.
+const TOUCH: Metres = Metres(100.0);
 
 /// What the operator has laid down. It is not part of the state, so it may change between any two calls.
 #[derive(Clone, Copy)]

@@ -50,8 +50,8 @@ impl Alarms {
         // People know all this already, so none of it is a worsening.
         for case in alarms.cases.values_mut() {
             if let Some(rated) = case.rate(&alarms.board, now, terms) {
-                (case.known.calls, case.known.acute) = (rated.calls, rated.acute);
-                case.clear_after = rated.clear_after;
+                case.known.note_calls(rated.calls, terms);
+                (case.known.acute, case.clear_after) = (rated.acute, rated.clear_after);
                 if !case.alarm.status.is_open() {
                     case.known.urgency = rated.alarm.urgency;
                 }

@@ -4,15 +4,13 @@ use roundtable_ontology::{
     Alarm, AlarmChange, AlarmEvent, AlarmStatus, Interval, Quiet, Signed, Span, Timestamp, Urgency,
 };
 
-use super::case::{Case, km2};
+use super::case::Case;
 use super::notices::Board;
 use super::rating::Rated;
 use super::{AlarmPolicy, Terms};
 
 /// A smaller move of the confidence is not worth a revision of its own.
 const CONFIDENCE_STEP: f64 = 0.05;
-/// One cell of 500 m. Less growth than that is the grain of the sources, whatever its factor.
-const LEAST_GROWTH_KM2: f64 = 0.25;
 /// Sources can go blind, so the public gets an all-clear only from a person. If nobody gives one for this
 /// long, the alarm is closed without it.
 const ABANDONED: Span = Span::days(7);
@@ -25,17 +23,22 @@ impl Case {
             self.known.acute = false;
             return is_open.then(|| self.end(AlarmStatus::Withdrawn, None, now));
         };
-        let worse = std::mem::take(&mut self.owes_page) || self.is_worse(&rated, terms);
+        let is_outgrown = self.known.is_outgrown(&rated, terms);
+        let worse = std::mem::take(&mut self.owes_page)
+            || self.known.is_outdone(&rated, terms)
+            || (is_outgrown && self.is_settled(now, terms.policy));
         let Rated { alarm: mut next, calls, acute, clear_after } = rated;
         (self.known.acute, self.clear_after) = (acute, clear_after);
-        self.known.calls.extend(calls);
+        self.known.note_calls(calls, terms);
 
         if !next.status.is_open() {
             return is_open.then(|| self.end(next.status, None, now));
         } else if !self.is_raised() {
-            return Some(self.call(next, AlarmChange::Raised, now));
+            return Some(self.call(next, AlarmChange::Raised, true, now));
         } else if worse && (is_open || next.status == AlarmStatus::Active) {
-            return Some(self.call(next, AlarmChange::Worsened, now));
+            // A line that keeps dropping must not page each time. If it stays down, the first reminder does.
+            let is_flapping = next.faulty_source.is_some() && !is_open && terms.policy.repeats > 0;
+            return Some(self.call(next, AlarmChange::Worsened, !is_flapping, now));
         } else if !is_open {
             return None;
         }
@@ -49,10 +52,16 @@ impl Case {
             return None;
         }
         // What was approved was something else. The public now lags behind, which a person must know.
-        let lapsed = next.label != last.label && next.approved.take().is_some();
+        let is_renamed = (&next.label, &next.headline) != (&last.label, &last.headline);
+        let lapsed = is_renamed && next.approved.take().is_some();
         let page = next.pages && (lapsed || (!last.pages && next.acknowledged.is_none()));
-        if next.label != last.label {
+        if is_renamed {
             self.relabelled_in = last.revision + 1;
+        }
+        if is_outgrown {
+            // Whoever is looking at an earlier revision must not acknowledge this one with it.
+            self.worsened_in = last.revision + 1;
+            self.known.note_area(&next);
         }
         if page {
             next.repeats = 0;
@@ -81,20 +90,13 @@ impl Case {
     }
 
     pub(super) fn end(&mut self, status: AlarmStatus, by: Option<Signed>, now: Timestamp) -> AlarmEvent {
-        self.note_as_seen();
+        self.known.note(&self.alarm);
         let alarm = &mut self.alarm;
         let start = alarm.interval.start();
         (alarm.status, alarm.ended, alarm.urgency) = (status, by, Urgency::Past);
         (alarm.pages, alarm.quiet, alarm.notice) = (false, Some(Quiet::Over), None);
         alarm.interval = Interval::between(start, alarm.interval.end_or(now));
         self.publish(AlarmChange::Ended, false, now)
-    }
-
-    /// From now on, a worsening is whatever goes beyond the alarm as it stands.
-    pub(super) fn note_as_seen(&mut self) {
-        let (known, alarm) = (&mut self.known, &self.alarm);
-        (known.severity, known.urgency, known.km2) = (alarm.severity, alarm.urgency, km2(alarm));
-        known.sites.extend(alarm.sites.iter().cloned());
     }
 
     pub(super) fn publish(&mut self, change: AlarmChange, page: bool, now: Timestamp) -> AlarmEvent {
@@ -106,29 +108,24 @@ impl Case {
         AlarmEvent { change, page, alarm: self.alarm.clone() }
     }
 
-    /// Nothing counts twice, so an alarm whose label or box goes to and fro pages once.
-    fn is_worse(&self, Rated { alarm, calls, acute, .. }: &Rated, terms: Terms<'_>) -> bool {
-        let known = &self.known;
-        // A young box grows as its evidence fills in. That is news only to somebody who has looked at it.
-        let has_grown = (self.alarm.acknowledged.is_some() || !self.alarm.status.is_open())
-            && km2(alarm) >= (known.km2 * terms.policy.growth).max(known.km2 + LEAST_GROWTH_KM2);
-        alarm.severity > known.severity
-            || alarm.urgency > known.urgency
-            || (*acute && !known.acute)
-            || has_grown
-            || alarm.sites.iter().any(|site| !known.sites.contains(site))
-            || calls.iter().any(|call| !known.calls.iter().any(|earlier| terms.akin(call, earlier)))
+    /// A young box grows as its evidence fills in. That is news only to somebody who has looked at it, or once no
+    /// reminder is left to tell of it.
+    fn is_settled(&self, now: Timestamp, policy: &AlarmPolicy) -> bool {
+        let has_given_up = self.is_unseen()
+            && self.repeat_at(policy).is_none()
+            && now >= self.paged_at + policy.repeat_every;
+        self.alarm.acknowledged.is_some() || !self.alarm.status.is_open() || has_given_up
     }
 
-    /// Publishes an alarm that nobody has seen like this.
-    fn call(&mut self, next: Alarm, change: AlarmChange, now: Timestamp) -> AlarmEvent {
-        let (severity, urgency) = (self.known.severity, self.known.urgency);
+    /// Publishes an alarm that nobody has seen like this. Its reminders start now, even if it does not `page` at once.
+    fn call(&mut self, next: Alarm, change: AlarmChange, page: bool, now: Timestamp) -> AlarmEvent {
+        let (severity, urgency) =
+            (self.known.severity.max(next.severity), self.known.urgency.max(next.urgency));
         self.take_over(Alarm { acknowledged: None, approved: None, ended: None, repeats: 0, ..next }, now);
-        self.note_as_seen();
-        (self.known.severity, self.known.urgency) =
-            (self.known.severity.max(severity), self.known.urgency.max(urgency));
-        self.worsened_in = self.alarm.revision + 1;
-        self.publish(change, self.alarm.pages, now)
+        self.known.note(&self.alarm);
+        (self.known.severity, self.known.urgency) = (severity, urgency);
+        (self.worsened_in, self.paged_at) = (self.alarm.revision + 1, now);
+        self.publish(change, page && self.alarm.pages, now)
     }
 
     fn take_over(&mut self, next: Alarm, now: Timestamp) {

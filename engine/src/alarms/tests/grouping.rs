@@ -1,6 +1,6 @@
 //! One event is one alarm.
 
-use roundtable_ontology::AlarmChange::{Ended, Raised, Updated, Worsened};
+use roundtable_ontology::AlarmChange::{Ended, Raised, Repeated, Updated, Worsened};
 use roundtable_ontology::SituationStatus::{Active, Retracted};
 use roundtable_ontology::{
     AlarmStatus, AlarmStep, Decision, Refusal, Ruling, Severity, Status, TableId, Urgency,
@@ -36,6 +36,7 @@ fn a_duplicate_leaves_the_acknowledgement_and_the_public_keeps_its_alarm() {
     room.see("a", "fire", 0.0, 1.0).round();
     room.see("b", "fire", 3.0, 4.0).round();
     room.step("b", AlarmStep::Approve);
+    room.see("a", "fire", 2.8, 3.8);
     assert_eq!(room.end("b", merged("a")).round(), [told("a", Ended, false), told("b", Updated, false)]);
     assert!(room.alarm("b").approved.is_some());
 }
@@ -155,4 +156,55 @@ fn an_endless_event_and_old_alarms_take_bounded_room() {
     room.wait(2000);
     room.round();
     assert!(room.alarms.cases.is_empty() && room.alarms.owners.is_empty());
+}
+
+#[test]
+fn a_merge_loses_neither_the_reminders_nor_the_approval_of_the_younger() {
+    let mut room = Room::new();
+    room.policy.repeats = 1;
+    room.see("a", "fire", 0.0, 2.0).round();
+    room.wait(30);
+    room.see("b", "fire", 3.0, 4.0).round();
+    room.end("b", merged("a"));
+    assert!([room.round(), room.wait(30)].concat().contains(&told("a", Repeated, true)));
+
+    room.step("a", AlarmStep::Approve);
+    room.see("a", "fire", 0.0, 5.0).see("c", "fire", 7.0, 12.0).round();
+    room.step("c", AlarmStep::Approve);
+    room.end("c", merged("a")).round();
+    assert_eq!(room.alarm("a").merged_into, Some(room.alarm("c").id));
+}
+
+#[test]
+fn what_leaves_an_exercise_is_still_part_of_it() {
+    let mut room = Room::new();
+    room.policy.exercise = true;
+    room.see("flood", "flood", 0.0, 9.0).see("vague", "natural", 1.0, 2.0).round();
+    room.policy.exercise = false;
+    room.see("vague", "fire", 1.0, 2.0).round();
+    assert!(room.alarm("vague").exercise);
+}
+
+#[test]
+fn each_new_incident_that_shows_up_in_a_vague_alarm_pages() {
+    let mut room = Room::new();
+    room.see("a", "disaster", 0.0, 9.0).round();
+    for (id, west) in [("b", 1.0), ("c", 7.0)] {
+        room.step("a", AlarmStep::Acknowledge);
+        assert_eq!(room.see(id, "outage", west, west + 1.0).round(), [told("a", Worsened, true)]);
+    }
+}
+
+#[test]
+fn a_jam_between_the_parts_of_a_split_does_not_join_them_again() {
+    let mut room = Room::new();
+    let split = Ruling { decision: Decision::Split { parts: Vec::new() }, by: "expert".into(), at: at(0) };
+    for (part, west) in [("a", 0.0), ("b", 4.0)] {
+        room.see(part, "flood", west, west + 2.0).edit(part, |it| it.decisions.push(split.clone())).round();
+    }
+    room.see("jam", "jam", 2.0, 4.0)
+        .relate("Cause", &["a", "jam"], Active)
+        .relate("Cause", &["b", "jam"], Active)
+        .round();
+    assert_eq!([room.alarm("a").status, room.alarm("b").status], [AlarmStatus::Active; 2]);
 }

@@ -2,7 +2,9 @@
 
 use roundtable_ontology::AlarmChange::{Ended, Handled, Raised, Repeated, Updated, Worsened};
 use roundtable_ontology::AlarmStep::{Acknowledge, AllClear, Approve, Assign, Close};
-use roundtable_ontology::{AlarmStatus, Certainty, Decision, Refusal, Ruling, Severity, SourceFault, Status};
+use roundtable_ontology::{
+    AlarmStatus, Certainty, Decision, Refusal, Ruling, Severity, SituationStatus, SourceFault, Status,
+};
 
 use super::{Room, Terms, at, events, told};
 
@@ -146,4 +148,72 @@ fn a_source_that_comes_and_goes_has_one_alarm() {
     let (alarm, signed) = (events(&room.history).next_back().unwrap().alarm.clone(), room.signed());
     assert_eq!((alarm.headline.as_str(), &alarm.area), ("Source buses is silent", &None));
     assert!(matches!(room.alarms.handle(&alarm.id, None, Approve, signed), Err(Refusal::Invalid(_))));
+}
+
+#[test]
+fn a_source_that_fails_again_pages_only_if_it_stays_down() {
+    let mut room = Room::new();
+    room.policy.repeats = 1;
+    let mut set = |fault, exercise, minutes| {
+        room.policy.exercise = exercise;
+        let terms = Terms { policy: &room.policy, labels: &room.labels };
+        room.alarms.set_fault(&"buses".into(), fault, at(room.minute), terms);
+        [room.round(), room.wait(minutes)].concat().into_iter().map(|it| (it.1, it.2)).collect::<Vec<_>>()
+    };
+    let down = Some(SourceFault::Disconnected);
+    assert_eq!([set(down, true, 0), set(None, true, 20)], [[(Raised, true)], [(Ended, false)]]);
+    assert_eq!([set(down, true, 5), set(None, true, 5)], [[(Worsened, false)], [(Ended, false)]]);
+    assert_eq!(set(down, true, 15), [(Worsened, false), (Repeated, true)]);
+    set(None, true, 0);
+    assert_eq!(set(down, false, 0), [(Raised, true)], "after an exercise, the fault is a real one");
+}
+
+#[test]
+fn growth_that_nobody_has_seen_cannot_be_acknowledged_and_pages_once_the_reminders_are_spent() {
+    let mut room = Room::new();
+    room.policy.repeats = 2;
+    room.see("a", "flood", 0.0, 1.0).round();
+    assert_eq!(room.see("a", "flood", 0.0, 5.0).round(), [told("a", Updated, false)]);
+    for step in [Acknowledge, Approve, Close] {
+        assert!(matches!(room.try_step("a", Some(1), step), Err(Refusal::Conflict(_))));
+    }
+    assert_eq!(room.wait(60).len(), 2);
+    assert_eq!(room.see("a", "flood", 0.0, 6.0).round(), [told("a", Updated, false)]);
+    assert_eq!(room.see("a", "flood", 0.0, 11.0).round(), [told("a", Worsened, true)]);
+}
+
+#[test]
+fn a_flood_that_moves_on_downstream_worsens_once() {
+    let mut room = Room::new();
+    room.see("a", "flood", 0.0, 2.0).round();
+    room.step("a", Approve);
+    assert_eq!(room.see("a", "flood", 1.5, 3.5).round(), [told("a", Updated, false)]);
+    assert_eq!(room.see("a", "flood", 3.0, 5.0).round(), [told("a", Worsened, true)]);
+    assert_eq!(room.alarm("a").approved, None);
+    room.step("a", Acknowledge);
+    assert_eq!(room.see("a", "flood", 0.0, 2.0).round(), [told("a", Updated, false)]);
+}
+
+#[test]
+fn a_vague_start_does_not_excuse_every_later_kind() {
+    let mut room = Room::new();
+    room.see("a", "disaster", 0.0, 1.0).round();
+    room.step("a", Acknowledge);
+    for label in ["snow", "disaster"] {
+        assert_eq!(room.see("a", label, 0.0, 1.0).round(), [told("a", Updated, false)]);
+    }
+    assert_eq!(room.see("a", "outage", 0.0, 1.0).round(), [told("a", Worsened, true)]);
+}
+
+#[test]
+fn the_public_gets_neither_a_headline_nor_a_size_that_was_not_approved() {
+    let mut room = Room::new();
+    room.see("a", "flood", 0.0, 10.0).round();
+    room.step("a", Acknowledge);
+    room.see("a", "flood", 0.0, 1.0).round();
+    room.step("a", Approve);
+    assert_eq!(room.see("a", "flood", 0.0, 10.0).round(), [told("a", Worsened, true)]);
+    room.step("a", Approve);
+    assert_eq!(room.relate("Hunch", &["a"], SituationStatus::Active).round(), [told("a", Updated, true)]);
+    assert_eq!(room.alarm("a").approved, None);
 }

@@ -41,7 +41,7 @@ struct Room {
 impl Room {
     fn new() -> Self {
         let mut labels = LabelTree::default();
-        let tree = "incident disaster,disaster natural,natural flood,disaster accident,accident fire,accident crash,\
+        let tree = "incident disaster,disaster natural,natural flood,natural snow,disaster outage,disaster accident,accident fire,accident crash,\
                     incident gathering,gathering football,incident traffic_disruption,traffic_disruption jam";
         for (parent, kind) in tree.split(',').filter_map(|pair| pair.split_once(' ')) {
             labels.add(kind, labels.id(parent).unwrap()).unwrap();

@@ -68,10 +68,11 @@ impl Case {
         }
     }
 
-    /// Whether a draft of the same event would only put this question again. A new source makes it a new one.
-    fn covers(&self, draft: &Incident) -> bool {
+    /// Whether a draft of the same event would only put this question again. A new source makes it a new one, and
+    /// so does a strong report after a mere doubt.
+    fn covers(&self, draft: &Incident, reason: EscalationReason) -> bool {
         let is_known = |source: &Name| self.escalation.incident.sources().any(|known| known == source);
-        self.is_open() || draft.sources().all(is_known)
+        self.is_open() || (reason <= self.escalation.reason && draft.sources().all(is_known))
     }
 }
 
@@ -93,8 +94,8 @@ impl Escalations {
     }
 
     /// Whether this table is before the experts, or has been with all that it has now.
-    pub(super) fn has_had(&mut self, draft: &Incident, clock: Timestamp) -> bool {
-        let case = self.0.values_mut().find(|case| *case.table() == draft.id && case.covers(draft));
+    pub(super) fn has_had(&mut self, draft: &Incident, reason: EscalationReason, clock: Timestamp) -> bool {
+        let case = self.0.values_mut().find(|case| *case.table() == draft.id && case.covers(draft, reason));
         case.map(|case| case.topic.see(clock)).is_some()
     }
 
@@ -110,7 +111,7 @@ impl Escalations {
         let earlier = self
             .0
             .values_mut()
-            .filter(|case| case.topic.is(&draft, clock, &scene.setup.labels) && case.covers(&draft))
+            .filter(|case| case.topic.is(&draft, clock, &scene.setup.labels) && case.covers(&draft, reason))
             .max_by_key(|it| it.is_open());
         // A person who asks is always answered.
         if let Some(case) = earlier.filter(|_| reason != EscalationReason::Investigation) {

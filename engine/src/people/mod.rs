@@ -253,7 +253,7 @@ impl People {
             return None;
         }
         let draft = inquiry.draft(scene.now);
-        if self.escalations.has_had(&draft, scene.clock) {
+        if self.escalations.has_had(&draft, reason, scene.clock) {
             return None;
         }
         if self.polls.has_asked(id) || (rule.exit == Exit::Citizens && !is_requested) {

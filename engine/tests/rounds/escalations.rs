@@ -168,6 +168,16 @@ fn one_event_is_put_once_however_many_tables_come_and_go_on_it() {
 }
 
 #[test]
+fn a_strong_report_is_put_although_a_doubt_from_its_source_has_expired() {
+    let mut shift = Shift::new(setup(""), [Agent::new("phone", [faint("fire", 0)])]);
+    assert_eq!(shift.run_until(70).escalation().status, Expired);
+    shift.core.leave(&"phone".into());
+    shift.agents.clear();
+    shift.post("phone", smoke(71, 9.0)).run_until(80);
+    assert_eq!(shift.escalations().iter().map(|it| it.reason).collect::<Vec<_>>(), [Doubt, LoneReport]);
+}
+
+#[test]
 fn when_too_many_are_open_the_least_worthy_give_way() {
     let mut shift = Shift::new(setup(""), []);
     for place in 0..53 {

@@ -1,7 +1,7 @@
 //! An expert's decision is published at once, and outlasts whatever the evidence does next.
 
 use roundtable_ontology::Change::{Ended, Merged, Opened, Updated, Withdrawn};
-use roundtable_ontology::{Decision, Interval, Refusal, RtData, Status, TableId};
+use roundtable_ontology::{Decision, Interval, Metres, Refusal, RtData, Status, TableId};
 
 use crate::room::{Room, size_km};
 use crate::world::{Agent, Sign, at, report, sign, square};
@@ -173,6 +173,18 @@ fn a_refusal_names_its_cause_and_changes_nothing() {
         (&id, 1, Decision::Merge { into: id.clone() }, "into itself"),
         (&id, 1, Decision::Merge { into: nobody.clone() }, "no open table `nobody`"),
         (&id, 1, Decision::Split { parts: vec![square(0, 0, 1)] }, "from 2 to 16 parts"),
+        (
+            &id,
+            1,
+            Decision::Split { parts: vec![square(0, 0, 1), square(2, 0, 1), square(0, 0, 1)] },
+            "1 and 3 lie on",
+        ),
+        (
+            &id,
+            1,
+            Decision::Redraw { area: square(0, 0, 1).bounds().padded(Metres(2e6)).into() },
+            "3000 km across",
+        ),
         (&nobody, 0, Decision::Confirm, "Unknown("),
     ] {
         let refusal = format!("{:?}", room.decide(id, seen, decision).unwrap_err());

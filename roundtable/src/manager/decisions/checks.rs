@@ -1,6 +1,6 @@
 //! Why a decision may be refused.
 
-use roundtable_ontology::{Decision, Incident, LabelId, Refusal, Ruling, Status, TableId};
+use roundtable_ontology::{Area, Decision, Incident, LabelId, Metres, Refusal, Ruling, Status, TableId};
 
 use crate::Manager;
 
@@ -8,6 +8,8 @@ use crate::Manager;
 const MAX_DECISIONS: usize = 200;
 /// More than anybody draws by hand.
 const MAX_PARTS: usize = 16;
+/// Longer than the Danube. A wider area is a slip of the hand, and would claim every like event in it.
+const MAX_SIDE: Metres = Metres(3_000_000.0);
 
 impl Manager {
     pub(super) fn check(&self, incident: &Incident, seen: u32, decision: &Decision) -> Result<(), Refusal> {
@@ -32,6 +34,8 @@ impl Manager {
             Decision::Split { parts } if !self.has_room_for(parts.len() - 1) => {
                 conflict("too many tables are open for so many parts; end or merge some incidents first")
             }
+            Decision::Split { parts } => check_parts(parts),
+            Decision::Redraw { area } => check_size(area),
             _ => Ok(()),
         }
     }
@@ -78,6 +82,29 @@ fn check_room(Incident { id, decisions, .. }: &Incident) -> Result<(), Refusal> 
         return Ok(());
     }
     conflict(format_args!("`{id}` has had {MAX_DECISIONS} decisions; it can only be rejected or ended"))
+}
+
+/// Parts that lie on one another would see the same evidence, and be one event with several alarms.
+fn check_parts(parts: &[Area]) -> Result<(), Refusal> {
+    for (place, part) in parts.iter().enumerate() {
+        check_size(part)?;
+        let is_twin = |other: &Area| part.contains(other.centre()) && other.contains(part.centre());
+        if let Some(twin) = parts[..place].iter().position(is_twin) {
+            return invalid(format_args!(
+                "parts {} and {} lie on one another; draw them apart",
+                twin + 1,
+                place + 1
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn check_size(area: &Area) -> Result<(), Refusal> {
+    if area.bounds().width() <= MAX_SIDE && area.bounds().height() <= MAX_SIDE {
+        return Ok(());
+    }
+    invalid(format_args!("an area may be at most {} km across", MAX_SIDE.0 / 1e3))
 }
 
 fn tell(Ruling { decision, by, at }: &Ruling) -> String {

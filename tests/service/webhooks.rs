@@ -1,5 +1,7 @@
 //! Signed messages from the outbox, and the heartbeat.
 
+use std::net::TcpListener;
+
 use roundtable_ontology::Span;
 use roundtable_runtime::wall_clock;
 use serde_json::{Value, json};
@@ -7,6 +9,7 @@ use serde_json::{Value, json};
 use crate::client::Client;
 use crate::harness::{Folder, Service, wait_for};
 use crate::receiver::{PATH, Receiver, SECRET};
+use crate::scene::{DATA_CLOCK, report};
 
 /// Half a kilometre around a point on the 50th parallel.
 fn around(lon: f64) -> Value {
@@ -164,6 +167,42 @@ fn a_message_that_is_given_up_is_counted_and_the_next_has_its_turn() {
 }
 
 #[test]
+fn a_receiver_that_never_answers_is_timed_out_and_its_successor_gets_the_message() {
+    let (folder, receiver) = (Folder::new(), Receiver::start());
+    let mute = TcpListener::bind("127.0.0.1:0").unwrap();
+    let deployment = receiver.webhook(&folder, "pager") + "timeout = '1s'";
+    let silent = deployment.replace(&receiver.url(), &format!("http://{}", mute.local_addr().unwrap()));
+    let service = Service::start_in(folder, &silent);
+    raise(&service.expert(), "fire", 7.0);
+    let stuck = status(&service, |it| it["failed_attempts"] != 0);
+    assert!(stuck["last_error"].as_str().unwrap().contains("timed out"), "{stuck}");
+    reload(&service, &deployment);
+    receiver.until("alarm.raised");
+}
+
+#[test]
+fn a_webhook_that_a_reload_makes_public_gets_nothing_restricted_that_was_under_way() {
+    let (folder, [staff, public]) = (Folder::new(), [(); 2].map(|()| Receiver::start()));
+    let brisk = "round = '1s'\n[service]\nlateness = '0s'\n";
+    let deployment = brisk.to_owned() + &staff.webhook(&folder, "hook");
+    let service = Service::start_in(folder, &deployment);
+    let expert = service.expert();
+    let table = investigate(&expert, 9.0);
+    staff.until("escalation.opened");
+    staff.answer(&["503 Service Unavailable"]);
+    let fire = raise(&expert, "fire", 7.0);
+    status(&service, |it| it["failed_attempts"] != 0);
+
+    reload(&service, &format!("{brisk}{}only_approved = true", public.webhook(&service.folder, "hook")));
+    expert.post(&format!("incidents/{table}/decisions"), &json!({"decision": "reject"})).expect(200);
+    handle(&expert, &fire, "approve");
+    handle(&expert, &fire, "all-clear");
+    public.until("alarm.ended");
+    assert_eq!(public.types(), ["alarm.raised", "alarm.ended"]);
+    assert!(public.messages().iter().all(|message| message["cap"].is_string()));
+}
+
+#[test]
 fn a_citizen_gets_a_link_that_works_and_an_expert_is_called_once() {
     let (folder, [experts, citizens]) = (Folder::new(), [(); 2].map(|()| Receiver::start()));
     let deployment = [
@@ -187,6 +226,7 @@ fn a_citizen_gets_a_link_that_works_and_an_expert_is_called_once() {
     expert.post(&format!("escalations/{id}/answer"), &json!({"decision": "reject"})).expect(200);
     experts.until("escalation.answered");
     assert_eq!(experts.types(), ["escalation.opened", "escalation.answered"]);
+    assert_eq!(expert.stream("stream?after=0&kind=escalation").next().unwrap().data["exercise"], true);
 
     let now = wall_clock();
     let report = json!({
@@ -225,4 +265,33 @@ fn the_heartbeat_goes_on_after_a_refusal() {
     assert!(monitor.until_called(3).iter().all(|call| call.request == format!("GET {PATH}")));
     let log = service.log();
     assert!(log.contains("does not get through") && !log.contains(PATH), "{log}");
+}
+
+#[test]
+fn the_heartbeat_is_silent_while_the_service_is_not_ready() {
+    let (folder, [monitor, clock]) = (Folder::new(), [(); 2].map(|()| Receiver::start()));
+    let deployment = |monitor: &Receiver, megabytes: u32| {
+        format!(
+            "[heartbeat]\nurl = '{}'\nevery = '1s'\n{DATA_CLOCK}max_megabytes = {megabytes}",
+            monitor.url()
+        )
+    };
+    let service = Service::start_in(folder, &deployment(&monitor, 2));
+    let _sound = Service::start(&deployment(&clock, 100));
+    monitor.until_called(1);
+    let (agent, viewer) = (service.agent("north"), service.viewer());
+    let aside = |number: u32| {
+        let mut report = report("fire", f64::from(number).sin(), 5);
+        report["table"] = json!("none");
+        report
+    };
+    let batch = |batch: u32| (batch * 500..(batch + 1) * 500).map(aside).collect();
+    (0..10_000).find(|&number| agent.post("reports", &batch(number)).status == 503).unwrap();
+    wait_for("it to be unready", || (viewer.get("/readyz").status == 503).then_some(()));
+
+    // A sound service's beats measure the time, and the first two leave room for a call that was under way.
+    clock.until_called(clock.calls().len() + 2);
+    let calls = monitor.calls().len();
+    clock.until_called(clock.calls().len() + 3);
+    assert_eq!(monitor.calls().len(), calls);
 }

@@ -55,20 +55,20 @@ impl Default for Selection {
 impl Selection {
     /// Whether to send a record to a receiver that `follows` its subject or does not.
     pub fn wants(&self, record: &Record, follows: bool) -> bool {
+        // A reload may have taken the topic away, or made this a receiver for the public, since it began to follow.
         let has = |topic| self.topics.contains(&topic);
-        if follows && !Self::is_to_follow(record) {
-            return true;
-        }
+        let is_awaited_end = follows && !Self::is_to_follow(record);
         match record {
             Record::Alarm(event) if has(Topic::Alarm) => {
                 let alarm = &event.alarm;
                 let is_grave = self.min_severity.is_none_or(|least| alarm.severity >= least);
-                (event.page || !self.only_paging)
+                (event.page || is_awaited_end || !self.only_paging)
                     && (follows || (is_grave && self.covers(Some(&alarm.label), alarm.area.as_ref())))
             }
             // Its evidence changes with every round, which is no reason to call the expert again.
             Record::Escalation(escalation) if has(Topic::Escalation) => {
-                !follows && self.covers(Some(&escalation.incident.label), Some(&escalation.incident.area()))
+                let draft = &escalation.incident;
+                is_awaited_end || (!follows && self.covers(Some(&draft.label), Some(&draft.area())))
             }
             Record::Question(question) if has(Topic::Question) => {
                 question.reply.is_none() && self.covers(Some(&question.label), Some(&question.area))

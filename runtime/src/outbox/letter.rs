@@ -2,7 +2,7 @@
 
 use aws_lc_rs::digest::{SHA256, digest};
 use roundtable_config::Webhook;
-use roundtable_connectors::webhook::{Payload, Selection};
+use roundtable_connectors::webhook::Payload;
 use roundtable_connectors::write::cap::{self, Audience, Message, MessageType};
 use roundtable_ontology::{AlarmChange, AlarmEvent, Record, RecordKind};
 use serde_json::json;
@@ -13,8 +13,6 @@ use crate::{Service, ServiceError, Stored};
 pub(super) struct Letter {
     pub(super) id: String,
     pub(super) body: String,
-    /// Whether the receiver then waits for the end of its subject.
-    pub(super) opens: bool,
 }
 
 /// `None` if the webhook does not want the record. It `follows` the record's subject or does not.
@@ -44,8 +42,7 @@ pub(super) async fn compose(
         }),
         record => payload(record),
     };
-    let opens = Selection::is_to_follow(&stored.record);
-    Ok(payload.map(|payload| Letter { id: id(webhook, stored), body: json!(payload).to_string(), opens }))
+    Ok(payload.map(|payload| Letter { id: id(webhook, stored), body: json!(payload).to_string() }))
 }
 
 /// The message that this revision of an alarm makes for the public, if it makes one.

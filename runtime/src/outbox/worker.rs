@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use roundtable_config::Clock;
+use roundtable_connectors::webhook::Selection;
 use roundtable_ontology::{Name, Record, Span, Timestamp};
 use tokio::sync::watch;
 
@@ -20,6 +21,13 @@ const UNSAVED: u64 = 1000;
 const MAX_FOLLOWED: usize = 20_000;
 /// How long it leaves a database alone that cannot be read.
 const STORE_PAUSE: Span = Span::seconds(5);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Delivery {
+    Unwanted,
+    Arrived,
+    GivenUp,
+}
 
 pub(super) struct Worker {
     name: Name,
@@ -92,45 +100,47 @@ impl Worker {
     async fn deal_with(&mut self, stored: &Stored) -> Result<(), ServiceError> {
         let (kind, id) = stored.record.subject();
         let subject = (kind, Name::from(id));
-        let (target, follows) =
-            (self.target.borrow().clone(), self.ledger.borrow().following.contains(&subject));
-        let letter = letter::compose(&self.service, &target.webhook, stored, follows).await?;
-        let is_delivered = match &letter {
-            Some(letter) => self.deliver(letter, stored).await,
-            None => false,
-        };
+        let follows = self.ledger.borrow().following.contains(&subject);
+        let delivery = self.deliver(stored, follows).await?;
         self.ledger.send_modify(|ledger| {
             ledger.cursor = stored.number;
-            if letter.as_ref().is_some_and(|letter| !letter.opens) {
+            ledger.given_up += u64::from(delivery == Delivery::GivenUp);
+            if !Selection::is_to_follow(&stored.record) {
                 ledger.following.remove(&subject);
-            } else if is_delivered && ledger.following.len() < MAX_FOLLOWED {
+            } else if delivery == Delivery::Arrived && ledger.following.len() < MAX_FOLLOWED {
                 ledger.following.insert(subject);
             }
         });
-        if letter.is_some() || stored.number >= self.saved + UNSAVED {
+        if delivery != Delivery::Unwanted || stored.number >= self.saved + UNSAVED {
             self.save().await;
         }
         Ok(())
     }
 
-    /// Tries until the letter has arrived, and says so, or until there is no more point.
-    async fn deliver(&mut self, letter: &Letter, stored: &Stored) -> bool {
+    /// Tries until the record's letter has arrived, or until there is no more point.
+    async fn deliver(&mut self, stored: &Stored, follows: bool) -> Result<Delivery, ServiceError> {
         // Where the data tells the time, a record's date says nothing about how long it has waited.
         let is_dated = self.service.deployment().service().clock == Clock::Wall;
         let since = if is_dated { stored.at.min(wall_clock()) } else { wall_clock() };
-        let (webhook, id) = (self.name.clone(), &letter.id);
+        let webhook = self.name.clone();
         for attempts in 1.. {
+            // Written afresh each time: after a reload, the receiver may be one that must not see it.
+            let target = self.target.borrow_and_update().clone();
+            let Some(Letter { id, body }) =
+                &letter::compose(&self.service, &target.webhook, stored, follows).await?
+            else {
+                return Ok(Delivery::Unwanted);
+            };
             if is_dated && has_expired(&stored.record, wall_clock()) {
                 tracing::error!(%webhook, id, "a question expired before its webhook could be reached");
                 break;
             }
-            let target = self.target.borrow_and_update().clone();
-            let Err(cause) = target.courier.post(&target.key, id, &letter.body, wall_clock()).await else {
+            let Err(cause) = target.courier.post(&target.key, id, body, wall_clock()).await else {
                 self.ledger.send_modify(|ledger| {
                     ledger.delivered += 1;
                     (ledger.last_delivery_at, ledger.last_error) = (Some(wall_clock()), None);
                 });
-                return true;
+                return Ok(Delivery::Arrived);
             };
             self.ledger.send_modify(|ledger| {
                 ledger.failed_attempts += 1;
@@ -157,8 +167,7 @@ impl Worker {
                 }
             }
         }
-        self.ledger.send_modify(|ledger| ledger.given_up += 1);
-        false
+        Ok(Delivery::GivenUp)
     }
 
     /// On a full disk it goes on from memory. At worst, a restart then repeats messages.

@@ -70,8 +70,9 @@ async fn message(call: &Call) -> Result<Message, Problem> {
             None => cap::latest(&feed::revisions(store, &wanted)?, sender, audience),
             Some((alarm, _)) => {
                 let revisions = feed::revisions(store, alarm)?;
-                let chains = [audience, Audience::Public].into_iter();
-                chains.flat_map(|it| cap::messages(&revisions, sender, it)).find(|it| it.identifier == wanted)
+                [audience, Audience::Public]
+                    .into_iter()
+                    .find_map(|it| cap::find(&revisions, sender, it, &wanted))
             }
         };
         found.ok_or_else(|| AlarmEvent::unknown(&wanted))

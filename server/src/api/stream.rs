@@ -122,7 +122,7 @@ struct Wanted {
 }
 
 impl Wanted {
-    fn event(&self, Stored { number, record, .. }: &Stored) -> Option<String> {
+    fn event(&self, Stored { number, record, .. }: &Stored, exercise: bool) -> Option<String> {
         let (kind, _) = record.subject();
         let least = match kind {
             RecordKind::Incident | RecordKind::Situation | RecordKind::Context => Role::Viewer,
@@ -132,7 +132,12 @@ impl Wanted {
             _ => Role::Admin,
         };
         let is_wanted = self.role.includes(least) && (self.kinds.is_empty() || self.kinds.contains(&kind));
-        is_wanted.then(|| format!("id: {number}\nevent: {}\ndata: {}\n\n", kind.name(), record_json(record)))
+        let mut data = is_wanted.then(|| record_json(record))?;
+        // An alarm bears the mark with which it was raised.
+        if exercise && kind != RecordKind::Alarm {
+            data["exercise"] = true.into();
+        }
+        Some(format!("id: {number}\nevent: {}\ndata: {data}\n\n", kind.name()))
     }
 }
 
@@ -175,10 +180,11 @@ impl Follower {
 
     async fn read(&mut self) -> Option<String> {
         let (position, wanted) = (self.position, self.wanted.clone());
+        let exercise = self.state.service.deployment().is_exercise();
         let read = self.state.store(move |store| {
             Ok(match store.since(position, BATCH)? {
                 Since::Records(records) => {
-                    let events = records.iter().filter_map(|stored| wanted.event(stored)).collect();
+                    let events = records.iter().filter_map(|stored| wanted.event(stored, exercise)).collect();
                     (events, records.last().map_or(position, |last| last.number), records.len() == BATCH)
                 }
                 Since::Gap { resume_after } => {

@@ -100,6 +100,18 @@ pub fn latest(revisions: &[AlarmEvent], sender: &Sender, audience: Audience) -> 
     Chain::of(revisions, audience).steps().last().map(|(earlier, step)| message(earlier, step, sender))
 }
 
+/// The one of [`messages`] that has this identifier, without the cost of the others.
+pub fn find(
+    revisions: &[AlarmEvent],
+    sender: &Sender,
+    audience: Audience,
+    identifier: &str,
+) -> Option<Message> {
+    let chain = Chain::of(revisions, audience);
+    let found = chain.steps().find(|(_, step)| step.identifier == identifier);
+    found.map(|(earlier, step)| message(earlier, step, sender))
+}
+
 fn message(earlier: &[Step], step: &Step, sender: &Sender) -> Message {
     Message {
         identifier: step.identifier.clone(),

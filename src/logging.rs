@@ -26,9 +26,14 @@ enum Format {
 }
 
 pub(crate) fn start(args: &Args) -> anyhow::Result<()> {
+    start_at(args, LevelFilter::INFO)
+}
+
+/// With the level that holds unless the environment gives one.
+pub(crate) fn start_at(args: &Args, usual: LevelFilter) -> anyhow::Result<()> {
     let level = match std::env::var(LEVEL_VARIABLE).ok().filter(|level| !level.is_empty()) {
         Some(level) => level.parse().with_context(|| format!("{LEVEL_VARIABLE} cannot be `{level}`"))?,
-        None => LevelFilter::INFO,
+        None => usual,
     };
     // At their finer levels, libraries log whole requests, with the secrets in them.
     let targets = Targets::new().with_default(level.min(LevelFilter::WARN)).with_target("roundtable", level);

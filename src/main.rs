@@ -33,7 +33,7 @@ const UNUSABLE: u8 = 2;
 #[derive(Parser)]
 #[command(name = "roundtable", version)]
 enum Command {
-    /// Replay a simulated city, with no set-up
+    /// Show a simulated city on the dashboard, with no set-up
     Demo(demo::Args),
     /// Run recorded files through the whole system, as fast as it goes
     Replay(replay::Args),

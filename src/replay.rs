@@ -89,7 +89,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
 }
 
 /// Replays a deployment, writes the results into `out`, and prints the closing table.
-pub(crate) fn replay_into(deployment: &Deployment, out: &Path) -> anyhow::Result<()> {
+fn replay_into(deployment: &Deployment, out: &Path) -> anyhow::Result<()> {
     if deployment.sources().iter().all(|source| source.files.is_empty()) {
         bail!(
             "there is nothing to replay; name a recording with --cellular, --counts, --levels, --transit or --posts"

@@ -55,7 +55,7 @@ pub(crate) fn run(Args { deployment: file, data, listen, logging }: Args) -> any
 }
 
 /// Serves until a signal says to stop, and then stops the service too.
-pub(crate) async fn until_stopped(server: Server, mut signals: Signals) {
+async fn until_stopped(server: Server, mut signals: Signals) {
     while signals.next().await == Signal::Reload {
         if let Err(error) = server.reload("(SIGHUP)").await {
             tracing::error!(cause = error.to_string(), "the reload failed");

@@ -106,8 +106,8 @@ pub(crate) fn run(Args { out, seed, varied, changes }: Args) -> anyhow::Result<(
     describe(&city, &out, io::stdout().lock()).context("cannot print the summary")
 }
 
-/// Writes the city's recordings, truth and deployment into `dir`, and returns the deployment's path.
-pub(crate) fn write_city(city: &City, dir: &Path) -> anyhow::Result<PathBuf> {
+/// Writes the city's recordings, truth and deployment into `dir`.
+fn write_city(city: &City, dir: &Path) -> anyhow::Result<()> {
     fs::create_dir_all(dir).with_context(|| format!("cannot create the folder {}", dir.display()))?;
     let feeds = city.feeds();
     std::thread::scope(|scope| {
@@ -125,22 +125,25 @@ pub(crate) fn write_city(city: &City, dir: &Path) -> anyhow::Result<PathBuf> {
     let holidays = city.holidays().into_iter().map(|holiday| (holiday.date, holiday.name));
     create(dir, HOLIDAYS, |file| datasets::write_holidays(file, holidays))?;
     create(dir, TRUTH, |file| truth_file(city.truth()).write(file))?;
-    create(dir, DEPLOYMENT, |file| write_deployment(city, file))?;
-    Ok(dir.join(DEPLOYMENT))
+    create(dir, DEPLOYMENT, |file| write_deployment(city, file))
 }
 
-fn create(dir: &Path, name: &str, write: impl FnOnce(File) -> io::Result<()>) -> anyhow::Result<()> {
+pub(crate) fn create(
+    dir: &Path,
+    name: &str,
+    write: impl FnOnce(File) -> io::Result<()>,
+) -> anyhow::Result<()> {
     let path = dir.join(name);
     File::create(&path).and_then(write).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// How a feed appears in a deployment.
-struct Source {
-    kind: &'static str,
-    file: &'static str,
+pub(crate) struct Source {
+    pub(crate) kind: &'static str,
+    pub(crate) file: &'static str,
 }
 
-fn source(feed: Feed) -> Source {
+pub(crate) fn source(feed: Feed) -> Source {
     match feed {
         Feed::Cellular => Source { kind: "cellular", file: "cellular.csv.gz" },
         Feed::Transit => Source { kind: "transit", file: "vehicles.csv.gz" },

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use roundtable_ontology::{Area, Interval, Name, Position, Post, Reading, Sensor, Timestamp};
 
+use crate::atlas::{self, Place};
 use crate::calendar::{Calendar, Holiday};
 use crate::feeds::{self, Cells, Feed, Fleet, Outages, Public, River};
-use crate::incidents::{self, Happening};
+use crate::incidents::{self, Happening, Staged};
 use crate::layout::Layout;
 use crate::plane::Spot;
 use crate::score::{KnownIncident, Truth};
@@ -43,9 +44,29 @@ pub struct City(Arc<World>);
 impl City {
     /// Lays out the city and plans its incidents.
     pub fn new(settings: CitySettings) -> Result<Self, SettingsError> {
+        Self::build(settings, &[], Timestamp::MIN)
+    }
+
+    /// The same city with the given incidents, in place of any staged before. They must lie in its scored days.
+    ///
+    /// Its random incidents are drawn anew: they keep clear of these, and none begins before `random_from`.
+    pub fn staging(&self, staged: &[Staged], random_from: Timestamp) -> Result<Self, SettingsError> {
+        Self::build(self.settings().clone(), staged, random_from)
+    }
+
+    fn build(
+        settings: CitySettings,
+        staged: &[Staged],
+        random_from: Timestamp,
+    ) -> Result<Self, SettingsError> {
         let calendar = Calendar::new(&settings, settings.validate()?).map_err(SettingsError::calendar)?;
         let stage = Stage { layout: Layout::new(&settings), calendar, settings };
-        let plan = incidents::plan(&stage);
+        let staged: Vec<_> = staged.iter().map(|incident| incident.on(&stage)).collect();
+        let faults: Vec<_> = staged.iter().filter_map(|it| it.as_ref().err().cloned()).collect();
+        if !faults.is_empty() {
+            return Err(SettingsError(faults));
+        }
+        let plan = incidents::plan(&stage, &staged.into_iter().flatten().collect::<Vec<_>>(), random_from);
         Ok(Self(Arc::new(World { outages: Outages::new(&stage, &plan), plan, stage })))
     }
 
@@ -86,6 +107,21 @@ impl City {
         self.0.stage.layout.gauges.iter().map(|gauge| self.sensor(&gauge.name, gauge.spot)).collect()
     }
 
+    /// Its districts, which cover it without overlapping.
+    pub fn districts(&self) -> Vec<Place> {
+        atlas::districts(&self.0.stage)
+    }
+
+    /// Its hospitals, its schools and its [`stadium`](Self::stadium), as points.
+    pub fn landmarks(&self) -> Vec<Place> {
+        atlas::landmarks(&self.0.stage)
+    }
+
+    /// A place to stage a match. Random ones are played anywhere.
+    pub fn stadium(&self) -> Place {
+        atlas::stadium(&self.0.stage)
+    }
+
     /// The holidays, in order.
     pub fn holidays(&self) -> Vec<Holiday> {
         self.0.stage.calendar.holidays().collect()
@@ -99,7 +135,8 @@ impl City {
             label: Name::new_static(happening.label),
             bounds: happening.patch.bounds(stage.settings.centre),
             interval: Interval::between(happening.start, happening.end),
-            optional: false,
+            // Only a staged one can be too faint for every feed.
+            optional: happening.visible_to.is_empty(),
             min_overlap: 0.0,
             visible_to: happening.visible_to.iter().map(|feed| Name::new_static(feed.name())).collect(),
         };

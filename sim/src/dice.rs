@@ -23,6 +23,7 @@ pub(crate) enum Purpose {
     Gauges,
     Buses,
     Posts,
+    Districts,
 }
 
 pub(crate) struct Dice(ChaCha8Rng);

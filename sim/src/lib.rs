@@ -15,6 +15,7 @@
 //! # Ok::<(), roundtable_sim::SettingsError>(())
 //! ```
 
+mod atlas;
 mod calendar;
 mod city;
 mod dice;
@@ -28,9 +29,11 @@ mod settings;
 mod varied;
 mod wording;
 
+pub use atlas::Place;
 pub use calendar::Holiday;
 pub use city::City;
 pub use feeds::Feed;
+pub use incidents::Staged;
 pub use jiff::civil::Date;
 pub use settings::{CitySettings, SettingsError};
 pub use wording::Language;

@@ -9,14 +9,14 @@ use roundtable_ontology::{Point, Span};
 
 use crate::Language;
 
-/// All that is wrong with a [`CitySettings`], a fault a line.
+/// All that is wrong with a [`CitySettings`] or with what is staged, a fault a line.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("{}", .0.join("\n"))]
-pub struct SettingsError(Vec<String>);
+pub struct SettingsError(pub(crate) Vec<String>);
 
 /// All that decides a simulated city. Equal settings give equal data.
 ///
-/// The default is the city of `roundtable demo`, with about 1.5 million records.
+/// The default city has about 1.5 million records.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CitySettings {
     /// Picks the layout, the incidents and all noise.
@@ -149,7 +149,11 @@ impl SettingsError {
     }
 }
 
-fn outside<T: PartialOrd + Display>(what: &str, value: T, allowed: RangeInclusive<T>) -> Option<String> {
+pub(crate) fn outside<T: PartialOrd + Display>(
+    what: &str,
+    value: T,
+    allowed: RangeInclusive<T>,
+) -> Option<String> {
     let (low, high) = (allowed.start(), allowed.end());
     (!allowed.contains(&value)).then(|| format!("{what} is {value}, but must be from {low} to {high}"))
 }

@@ -71,17 +71,19 @@ fn input_cut_off_at_a_time_gives_the_same_announcements_up_to_then() {
 }
 
 #[test]
-fn the_demo_finds_its_citys_incidents_and_says_that_they_are_simulated() {
+fn the_default_citys_incidents_are_found_and_said_to_be_simulated() {
     let folder = Folder::new();
-    assert_mentions(&folder.run("demo").stdout, &["(simulated data)", "report.html"]);
-    assert_eq!(folder.json("out/demo/summary.json")["simulated"], true);
-    assert_mentions(&folder.read("out/demo/report.html").to_lowercase(), &["simulated"]);
+    folder.run("simulate --out city");
+    let closing = folder.run("replay city/deployment.toml --out out").stdout;
+    assert_mentions(&closing, &["(simulated data)", "report.html"]);
+    assert_eq!(folder.json("out/summary.json")["simulated"], true);
+    assert_mentions(&folder.read("out/report.html").to_lowercase(), &["simulated"]);
 
-    let printed = folder.run("score out/demo/city/truth.geojson out/demo/incidents.geojson");
+    let printed = folder.run("score city/truth.geojson out/incidents.geojson");
     let figures: Value = serde_json::from_str(&printed.stdout).unwrap();
     assert!(figures["known"].as_u64().unwrap() >= 15 && figures["f1"].as_f64().unwrap() >= 0.7, "{figures}");
 
-    let incidents = folder.incidents("out/demo");
+    let incidents = folder.incidents("out");
     assert!(incidents.iter().any(|incident| incident["sources"].as_array().unwrap().len() > 1));
     for incident in &incidents {
         let has_successor = incidents.iter().any(|other| other["id"] == incident["merged_into"]);

@@ -2,10 +2,12 @@
 
 mod kinds;
 mod plan;
+mod staged;
 mod visibility;
 
 pub(crate) use plan::plan;
 use roundtable_ontology::{Span, Timestamp};
+pub use staged::Staged;
 
 use crate::Feed;
 use crate::plane::{Patch, Spot};

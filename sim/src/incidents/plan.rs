@@ -24,26 +24,29 @@ const CLEAR_TIME: Span = Span::minutes(75);
 const SPREADING_FLOODS: f64 = 0.6;
 /// How far from a flood's edge the middle of such a jam lies.
 const JAM_DISTANCE_M: Between = [700.0, 2000.0];
-const RIVER_RISE_CM: Between = [90.0, 320.0];
+pub(super) const RIVER_RISE_CM: Between = [90.0, 320.0];
 /// The posts a day for each cell of the default city, for which the kinds state their rates.
 const USUAL_POSTS_PER_CELL: f64 = 33.0;
 
-/// Every incident, in order of start.
-pub(crate) fn plan(stage: &Stage) -> Vec<Happening> {
+/// Every incident, in order of start: the staged ones, and from `random_from` on those drawn around them.
+pub(crate) fn plan(stage: &Stage, staged: &[Happening], random_from: Timestamp) -> Vec<Happening> {
     let dice = Dice::new(stage.settings.seed, Purpose::Incidents);
-    let mut planner = Planner { stage, dice, recent: Vec::new() };
+    let mut planner = Planner { stage, staged, dice, recent: Vec::new() };
     let mut plan = Vec::new();
     for day in stage.calendar.days.iter().filter(|day| stage.calendar.scored_from <= day.start) {
         plan.extend(planner.recent.extract_if(.., |earlier| earlier.end + CLEAR_TIME < day.start));
         planner.plan_day(day);
     }
     plan.append(&mut planner.recent);
+    plan.retain(|happening| random_from <= happening.start);
+    plan.extend_from_slice(staged);
     plan.sort_by_key(|happening| happening.start);
     plan
 }
 
 struct Planner<'a> {
     stage: &'a Stage,
+    staged: &'a [Happening],
     dice: Dice,
     /// Those that a new incident could still run into.
     recent: Vec<Happening>,
@@ -108,7 +111,7 @@ impl Planner<'_> {
 
     fn draw(&mut self, kind: &Kind, start: Timestamp, middle: Spot, heading: f64) -> Happening {
         let patch = self.patch(kind, middle, heading);
-        let audience = self.audience(kind, &patch, start);
+        let audience = audience(self.stage, kind, &patch, start);
         let dice = &mut self.dice;
         let length = dice.minutes(kind.minutes);
         let (build_up, ebb) = match kind.course {
@@ -144,24 +147,25 @@ impl Planner<'_> {
         Patch { from: middle.moved(heading, -half), to: middle.moved(heading, half), radius }
     }
 
-    /// How many more people post about it than the kind states. Something remarkable makes even quiet
-    /// people post, so this grows only with the root of the everyday volume.
-    fn audience(&self, kind: &Kind, patch: &Patch, start: Timestamp) -> f64 {
-        let Stage { settings, calendar, layout } = self.stage;
-        let per_cell = f64::from(settings.posts_per_day) / f64::from(settings.towers);
-        let awake = calendar.local(start).chattiness().min(1.0);
-        let cells = if kind.site == Site::Region { layout.towers_near(patch).count() as f64 } else { 10.0 };
-        (awake * per_cell / USUAL_POSTS_PER_CELL).sqrt() * cells / 10.0
-    }
-
     fn admit(&self, mut happening: Happening) -> Option<Happening> {
-        if self.stage.calendar.end < happening.end || self.recent.iter().any(|other| clash(other, &happening))
+        if self.stage.calendar.end < happening.end
+            || self.recent.iter().chain(self.staged).any(|other| clash(other, &happening))
         {
             return None;
         }
         happening.visible_to = happening.visibility(self.stage);
         (!happening.visible_to.is_empty()).then_some(happening)
     }
+}
+
+/// How many more people post about it than the kind states. Something remarkable makes even quiet
+/// people post, so this grows only with the root of the everyday volume.
+pub(super) fn audience(stage: &Stage, kind: &Kind, patch: &Patch, start: Timestamp) -> f64 {
+    let Stage { settings, calendar, layout } = stage;
+    let per_cell = f64::from(settings.posts_per_day) / f64::from(settings.towers);
+    let awake = calendar.local(start).chattiness().min(1.0);
+    let cells = if kind.site == Site::Region { layout.towers_near(patch).count() as f64 } else { 10.0 };
+    (awake * per_cell / USUAL_POSTS_PER_CELL).sqrt() * cells / 10.0
 }
 
 fn clash(a: &Happening, b: &Happening) -> bool {

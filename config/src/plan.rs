@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::civil::Weekday;
 use roundtable_connectors::read;
 use roundtable_engine::ExitRule;
-use roundtable_ontology::{Name, Span};
+use roundtable_ontology::{CITIZENS, Name, Span};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -278,6 +278,10 @@ impl Plan {
     fn add_source(&mut self, source: Source, place: Option<Place>, faults: &mut Vec<Fault>) {
         if source.name.trim().is_empty() || source.name.contains(char::is_control) {
             faults.push(Fault::at(place.as_ref(), "a source needs a name, with no control characters in it"));
+        } else if source.name == CITIZENS {
+            let message =
+                format!("`{CITIZENS}` stands for the citizens' panel; give this source another name");
+            faults.push(Fault::at(place.as_ref(), message));
         }
         match self.sources.iter_mut().find(|(earlier, _)| earlier.name == source.name) {
             None => self.sources.push((source, place)),

@@ -1,6 +1,6 @@
 //! The `[service]` section: how the live service keeps time, and how long it keeps data.
 
-use roundtable_ontology::{Name, Span};
+use roundtable_ontology::{CITIZENS, Name, Span};
 use serde::{Deserialize, Serialize};
 
 /// What tells a service or an agent the time.
@@ -66,6 +66,11 @@ impl ServiceSettings {
                 "longer than `lateness`",
             ),
             ("deadline", self.deadline > Span::ZERO, "longer than 0s"),
+            (
+                "expect",
+                self.expect.iter().all(|agent| agent != CITIZENS),
+                "without `citizens`, which is no agent",
+            ),
             ("absence", self.absence > Span::ZERO, "longer than 0s"),
             ("keep_records", self.keep_records >= Span::days(1), "at least 1d"),
             ("keep_audit", self.keep_audit >= Span::days(1), "at least 1d"),

@@ -35,7 +35,8 @@ pub use label::{LabelError, LabelId, LabelTree};
 pub use message::{Downward, NoData, Progress, Query, TableId, Upward};
 pub use observation::{Observation, Position, Post, Reading, Sensor};
 pub use people::{
-    Citizen, Decision, Escalation, EscalationReason, EscalationStatus, Fallback, Question, Reply, Ruling,
+    CITIZENS, Citizen, Decision, Escalation, EscalationReason, EscalationStatus, Fallback, Question, Reply,
+    Ruling,
 };
 pub use range::Range;
 pub use record::{ContextState, Record, RecordKind};

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::area::geojson::{all_as_geojson, as_geojson};
 use crate::{Area, Incident, Name, Signed, TableId, Timestamp};
 
+/// The source as which citizens' answers enter a table. No agent may have this name.
+pub const CITIZENS: &str = "citizens";
+
 /// What an expert decides about an incident. It outranks the machine, and survives later updates.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "decision", rename_all = "snake_case")]

@@ -85,6 +85,9 @@ fn in_the_sources() {
         name = "buses"                #! give this one another name
         kind = "posts"
         [[source]]
+        name = "citizens"             #! stands for the citizens' panel
+        kind = "posts"
+        [[source]]
         name = "river"                #! have no position
         kind = "levels""#,
     )]);

@@ -13,15 +13,15 @@ use std::collections::{BTreeMap, VecDeque};
 
 use roundtable::{Inquiry, Manager};
 use roundtable_ontology::{
-    Area, Decision, EscalationReason, LabelId, Name, Record, Refusal, Reply, Ruling, Signed, TableId,
-    Timestamp,
+    Area, CITIZENS, Decision, EscalationReason, LabelId, Name, Record, Refusal, Reply, Ruling, Signed,
+    TableId, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
 use self::escalations::Escalations;
 use self::panel::Panel;
 pub use self::policy::{Exit, ExitPolicy, ExitRule};
-use self::polls::{CITIZENS, Polls};
+use self::polls::Polls;
 use crate::Setup;
 use crate::agents::Agents;
 

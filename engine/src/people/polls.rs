@@ -2,8 +2,8 @@
 
 use roundtable::Manager;
 use roundtable_ontology::{
-    Decision, Incident, LabelId, LabelTree, Likelihoods, Name, Question, Record, Refusal, Reply, TableId,
-    Timestamp,
+    CITIZENS, Decision, Incident, LabelId, LabelTree, Likelihoods, Name, Question, Record, Refusal, Reply,
+    TableId, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -11,8 +11,6 @@ use super::panel::Panel;
 use super::topic::{Topic, is_kind_of};
 use super::{ExitRule, Minutes, Scene};
 
-/// The source under which replies enter a table.
-pub(super) const CITIZENS: &str = "citizens";
 /// Open and closed ones together. Few are open, since each takes citizens who then rest.
 const MAX_POLLS: usize = 1000;
 /// The other sources have settled a table only if they have moved its log odds this far since it asked.

@@ -25,7 +25,7 @@ use roundtable_ontology::{
 };
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 /// Why a text is no report.
 #[derive(Debug, thiserror::Error)]
@@ -87,7 +87,7 @@ pub fn to_json(report: &RtData, labels: &LabelTree) -> String {
         generated_at: report.generated_at,
         table: report.table.as_ref().map(|table| table.as_str().into()),
         interval: WireInterval { start: report.interval.start(), end: report.interval.end() },
-        area: json!(report.area),
+        area: &report.area,
         likelihoods: None,
         log_likelihoods: Some(logs),
         sensor,
@@ -96,7 +96,8 @@ pub fn to_json(report: &RtData, labels: &LabelTree) -> String {
         unit,
         witnesses,
     };
-    json!(wire).to_string()
+    // It has no map whose keys are not text, so this cannot fail.
+    serde_json::to_string(&wire).unwrap_or_default()
 }
 
 /// The JSON schema of what [`from_json`] reads.
@@ -110,7 +111,7 @@ type ByLabel = BTreeMap<Name, f64>;
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(expecting = "a report, as an object")]
 #[schemars(rename = "RtData")]
-struct Wire {
+struct Wire<Geometry = Value> {
     /// A report with the same id and a later `generated_at` replaces this one.
     id: Name,
     /// When it became known.
@@ -119,7 +120,7 @@ struct Wire {
     table: Option<Name>,
     interval: WireInterval,
     #[schemars(with = "Area")]
-    area: Value,
+    area: Geometry,
     /// How likely the observation is under each label. Give either these or `log_likelihoods`.
     #[serde(skip_serializing_if = "Option::is_none")]
     likelihoods: Option<ByLabel>,

@@ -11,6 +11,8 @@ const MIN_GAP: Span = Span::minutes(20);
 const GAP_FACTOR: f64 = 2.5;
 /// Before any pause is known to be usual, only one longer than a month is a gap.
 const MAX_FIRST_PAUSE: Span = Span::days(32);
+/// Gaps that begin this near to one time of day are a daily rest. It allows for the change of clocks.
+const SAME_TIME: Span = Span::minutes(90);
 
 /// An agent's account of itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -67,8 +69,21 @@ impl Vitals {
         let mut health = self.health.clone();
         health.gaps.extend(self.last_record.filter(|&last| self.is_gap(now - last)).map(Interval::since));
         // A reading is a whole pause old by the time it can be sent.
-        health.stale_after = self.longest_pause().map(|longest| longest + self.usual_pause);
+        health.stale_after = self.longest_pause().map(|longest| longest + self.usual_pause + self.rest());
         health
+    }
+
+    /// How long the feed rests from this time of day on, as buses do at night: as long as on two of the last seven days.
+    fn rest(&self) -> Span {
+        let Some(last) = self.last_record else { return Span::ZERO };
+        let gap_before = |days| {
+            let then = last - Span::days(days);
+            let is_near = |gap: &&Interval| (then - SAME_TIME..=then + SAME_TIME).contains(&gap.start());
+            self.health.gaps.iter().filter(is_near).map(|gap| gap.end_or(last) - gap.start()).max()
+        };
+        let mut lengths: Vec<Span> = (1..=7).filter_map(gap_before).collect();
+        lengths.sort_unstable();
+        lengths.into_iter().nth_back(1).unwrap_or(Span::ZERO)
     }
 
     fn is_gap(&self, pause: Span) -> bool {
@@ -81,5 +96,21 @@ impl Vitals {
 
     pub(crate) fn set_aside(&mut self, reason: &'static str) {
         *self.health.set_aside.entry(Name::new_static(reason)).or_default() += 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rest_that_comes_every_night_is_no_silence() {
+        let (mut vitals, start) = (Vitals::default(), Timestamp::from_millis(0));
+        let mut run = |day: i64, hours: std::ops::Range<i64>| {
+            let time = |minute| start + Span::days(day) + Span::minutes(minute);
+            (hours.start * 60..hours.end * 60).for_each(|minute| vitals.beat(time(minute)));
+            vitals.health_at(time(hours.end * 60)).stale_after.unwrap().as_hours().floor()
+        };
+        assert_eq!([run(0, 5..24), run(1, 5..24), run(2, 5..24), run(3, 5..12)], [0.0, 0.0, 5.0, 0.0]);
     }
 }

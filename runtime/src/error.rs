@@ -21,6 +21,8 @@ impl From<rusqlite::Error> for ServiceError {
     fn from(error: rusqlite::Error) -> Self {
         Self::Unavailable(match error.sqlite_error_code() {
             Some(rusqlite::ErrorCode::DiskFull) => "the disk is full, so nothing can be stored".to_owned(),
+            // So fails a file that cannot even be opened for lack of room, or that is beyond a quota.
+            Some(rusqlite::ErrorCode::SystemIoFailure) => format!("the disk is full or failing: {error}"),
             _ => format!("the database cannot be used: {error}"),
         })
     }

@@ -6,6 +6,7 @@ mod feed;
 mod latest;
 mod link;
 mod outbox;
+mod panics;
 mod remote;
 mod replay;
 mod service;

@@ -8,6 +8,7 @@ use actix::{Actor, ActorContext, AsyncContext, Context, Handler, Message, Superv
 
 use super::Board;
 use super::hub::Hub;
+use crate::panics::Panics;
 use crate::{ServiceError, wall_clock};
 
 /// Deadlines are looked at, and what nobody is waiting for is written, this often.
@@ -15,8 +16,7 @@ const TICK: Duration = Duration::from_millis(200);
 /// A hub that cannot write tries again this often.
 const RETRY: Duration = Duration::from_secs(1);
 const MAILBOX: usize = 256;
-/// After so many panics with less than [`CALM`] between them, the state itself is taken to be the cause.
-const MAX_PANICS: u32 = 3;
+/// Panics with less than this between them may have their cause in the state.
 const CALM: Duration = Duration::from_secs(60);
 
 /// Called with the outcome of the commit that a job is part of.
@@ -52,8 +52,7 @@ pub(super) struct CoreActor {
     receipts: Vec<Receipt>,
     commit_is_queued: bool,
     restarts: u64,
-    /// How many panics have come in a row, and when the last did.
-    panics: Option<(u32, Instant)>,
+    panics: Panics,
 }
 
 impl CoreActor {
@@ -66,7 +65,7 @@ impl CoreActor {
             receipts: Vec::new(),
             commit_is_queued: false,
             restarts: 0,
-            panics: None,
+            panics: Panics::new(CALM),
         }
     }
 
@@ -84,13 +83,12 @@ impl CoreActor {
         };
         tracing::error!(%error, "what was not yet stored is refused; the core starts again from the disk");
         self.receipts.drain(..).for_each(|receipt| receipt(Err(error.clone())));
-        (self.hub, self.fault) = (None, Some(error));
+        (self.hub, self.fault, self.next_try) = (None, Some(error), Some(Instant::now()));
         context.stop();
     }
 
     fn panicked(&mut self) -> ServiceError {
-        let before = self.panics.filter(|(_, at)| at.elapsed() < CALM).map_or(0, |(count, _)| count);
-        self.panics = Some((before + 1, Instant::now()));
+        self.panics.note();
         ServiceError::Unavailable("the core has failed, and is starting again".to_owned())
     }
 
@@ -104,7 +102,7 @@ impl CoreActor {
         if self.next_try.is_none_or(|time| Instant::now() < time) {
             return;
         }
-        let exactly = self.panics.is_none_or(|(count, at)| count < MAX_PANICS || at.elapsed() > CALM);
+        let exactly = !self.panics.keep_coming();
         let (board, kept) = (&self.board, self.hub.take());
         let attempt = catch_unwind(AssertUnwindSafe(|| {
             let mut hub = kept.map_or_else(|| Hub::open(board, exactly), Ok)?;
@@ -162,7 +160,6 @@ impl Actor for CoreActor {
 impl Supervised for CoreActor {
     fn restarting(&mut self, _: &mut Context<Self>) {
         self.restarts += 1;
-        self.next_try = Some(Instant::now());
     }
 }
 

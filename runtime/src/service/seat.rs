@@ -16,6 +16,8 @@ const ANY_RHYTHM: Span = Span::hours(50);
 /// A posted report is old from this age on, and its agent at fault when it has sent only such for this long.
 const OLD_REPORT: Span = Span::hours(1);
 const KEEPS_SENDING: Span = Span::minutes(10);
+/// A connection that has lasted this long is not that of an agent which fails as soon as it has connected.
+const STEADY: Span = Span::seconds(5);
 
 /// The part that outlives a restart.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +42,7 @@ pub(super) struct Line {
     /// Tells it from the agent's earlier connections.
     pub(super) number: u64,
     pub(super) send: Sender<Vec<Down>>,
+    since: Instant,
     /// Whether it has said hello.
     pub(super) open: bool,
     /// The serial numbers of the last query put to it, and of the last that it has answered.
@@ -49,13 +52,19 @@ pub(super) struct Line {
     pub(super) owes_ack: bool,
 }
 
+impl Line {
+    pub(super) fn new(number: u64, send: Sender<Vec<Down>>) -> Self {
+        Self { number, send, since: Instant::now(), open: false, asked: 0, answered: 0, owes_ack: false }
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Seat {
     pub(super) entry: Entry,
     /// The entry as it is on disk.
     pub(super) stored: Option<Entry>,
     pub(super) line: Option<Line>,
-    /// Since when it is disconnected, or left out of the rounds for lagging.
+    /// Since when it is disconnected, or left out of the rounds for lagging. Connecting alone does not end that.
     pub(super) away_since: Option<Instant>,
     /// Since when a round is waiting for it.
     pub(super) overdue_since: Option<Instant>,
@@ -130,16 +139,20 @@ impl Seat {
             let lasting = |&since: &Timestamp| known.is_some() || delivered_at - since >= KEEPS_SENDING;
             return self.old_since.filter(lasting).map(|_| SourceFault::Stale);
         }
-        let long_away =
-            self.away_since.is_some_and(|since| since.elapsed().as_secs_f64() > absence.as_seconds());
-        match (&self.line, &self.vitals) {
-            (None, _) if long_away => Some(SourceFault::Disconnected),
-            (None, _) => known,
-            (Some(_), _) if long_away => Some(SourceFault::Stale),
-            (Some(_), None) => {
-                known.filter(|&fault| fault != SourceFault::Disconnected && self.watermark.is_none())
-            }
-            (Some(_), Some(Vitals { newest_record, stale_after, .. })) => {
+        let has_lasted = |since: Instant, span: Span| since.elapsed().as_secs_f64() > span.as_seconds();
+        let steady = self.line.as_ref().filter(|line| has_lasted(line.since, STEADY.min(absence)));
+        if steady.is_some_and(|line| line.open) && self.watermark.is_none() {
+            // It tells of no progress, so it has nothing to catch up with.
+            self.away_since = None;
+        }
+        let is_connected = steady.is_some() || self.away_since.is_none();
+        let long_away = self.away_since.is_some_and(|since| has_lasted(since, absence));
+        match &self.vitals {
+            _ if !is_connected && long_away => Some(SourceFault::Disconnected),
+            _ if !is_connected => known,
+            _ if long_away => Some(SourceFault::Stale),
+            None => None,
+            Some(Vitals { newest_record, stale_after, .. }) => {
                 let limit =
                     stale_after.unwrap_or(if newest_record.is_some() { ANY_RHYTHM } else { FIRST_RECORD });
                 let is_recent = |time: Option<Timestamp>| time.is_some_and(|time| now - time <= limit);

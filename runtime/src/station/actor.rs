@@ -16,6 +16,7 @@ use super::admission::Delivery;
 use super::keeper::Keeper;
 use super::{Charter, Receipt};
 use crate::ServiceError;
+use crate::panics::Panics;
 
 const MAILBOX: usize = 64;
 /// The wall clock is looked at this often.
@@ -24,8 +25,7 @@ const TICK: Duration = Duration::from_millis(200);
 const BREATH: Duration = Duration::from_millis(1);
 /// A station that has failed waits this long, since starting may mean reading a long log.
 const RETRY: Duration = Duration::from_secs(2);
-/// After so many panics with less than [`CALM`] between them, a record in the log is taken to be the cause.
-const MAX_PANICS: u32 = 3;
+/// Panics with less than this between them may have their cause in a record of the log.
 const CALM: Duration = Duration::from_secs(600);
 
 pub(super) enum Request {
@@ -58,8 +58,7 @@ pub(super) struct StationActor {
     turn_is_queued: bool,
     is_resuming: bool,
     next_try: Instant,
-    /// How many panics have come in a row, and when the last did.
-    panics: Option<(u32, Instant)>,
+    panics: Panics,
     span: tracing::Span,
 }
 
@@ -74,7 +73,7 @@ impl StationActor {
             turn_is_queued: false,
             is_resuming: false,
             next_try: Instant::now(),
-            panics: None,
+            panics: Panics::new(CALM),
         }
     }
 
@@ -97,8 +96,7 @@ impl StationActor {
     }
 
     fn panicked(&mut self) -> ServiceError {
-        let before = self.panics.filter(|(_, at)| at.elapsed() < CALM).map_or(0, |(count, _)| count);
-        self.panics = Some((before + 1, Instant::now()));
+        self.panics.note();
         ServiceError::Unavailable("the agent has failed, and is starting again".to_owned())
     }
 
@@ -108,7 +106,10 @@ impl StationActor {
             return;
         }
         let _source = self.span.clone().entered();
-        let with_log = self.panics.take_if(|&mut (count, _)| count >= MAX_PANICS).is_none();
+        let with_log = !self.panics.keep_coming();
+        if !with_log {
+            self.panics.forget();
+        }
         let opened = catch_unwind(AssertUnwindSafe(|| Keeper::open(self.charter.clone(), with_log)));
         let keeper = opened.unwrap_or_else(|_| Err(self.panicked()));
         match &keeper {

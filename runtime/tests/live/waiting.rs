@@ -26,6 +26,40 @@ fn a_round_goes_on_without_an_agent_that_hangs_and_takes_it_back_when_it_has_cau
 }
 
 #[test]
+fn an_agent_that_allows_for_lateness_is_waited_for_beside_one_that_does_not() {
+    run(async {
+        let bench = Bench::start("[service]\ndeadline = '5m'").await;
+        let _prompt = bench.agent("prompt", wall_clock()).await;
+        bench.until_source("prompt", |source| source.awaited).await;
+        let _careful = bench.agent("careful", wall_clock() - Span::seconds(30)).await;
+        let _lagging = bench.agent("lagging", wall_clock() - Span::minutes(6)).await;
+        bench.until_source("careful", |source| source.awaited).await;
+        assert!(!bench.until_source("lagging", |source| source.lag_s.is_some()).await.awaited);
+    });
+}
+
+#[test]
+fn an_agent_that_fails_whenever_it_has_connected_raises_one_alarm() {
+    run(async {
+        let bench = Bench::start("[service]\nabsence = '2s'").await;
+        let connect = || async {
+            let mut link = bench.service.connect("cells".into()).await.unwrap();
+            link.send.send(vec![Up::Hello { stream: None, kind: None }]).await.unwrap();
+            expect(&mut link, |message| matches!(message, Down::Welcome { .. }).then_some(())).await;
+        };
+        let limit = wall_clock() + Span::minutes(1);
+        while bench.alarms().is_empty() && wall_clock() < limit {
+            connect().await;
+        }
+        for _ in 0..20 {
+            connect().await;
+        }
+        let [alarm] = &bench.alarms()[..] else { panic!("{:?}", bench.alarms()) };
+        assert_eq!((alarm.status, alarm.revision), (AlarmStatus::Active, 1));
+    });
+}
+
+#[test]
 fn an_agent_that_joins_is_asked_what_is_open() {
     run(async {
         let bench = Bench::start(DATA_CLOCK).await;
@@ -73,7 +107,7 @@ fn an_agent_that_stays_away_raises_an_alarm_until_it_is_back() {
         assert_eq!(alarm.faulty_source.as_deref(), Some("cells"));
         assert!(matches!(bench.service.retire("admin".into(), "cells").await, Err(ServiceError::Refused(_))));
 
-        let _link = bench.service.connect("cells".into()).await.unwrap();
+        let _link = bench.agent("cells", wall_clock() + Span::minutes(1)).await;
         until("its end", || {
             bench.alarms().pop().filter(|it| it.id == alarm.id && it.status == AlarmStatus::Cleared)
         })

@@ -28,16 +28,17 @@ impl Hub {
     ) -> Result<(), ServiceError> {
         let seat = self.seat(agent, reach)?;
         seat.entry.reach = reach;
-        seat.line = Some(Line { number, send, open: false, asked: 0, answered: 0, owes_ack: false });
-        (seat.away_since, seat.watermark) = (None, None);
-        tracing::info!(%agent, "agent connected");
+        seat.hang_up();
+        (seat.line, seat.watermark) = (Some(Line::new(number, send)), None);
         Ok(())
     }
 
     pub(crate) fn disconnect(&mut self, agent: &Name, number: u64) {
         let Some(seat) = self.on_line(agent, number) else { return };
+        if seat.line.as_ref().is_some_and(|line| line.open) {
+            tracing::info!(%agent, "agent disconnected");
+        }
         seat.hang_up();
-        tracing::info!(%agent, "agent disconnected");
         // Under the data clock nothing is lost by waiting for it to come back.
         if self.follows_the_wall() {
             self.leave(agent);
@@ -74,7 +75,11 @@ impl Hub {
 
     /// The agent's seat, which is new if the service did not know it.
     pub(super) fn seat(&mut self, agent: &Name, reach: Reach) -> Result<&mut Seat, ServiceError> {
-        if reach != Reach::Local && self.deployment.sources().iter().any(|source| source.name == *agent) {
+        let is_declared = self.deployment.sources().iter().any(|source| source.name == *agent);
+        if reach == Reach::Local && !is_declared {
+            // A station that a reload has removed may dial once more before it is stopped.
+            return Err(Refusal::Unknown(format!("the deployment has no source `{agent}`")).into());
+        } else if reach != Reach::Local && is_declared {
             let reason =
                 format!("`{agent}` is an agent that runs inside the service; give the token another name");
             return Err(Refusal::Conflict(reason).into());
@@ -133,6 +138,7 @@ impl Hub {
 
     fn welcome(&mut self, agent: &Name, stream: Option<Name>, kind: Option<Name>) {
         let Some(seat) = self.seats.get_mut(agent) else { return };
+        tracing::info!(%agent, "agent connected");
         if stream.is_none() || stream != seat.entry.stream {
             (seat.entry.stream, seat.entry.seq) = (stream, 0);
         }
@@ -154,7 +160,7 @@ impl Hub {
     }
 
     fn hear_report(&mut self, agent: &Name, seq: Option<u64>, report: RtData, at: Timestamp) {
-        let sound = self.check_date(&report);
+        let (sound, is_awaited) = (self.check_date(&report), self.is_awaited(agent));
         let has_room = report.generated_at <= self.pace.max(at) || self.core.backlog() < MAX_BACKLOG;
         let Some(seat) = self.seats.get_mut(agent) else { return };
         if !has_room {
@@ -176,8 +182,9 @@ impl Hub {
         }
         seat.reports += 1;
         // No round will come for an agent that tells of no progress, so its report calls one.
-        let posted = seat.watermark.is_none() && !self.is_awaited(agent);
+        let posted = seat.watermark.is_none() && !is_awaited;
         if posted {
+            seat.away_since = None;
             self.newest_posted = self.newest_posted.max(report.generated_at);
         }
         self.apply(Input::Report { agent: agent.clone(), at, posted, report });
@@ -191,9 +198,15 @@ impl Hub {
         at: Timestamp,
     ) {
         // One agent with a wrong clock must not take the tables into the future, from where there is no way back.
-        let latest = if self.follows_the_wall() { at } else { Timestamp::MAX };
+        let by_wall = self.follows_the_wall();
+        let latest = if by_wall { at } else { Timestamp::MAX };
         let watermark = progress.watermark.min(latest);
         let known = self.core.awaited().find(|(name, _)| *name == agent).map(|(_, known)| known);
+        // Others may keep the tables at the very present, which an agent that allows for lateness never reaches.
+        let keeps_up = match by_wall {
+            true => watermark >= self.pace.min(at - self.deployment.service().deadline),
+            false => known.is_some() || watermark >= self.core.now(),
+        };
         let Some(seat) = self.seats.get_mut(agent) else { return };
         let Some(line) = &mut seat.line else { return };
         line.answered = line.answered.max(progress.answered);
@@ -203,14 +216,18 @@ impl Hub {
         seat.watermark = seat.watermark.max(Some(watermark));
         seat.idle_until = idle_until.unwrap_or(watermark).min(latest);
 
+        let is_in_step = keeps_up && owes_nothing;
+        if is_in_step {
+            seat.away_since = None;
+            // While rounds follow each other closely, one is always waiting for it, but none for long.
+            seat.overdue_since.take_if(|_| by_wall && known.is_some_and(|known| watermark > known.watermark));
+        }
+
         let agent = agent.clone();
         match known {
             Some(known) if watermark <= known.watermark && answered <= known.answered => {}
             Some(_) => self.step(Step::Progress { agent, at, watermark, answered }),
-            None if owes_nothing && watermark >= self.core.now() => {
-                seat.away_since = None;
-                self.step(Step::Join { agent, watermark });
-            }
+            None if is_in_step => self.step(Step::Join { agent, watermark }),
             None => drop(seat.away_since.get_or_insert_with(std::time::Instant::now)),
         }
     }

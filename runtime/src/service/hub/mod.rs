@@ -11,7 +11,7 @@ mod upkeep;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use roundtable_config::{Clock, Deployment};
 use roundtable_connectors::protocol::Down;
@@ -27,6 +27,8 @@ use crate::{ServiceError, wall_clock};
 
 /// A snapshot is taken after this much journal, which takes a few seconds to go through again.
 const SNAPSHOT_EVERY_BYTES: usize = 32 << 20;
+/// A quiet service takes one after this long, since only what a snapshot covers is ever deleted from the journal.
+const SNAPSHOT_EVERY: Duration = Duration::from_secs(3600);
 
 pub(super) struct Hub {
     board: Arc<Board>,
@@ -36,6 +38,7 @@ pub(super) struct Hub {
     batch: Batch,
     /// How much has been journaled since the snapshot; `None` if the next commit must have a new one.
     unsaved_bytes: Option<usize>,
+    saved_at: Instant,
     seats: BTreeMap<Name, Seat>,
     /// The time that the agents have been told to come to.
     pace: Timestamp,
@@ -58,6 +61,7 @@ impl Hub {
             journal,
             batch: Batch::default(),
             unsaved_bytes: None,
+            saved_at: Instant::now(),
             pace: Timestamp::MIN,
             newest_posted: Timestamp::MIN,
             next_sweep: Instant::now(),
@@ -82,11 +86,15 @@ impl Hub {
             seat.stored = Some(seat.entry.clone());
         }
         let unsaved = self.unsaved_bytes.map(|bytes| bytes + self.batch.inputs.len());
-        let unsaved = unsaved.filter(|&bytes| bytes < SNAPSHOT_EVERY_BYTES);
+        let is_old = self.saved_at.elapsed() >= SNAPSHOT_EVERY;
+        let unsaved = unsaved.filter(|&bytes| bytes < SNAPSHOT_EVERY_BYTES && (bytes == 0 || !is_old));
         if !self.batch.is_empty() || unsaved.is_none() {
             let snapshot = unsaved.is_none().then(|| self.core.snapshot());
             if let Some(newest) = self.journal.commit(&self.batch, snapshot.as_deref())? {
                 self.board.news.send_replace(newest);
+            }
+            if snapshot.is_some() {
+                self.saved_at = Instant::now();
             }
             (self.batch, self.unsaved_bytes) = (Batch::default(), Some(unsaved.unwrap_or(0)));
         }

@@ -83,6 +83,8 @@ pub(super) struct Seat {
 
 impl Seat {
     pub(super) fn new(entry: Entry, stored: Option<Entry>) -> Self {
+        // A feed that was at fault before a restart has had its time to deliver.
+        let had_failed = matches!(entry.fault, Some(SourceFault::Silent | SourceFault::Stale));
         Self {
             entry,
             stored,
@@ -95,7 +97,7 @@ impl Seat {
             reports: 0,
             missed_deadlines: 0,
             vitals: None,
-            watched_since: None,
+            watched_since: had_failed.then_some(Timestamp::MIN),
             delivered_at: None,
             old_since: None,
         }
@@ -157,7 +159,7 @@ impl Seat {
                     stale_after.unwrap_or(if newest_record.is_some() { ANY_RHYTHM } else { FIRST_RECORD });
                 let is_recent = |time: Option<Timestamp>| time.is_some_and(|time| now - time <= limit);
                 // Old history is no fault of a feed that has had no time to deliver.
-                let is_new = known.is_none() && is_recent(Some(*self.watched_since.get_or_insert(now)));
+                let is_new = is_recent(Some(*self.watched_since.get_or_insert(now)));
                 let fault =
                     if is_recent(self.delivered_at) { SourceFault::Stale } else { SourceFault::Silent };
                 (!is_recent(*newest_record) && !is_new).then_some(fault)

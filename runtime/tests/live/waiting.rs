@@ -107,7 +107,9 @@ fn an_agent_that_stays_away_raises_an_alarm_until_it_is_back() {
         assert_eq!(alarm.faulty_source.as_deref(), Some("cells"));
         assert!(matches!(bench.service.retire("admin".into(), "cells").await, Err(ServiceError::Refused(_))));
 
-        let _link = bench.agent("cells", wall_clock() + Span::minutes(1)).await;
+        // That its feed has brought nothing yet is no new fault.
+        let link = bench.service.connect("cells".into()).await.unwrap();
+        link.send.send(vec![Up::Vitals(Vitals::default())]).await.unwrap();
         until("its end", || {
             bench.alarms().pop().filter(|it| it.id == alarm.id && it.status == AlarmStatus::Cleared)
         })

@@ -15,6 +15,7 @@ use roundtable_ontology::{Name, Observation, Sensor, Span};
 use crate::document::Document;
 use crate::fault::{Fault, Faults};
 use crate::http::HttpSettings;
+use crate::map::MapSettings;
 use crate::plan::{Given, Plan};
 use crate::remote::RemoteSettings;
 use crate::rules::Rules;
@@ -28,6 +29,7 @@ pub struct Deployment {
     simulated: bool,
     zone: Option<TimeZone>,
     http: HttpSettings,
+    map: MapSettings,
     sources: Vec<Source>,
     knowledge: Arc<Knowledge>,
     setup: Setup,
@@ -105,6 +107,7 @@ impl Deployment {
             simulated: plan.simulated,
             zone,
             http: plan.http,
+            map: plan.map,
             sources: plan.sources.into_iter().map(|(source, _)| source).collect(),
             setup,
             cap_sender,
@@ -164,6 +167,11 @@ impl Deployment {
     /// How the live service is reached.
     pub fn http(&self) -> &HttpSettings {
         &self.http
+    }
+
+    /// The dashboard's base map.
+    pub fn map(&self) -> &MapSettings {
+        &self.map
     }
 
     /// Its sources, in the order given.

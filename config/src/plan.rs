@@ -15,6 +15,7 @@ use crate::alarms::{AlarmsPlan, AlarmsSection};
 use crate::document::Document;
 use crate::fault::{Fault, Place};
 use crate::http::HttpSettings;
+use crate::map::MapSettings;
 use crate::remote::RemoteSettings;
 use crate::secret::SecretSource;
 use crate::webhooks::{CallsPlan, HeartbeatSection, WebhookSection};
@@ -123,6 +124,7 @@ pub(crate) struct Plan {
     pub(crate) priors: Option<bool>,
     pub(crate) round: Option<Span>,
     pub(crate) http: HttpSettings,
+    pub(crate) map: MapSettings,
     pub(crate) agents: roundtable_isa::Settings,
     pub(crate) tables: roundtable::Settings,
     pub(crate) undecided: Vec<Given<ExitRule>>,
@@ -154,6 +156,7 @@ struct File {
     priors: Option<bool>,
     round: Option<Spanned<Span>>,
     http: HttpSettings,
+    map: MapSettings,
     agents: roundtable_isa::Settings,
     tables: roundtable::Settings,
     undecided: Vec<Spanned<ExitRule>>,
@@ -196,8 +199,10 @@ impl Plan {
         let locate =
             |path: Spanned<PathBuf>| (folder.join(path.get_ref()), Some(document.place(path.span())));
 
+        let map = file.map.located(folder);
         for (section, out_of_range) in [
             ("http", file.http.faults()),
+            ("map", map.faults()),
             ("agents", file.agents.faults()),
             ("tables", file.tables.faults()),
             ("service", file.service.faults()),
@@ -236,6 +241,7 @@ impl Plan {
             priors: file.priors,
             round: file.round.map(Spanned::into_inner),
             http: file.http.located(folder),
+            map,
             // The remaining checks build on the agents' settings, and so need sound ones.
             agents: if file.agents.faults().is_empty() { file.agents } else { Default::default() },
             tables: file.tables,

@@ -7,7 +7,7 @@ use roundtable_ontology::{
 use roundtable_runtime::Credential;
 
 use crate::api::{
-    accounts, actions, alarms, deployment, intake, lists, operation, rules, session, socket, stream,
+    accounts, actions, alarms, base_map, deployment, intake, lists, operation, rules, session, socket, stream,
 };
 use crate::dashboard;
 use crate::guard::Access;
@@ -118,6 +118,8 @@ pub(crate) fn all() -> Vec<Route> {
             => getDeployment "What the deployment lays down: name, time zone, labels, sensors, zones and sites";
         GET "/api/v1/coverage", Viewer, deployment::coverage
             => getCoverage "The areas on which each source reports";
+        GET "/api/v1/base-map.pmtiles", Viewer, base_map::piece
+            => getBaseMap "A range of bytes of the base map, if that is a PMTiles file";
         GET "/api/v1/audit", Expert, operation::audit
             => listAudit "Who did what, newest first";
         GET "/api/v1/webhooks", Admin, operation::webhooks

@@ -7,6 +7,7 @@
 mod accounts;
 mod client;
 mod crashes;
+mod dashboard;
 mod handling;
 mod harness;
 mod limits;

@@ -26,6 +26,7 @@ const API: &str = "
     GET    /api/v1/overview                     vea   200
     GET    /api/v1/deployment                   vea   200
     GET    /api/v1/coverage                     vea   200
+    GET    /api/v1/base-map.pmtiles             vea   404
     GET    /api/v1/incidents                    vea   200
     GET    /api/v1/incidents/{id}               vea   404
     GET    /api/v1/incidents/{id}/revisions     vea   404
@@ -76,6 +77,7 @@ const API: &str = "
 /// The pages, which the document does not list.
 const PAGES: &str = "
     GET    /                                    -veag 200
+    GET    /assets/{name}                       -veag 404
     GET    /plain                               -veag 200
     POST   /plain/login                         -veag 422
     POST   /plain/logout                        vea   303

@@ -1,6 +1,6 @@
 //! What a map needs before the first incident: the deployment, and where each source can see.
 
-use roundtable_config::Clock;
+use roundtable_config::{Clock, MapSettings};
 use roundtable_ontology::{Area, Name, Span};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -37,6 +37,17 @@ pub(crate) struct Description {
     zones: Places,
     /// The critical sites.
     sites: Places,
+    /// Null unless the operator has set one.
+    base_map: Option<BaseMap>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+enum BaseMap {
+    /// A MapLibre style on another host.
+    Style { url: String },
+    /// The file at `base-map.pmtiles`.
+    Pmtiles,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -107,6 +118,10 @@ pub(crate) async fn describe(call: Call, _: ()) -> Result<Json<Description>, Pro
         sensors: places(deployment.sensors().iter().map(|sensor| (&sensor.name, &sensor.area))),
         zones: places(setup.rules.zones().iter().map(|zone| (&zone.name, &zone.area))),
         sites: places(setup.alarms.sites.iter()),
+        base_map: match deployment.map() {
+            MapSettings { style: Some(url), .. } => Some(BaseMap::Style { url: url.to_string() }),
+            MapSettings { pmtiles, .. } => pmtiles.as_ref().map(|_| BaseMap::Pmtiles),
+        },
     }))
 }
 

@@ -3,6 +3,7 @@
 pub(crate) mod accounts;
 pub(crate) mod actions;
 pub(crate) mod alarms;
+pub(crate) mod base_map;
 pub(crate) mod deployment;
 pub(crate) mod feed;
 pub(crate) mod intake;

@@ -130,7 +130,7 @@ function Account({ showKeys }: { showKeys: () => void }) {
       <Refusal error={action.error} />
       <p class="muted small">
         Roundtable {deployment.value?.version} · <a href="/plain">Plain report</a> ·{" "}
-        <a href={`/assets/licences.txt?${deployment.value?.version}`}>Licences</a>
+        <a href="/assets/licences.txt">Licences</a>
       </p>
     </Popover>
   );

@@ -55,3 +55,9 @@ export function placeName(shape: Shape | null | undefined): string {
   }
   return name;
 }
+
+/** Whether the zone holds its middle. */
+export function isInZone(shape: Shape | null, zone: string): boolean {
+  const centre = centreOf(shape);
+  return centre !== null && landmarks.value.zones.some(({ name, rings }) => name === zone && holds(rings, centre));
+}

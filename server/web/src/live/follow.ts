@@ -50,7 +50,7 @@ export function forget(): void {
   batch(() => {
     show(EMPTY_PICTURE);
     store.loaded.value = streamIsDown.value = overviewIsDown.value = false;
-    store.overview.value = store.coverage.value = store.deployment.value = null;
+    store.overview.value = store.coverage.value = store.outline.value = store.deployment.value = null;
   });
 }
 
@@ -156,13 +156,14 @@ async function readOverview(): Promise<number> {
   }
 }
 
-/** Reads the deployment and the sources' coverage, as is needed after a reload. */
+/** Reads the deployment, the sources' coverage and the rules' outline, as is needed after a reload. */
 export async function readSurroundings(): Promise<number> {
   const renew = <T>(known: { value: T | null }, read: T) => {
     if (JSON.stringify(known.value) !== JSON.stringify(read)) known.value = read;
   };
   renew(store.deployment, await api.get("deployment"));
   renew(store.coverage, await api.get("coverage"));
+  renew(store.outline, (await api.get("rules")).outline);
   const isComplete = store.overview.peek()?.ready && store.coverage.peek()?.features.length;
   return isComplete ? SURROUNDINGS_MS : SURROUNDINGS_MS / 10;
 }

@@ -10,6 +10,7 @@ import type {
   Notice,
   Overview,
   Places,
+  Schemas,
   SituationFeature,
 } from "../api/types";
 import { Collection } from "./collection";
@@ -18,6 +19,8 @@ import type { Picture } from "./picture";
 export const deployment = signal<Deployment | null>(null);
 /** The areas on which each source reports. */
 export const coverage = signal<Places | null>(null);
+/** The running rules' contexts, and how they lead to each other. */
+export const outline = signal<Schemas["Outline"] | null>(null);
 /** Renewed about once a second. */
 export const overview = signal<Overview | null>(null);
 /** Whether the lists have been read. */

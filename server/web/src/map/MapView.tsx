@@ -5,9 +5,11 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { theme } from "../lib/theme";
 import type { Picture } from "../live/picture";
-import { coverage, deployment } from "../live/store";
+import { coverage, deployment, outline } from "../live/store";
 import { Button, Empty } from "../ui";
+import type { BaseMapState } from "./base";
 import type { Canvas } from "./canvas";
+import { vehicleSources } from "./colours";
 import * as features from "./features";
 import type { Source } from "./layers";
 import type { Fit, Highlight, MapHandle, Selection } from "./types";
@@ -66,9 +68,16 @@ export function MapView(props: MapViewProps) {
   const [setup, cells] = [deployment.value, coverage.value];
   const { alarms, incidents, situations, escalations, contexts, notices, tables } = picture;
   const selected = selection && features.shapeOf(selection, picture, setup);
-  useSource(canvas, "coverage", () => features.coverageFeatures(cells), [cells]);
+  useSource(canvas, "coverage", () => features.coverageFeatures(cells, vehicleSources.value), [
+    cells,
+    vehicleSources.value,
+  ]);
   useSource(canvas, "places", () => (setup ? features.placeFeatures(setup) : []), [setup]);
-  useSource(canvas, "zones", () => (setup ? features.zoneFeatures(setup, contexts) : []), [setup, contexts]);
+  useSource(canvas, "zones", () => (setup ? features.zoneFeatures(setup, contexts) : []), [
+    setup,
+    contexts,
+    outline.value,
+  ]);
   useSource(canvas, "notices", () => features.noticeFeatures(notices), [notices]);
   useSource(canvas, "tables", () => features.tableFeatures(tables), [tables]);
   useSource(canvas, "situations", () => features.situationFeatures(situations), [situations]);
@@ -76,6 +85,10 @@ export function MapView(props: MapViewProps) {
   useSource(canvas, "marks", () => features.markFeatures(alarms, escalations), [alarms, escalations]);
   useSource(canvas, "selection", () => features.selectionFeatures(selected), [selected]);
   useEffect(() => canvas?.highlight("view", highlights ?? []), [canvas, highlights]);
+
+  const [baseMap, setBaseMap] = useState<BaseMapState>({});
+  const wantedBase = hidden.includes("base") ? null : (setup?.base_map ?? null);
+  useEffect(() => canvas?.underlay(wantedBase, setBaseMap), [canvas, JSON.stringify(wantedBase), theme.value]);
 
   const everything = () => [
     ...[setup?.zones, setup?.sites, setup?.sensors, cells].flatMap((it) => it?.features ?? []).map((it) => it.geometry),
@@ -104,6 +117,12 @@ export function MapView(props: MapViewProps) {
           <Button icon="minus" label="Zoom out" onClick={() => canvas.gl.zoomOut()} />
           <Button icon="fit" label="Show everything" onClick={() => canvas.fit(everything())} />
         </div>
+      )}
+      {(baseMap.credit || baseMap.failed) && (
+        <p class="map-credit">
+          {baseMap.failed && <strong>The base map could not be loaded in full. </strong>}
+          {baseMap.credit}
+        </p>
       )}
       {children}
     </div>

@@ -4,8 +4,10 @@ import type { Feature } from "geojson";
 import type { GeoJSONSource, Map as MapLibre, Point } from "maplibre-gl";
 import maplibre from "maplibre-gl/dist/maplibre-gl-csp.js";
 import workerUrl from "maplibre-gl/dist/maplibre-gl-csp-worker.js";
+import type { Deployment } from "../api/types";
 import { boundsOf } from "../lib/geo";
 import { token } from "../lib/theme";
+import { addBaseMap, type BaseMapState, removeBaseMap } from "./base";
 import { highlightFeatures } from "./features";
 import { icons, PIXEL_RATIO } from "./icons";
 import { CLICKABLE, layers, SOURCES, type Source } from "./layers";
@@ -70,6 +72,17 @@ export class Canvas implements MapHandle {
       for (const [name, value] of Object.entries(layer.paint ?? {})) gl.setPaintProperty(layer.id, name, value);
       for (const [name, value] of Object.entries(layer.layout ?? {})) gl.setLayoutProperty(layer.id, name, value);
     }
+  }
+
+  /** Lays a base map under all else, until the returned function is called. */
+  underlay(base: Deployment["base_map"], tell: (state: BaseMapState) => void): () => void {
+    const control = new AbortController();
+    tell({});
+    if (base) void addBaseMap(this.gl, base, tell, control.signal);
+    return () => {
+      control.abort();
+      if (!this.isRemoved) removeBaseMap(this.gl);
+    };
   }
 
   show(source: Source, features: Feature[]): void {

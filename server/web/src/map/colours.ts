@@ -1,7 +1,7 @@
 // Colours for names. Each is the name of a token, for `token()` or `var(--NAME)`.
 
 import { computed } from "@preact/signals";
-import { deployment, overview } from "../live/store";
+import { deployment, outline, overview } from "../live/store";
 
 const SERIES = 6;
 
@@ -10,12 +10,48 @@ const joinedNames = computed(() => {
   return [...new Set(known.map(({ name }) => name))].join("\n");
 });
 
+const joinedVehicles = computed(() => {
+  const transit = overview.value?.sources.filter(({ kind }) => kind === "transit") ?? [];
+  return transit.map(({ name }) => name).join("\n");
+});
+
+/** The sources that are drawn as routes. */
+export const vehicleSources = computed(() => joinedVehicles.value.split("\n"));
+
 export function sourceColour(name: string): string {
   return `series-${(Math.max(0, joinedNames.value.split("\n").indexOf(name)) % SERIES) + 1}`;
 }
 
-/** By its name alone, so that it is the same on every screen and in the past. */
+/** For each context that can be reached from an initial one, the fewest switches that it takes. */
+const stepsFromRest = computed(() => {
+  const { contexts = [], rules = [] } = outline.value ?? {};
+  const steps = new Map(contexts.filter((it) => it.initially && !it.parent).map(({ name }) => [name, 0]));
+  // A Map's iterator also visits what is added meanwhile, so this is a breadth-first search.
+  for (const [from, taken] of steps) {
+    for (const to of rules.filter(({ ends }) => ends.includes(from)).flatMap(({ starts }) => starts)) {
+      if (!steps.has(to)) steps.set(to, taken + 1);
+    }
+  }
+  return steps;
+});
+
+/** 0 for an initial context, 1 for one that stands alone, and more the further one is from where it began. */
+export function contextGravity(name: string): number {
+  const steps = stepsFromRest.value.get(name);
+  return steps === undefined ? 1 : 2 * steps;
+}
+
+/** Rules say nothing of colours, so a chain such as Calm, Watch, Emergency gets grey, amber and red by its order. */
 export function contextColour(name: string): string {
-  const hash = [...name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 65_521, 0);
-  return `series-${(hash % SERIES) + 1}`;
+  const gravity = contextGravity(name);
+  if (gravity !== 1) return gravity === 0 ? "muted" : gravity === 2 ? "warn" : "danger";
+  const alone = outline.value?.contexts.filter((it) => contextGravity(it.name) === 1) ?? [];
+  return `series-${
+    (Math.max(
+      0,
+      alone.findIndex((it) => it.name === name),
+    ) %
+      SERIES) +
+    1
+  }`;
 }

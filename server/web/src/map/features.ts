@@ -6,7 +6,8 @@ import { boundsOf, centreOf, type Shape, toGeometry } from "../lib/geo";
 import { SEVERITIES, words } from "../lib/words";
 import type { Picture } from "../live/picture";
 import { callsForAttention } from "../live/store";
-import { contextColour, sourceColour } from "./colours";
+import { contextColour, contextGravity, sourceColour } from "./colours";
+import { traceRoutes } from "./routes";
 import type { Highlight, Selection } from "./types";
 
 type Properties = Record<string, string | number | boolean | undefined>;
@@ -24,10 +25,14 @@ function point(shape: Place, { text, ...rest }: Properties): Feature[] {
   return area(coordinates && { type: "Point", coordinates }, { ...rest, text: short });
 }
 
-export function coverageFeatures(coverage: Places | null): Feature[] {
-  return (coverage?.features ?? []).flatMap(({ geometry, properties: { name } }) =>
-    area(geometry, { layer: `source:${name}`, colour: sourceColour(name) }),
-  );
+/** Each source's cells, but for vehicles the routes through them. */
+export function coverageFeatures(coverage: Places | null, vehicleSources: readonly string[]): Feature[] {
+  const all = coverage?.features ?? [];
+  return [...new Set(all.map(({ properties }) => properties.name))].flatMap((name) => {
+    const cells = all.filter(({ properties }) => properties.name === name).map(({ geometry }) => geometry);
+    const look = { layer: `source:${name}`, colour: sourceColour(name) };
+    return vehicleSources.includes(name) ? area(traceRoutes(cells), look) : cells.flatMap((it) => area(it, look));
+  });
 }
 
 export function placeFeatures({ sensors, sites }: Deployment): Feature[] {
@@ -37,16 +42,16 @@ export function placeFeatures({ sensors, sites }: Deployment): Feature[] {
   ];
 }
 
-/** The contexts that hold for a zone, the latest first. */
+/** The contexts that hold for a zone, the gravest first. */
 export function contextsOf(zone: string, contexts: readonly ContextState[]): ContextState[] {
   const isThere = ({ key }: ContextState) =>
     key.some(([name, value]) => value === zone && String(name).endsWith("zone"));
-  return contexts.filter(isThere).sort((a, b) => Date.parse(b.at) - Date.parse(a.at));
+  return contexts.filter(isThere).sort((a, b) => contextGravity(b.name) - contextGravity(a.name));
 }
 
 export function zoneFeatures({ zones }: Deployment, contexts: readonly ContextState[]): Feature[] {
   return zones.features.flatMap(({ geometry, properties: { name } }) => {
-    const holding = contextsOf(name, contexts);
+    const holding = contextsOf(name, contexts).filter((it) => contextGravity(it.name) > 0);
     const common = { kind: "zone", id: name, layer: "zones", colour: holding[0] && contextColour(holding[0].name) };
     const state = holding.map((context) => words(context.name)).join(", ");
     return [...area(geometry, common), ...point(geometry, { ...common, text: name, state })];
@@ -107,9 +112,12 @@ export function markFeatures(alarms: Picture["alarms"], escalations: Picture["es
 }
 
 export function highlightFeatures(highlights: readonly Highlight[]): Feature[] {
-  return highlights.flatMap(({ shape, colour = "accent", dashed = false, label }) => {
+  return highlights.flatMap(({ shape, colour = "accent", dashed = false, hollow = false, label }) => {
     const box = label ? boundsOf([shape]) : null;
-    return [...area(shape, { colour, dashed }), ...point(box && { ...box, south: box.north }, { colour, text: label })];
+    return [
+      ...area(shape, { colour, dashed, hollow }),
+      ...point(box && { ...box, south: box.north }, { colour, text: label }),
+    ];
   });
 }
 

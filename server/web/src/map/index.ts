@@ -1,4 +1,5 @@
-export { contextColour, sourceColour } from "./colours";
+export { contextColour, contextGravity, sourceColour, vehicleSources } from "./colours";
+export { contextsOf } from "./features";
 export { MapView } from "./MapView";
 export type { Fit, Highlight, MapHandle, Selection } from "./types";
 export { selectionLink } from "./types";

@@ -85,6 +85,13 @@ export function layers(hidden: readonly string[]): Of<Kind>[] {
     fill("zone-context", "zones", ["all", AREA, ["has", "colour"]], tint(colour, 0.12)),
     fill("coverage-fill", "coverage", AREA, { ...tint(colour, 0.04), "fill-antialias": false }),
     line("coverage-edge", "coverage", AREA, stroke(colour, 0.7, 0.2)),
+    line(
+      "route",
+      "coverage",
+      ["==", ["geometry-type"], "LineString"],
+      stroke(colour, byZoom(10, 1, 15, 4), 0.35),
+      round,
+    ),
     line("zone-edge", "zones", AREA, stroke(token("line-strong"), 1.2, 0.55)),
     circle("sensor", "places", is("layer", "sensors"), {
       "circle-radius": byZoom(10, 1.5, 15, 3.5),
@@ -105,7 +112,7 @@ export function layers(hidden: readonly string[]): Of<Kind>[] {
     fill("escalation-box", "marks", AREA, tint(violet, 0.1)),
     line("escalation-edge", "marks", AREA, stroke(violet, 2, 1, [2, 1.5])),
     line("selection", "selection", NOT_POINT, stroke(token("accent"), 3.5), round),
-    fill("highlight-fill", "highlights", AREA, tint(colour, 0.12)),
+    fill("highlight-fill", "highlights", ["all", AREA, is("hollow", false)], tint(colour, 0.12)),
     line("highlight-edge", "highlights", ["all", NOT_POINT, is("dashed", false)], stroke(colour, 2.5), round),
     line("highlight-dashes", "highlights", ["all", NOT_POINT, is("dashed", true)], stroke(colour, 2, 1, [2, 1.5])),
     circle("highlight-point", "highlights", ["all", POINT, ["has", "dashed"]], {

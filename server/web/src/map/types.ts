@@ -17,6 +17,8 @@ export interface Highlight {
   /** The name of a colour in tokens.css; `accent` by default. */
   colour?: string;
   dashed?: boolean;
+  /** Only its outline. */
+  hollow?: boolean;
   label?: string;
 }
 

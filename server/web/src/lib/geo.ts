@@ -71,3 +71,15 @@ export function formatPosition([given, lat]: Position): string {
   const lon = ((given + 540) % 360) - 180;
   return `${Math.abs(lat).toFixed(3)}° ${lat < 0 ? "S" : "N"}, ${Math.abs(lon).toFixed(3)}° ${lon < 0 ? "W" : "E"}`;
 }
+
+/** "420 m", "1.3 km" */
+export function formatDistance(metres: number): string {
+  return metres < 995 ? `${Math.round(metres / 10) * 10} m` : `${(metres / 1000).toFixed(metres < 9950 ? 1 : 0)} km`;
+}
+
+/** A box's width and height: "800 m × 1.3 km". */
+export function formatExtent({ west, south, east, north }: Bounds): string {
+  const middle = (south + north) / 2;
+  const sides = [metresBetween([west, middle], [east, middle]), (north - south) * METRES_PER_DEGREE];
+  return sides.map(formatDistance).join(" × ");
+}

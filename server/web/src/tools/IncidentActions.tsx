@@ -1,0 +1,83 @@
+import { useRef, useState } from "preact/hooks";
+import { ApiError, api } from "../api/client";
+import type { IncidentFeature } from "../api/types";
+import { useAction } from "../lib/hooks";
+import { link, navigate } from "../lib/router";
+import { words } from "../lib/words";
+import type { MapHandle } from "../map";
+import { may } from "../shell/session";
+import { Button, Refusal, toast } from "../ui";
+import { deed } from "../why/wording";
+import { CORRECTIONS, type Decision, DecisionForm, type DecisionKind } from "./DecisionForm";
+
+interface IncidentActionsProps {
+  incident: IncidentFeature;
+  map: MapHandle | null;
+}
+
+/** Besides `confirm`. */
+const OFFERED: Record<string, readonly DecisionKind[]> = {
+  active: [...CORRECTIONS, "end", "reject"],
+  ended: ["relabel", "redraw", "reject"],
+};
+
+function Actions({ incident: { id, geometry, properties }, map }: IncidentActionsProps) {
+  const [open, setOpen] = useState<DecisionKind | null>(null);
+  const action = useAction();
+  // As it was when the person set out to decide: a decision that arrives behind an open form has not been seen.
+  const seen = useRef(0);
+  const known = useRef(0);
+  known.current = properties.decisions.length;
+
+  const decide = async (decision: Decision, note?: string) => {
+    try {
+      await api.post("incidents/{id}/decisions", { id, body: { ...decision, seen: seen.current, note } });
+    } catch (error) {
+      // The refusal says who decided what, so the next try is made knowingly.
+      if (error instanceof ApiError && error.status === 409) seen.current = known.current;
+      throw error;
+    }
+    toast(`You ${deed(decision)}.`);
+    if (decision.decision === "merge") navigate(link("incidents", decision.into));
+  };
+  const begin = (kind: DecisionKind) => {
+    seen.current = known.current;
+    action.clear();
+    setOpen(kind === "confirm" || kind === open ? null : kind);
+    if (kind === "confirm") void action.run(() => decide({ decision: kind }));
+  };
+
+  const offered = OFFERED[properties.status];
+  return (
+    <>
+      {offered && (
+        <fieldset class="row decisions" aria-label="Decide about this incident">
+          <Button small icon="check" aria-busy={action.busy} onClick={() => begin("confirm")}>
+            Confirm
+          </Button>
+          {offered.map((kind) => (
+            <Button key={kind} small aria-expanded={open === kind} onClick={() => begin(kind)}>
+              {words(kind)}
+            </Button>
+          ))}
+        </fieldset>
+      )}
+      <Refusal error={action.error} />
+      {open && (
+        <DecisionForm
+          key={open}
+          kind={open}
+          subject={{ id, label: properties.label, shape: geometry }}
+          map={map}
+          onDecide={decide}
+          onClose={() => setOpen(null)}
+        />
+      )}
+    </>
+  );
+}
+
+/** Confirm, reject, relabel, redraw, merge, split and end. The map view shows it in an incident's panel. */
+export function IncidentActions(props: IncidentActionsProps) {
+  return may("expert") ? <Actions key={props.incident.id} {...props} /> : null;
+}

@@ -301,4 +301,6 @@ pub enum SourceFault {
     Silent,
     /// Data keeps coming, but it is old.
     Stale,
+    /// Its agent is connected, but does not keep up with the rounds.
+    Lagging,
 }

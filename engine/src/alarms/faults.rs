@@ -33,6 +33,7 @@ impl Alarms {
             SourceFault::Disconnected => format!("Source {source} is disconnected"),
             SourceFault::Silent => format!("Source {source} is silent"),
             SourceFault::Stale => format!("Source {source} sends only old data"),
+            SourceFault::Lagging => format!("Source {source} is not keeping up"),
         });
         self.stale.insert(id);
         self.conclude(&[], now, terms);

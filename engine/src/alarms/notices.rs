@@ -66,7 +66,8 @@ impl Board {
                 NoticeKind::Mute => Quiet::Muted,
                 NoticeKind::Hazard => return None,
             };
-            let is_there = |area: &Area| place.is_some_and(|place| covers(area, place, notice.kind));
+            let is_there =
+                |area: &Area| place.is_some_and(|place| covers(area, place, label, notice.kind, terms));
             let applies = notice.area.as_ref().is_none_or(is_there)
                 && notice.label.as_ref().is_none_or(|general| terms.is(label, general));
             applies.then_some(Hush { notice: id, reason })
@@ -81,14 +82,14 @@ pub(super) struct Hush<'a> {
 }
 
 /// A crowd spills over from its venue, so to touch it is enough. But a muted street must not silence a flood of
-/// the whole town, so a mute has to hold the middle and half of the box.
-fn covers(area: &Area, place: &Area, kind: NoticeKind) -> bool {
-    area.bounds().intersection(place.bounds()).is_some_and(|shared| match kind {
-        NoticeKind::Mute => {
-            2.0 * shared.area_km2() >= place.bounds().area_km2() && area.contains(place.centre())
-        }
-        _ => area.intersects(place),
-    })
+/// the whole town, nor a bonfire a blaze beside it, so there the notice has to hold the middle and half of the box.
+fn covers(area: &Area, place: &Area, label: &str, kind: NoticeKind, terms: Terms<'_>) -> bool {
+    let Some(shared) = area.bounds().intersection(place.bounds()) else { return false };
+    if kind == NoticeKind::Mute || terms.of_label(label).calls() {
+        2.0 * shared.area_km2() >= place.bounds().area_km2() && area.contains(place.centre())
+    } else {
+        area.intersects(place)
+    }
 }
 
 impl Alarms {

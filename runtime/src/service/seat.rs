@@ -152,7 +152,7 @@ impl Seat {
         match &self.vitals {
             _ if !is_connected && long_away => Some(SourceFault::Disconnected),
             _ if !is_connected => known,
-            _ if long_away => Some(SourceFault::Stale),
+            _ if long_away => Some(SourceFault::Lagging),
             None => None,
             Some(Vitals { newest_record, stale_after, .. }) => {
                 let limit =

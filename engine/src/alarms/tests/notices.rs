@@ -78,3 +78,11 @@ fn a_faulty_notice_is_refused_with_its_cause() {
         );
     }
 }
+
+#[test]
+fn a_planned_fire_does_not_silence_a_large_one_that_only_touches_it() {
+    let mut room = Room::new();
+    room.post(notice(Planned, Some("fire"))).unwrap();
+    room.see("a", "fire", 0.0, 1.0).see("b", "fire", 9.0, 19.0).round();
+    assert_eq!(["a", "b"].map(|id| room.alarm(id).quiet), [Some(Quiet::Planned), None]);
+}

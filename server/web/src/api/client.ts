@@ -28,6 +28,7 @@ export interface Options<M extends Method, P extends string> {
   /** The one variable part of the path, whatever its name. */
   id?: string | number;
   query?: Query<M, P>;
+  /** A string goes as plain text, and all else as JSON. */
   body?: Body<M, P>;
   /** Without one, the request gives up after half a minute. */
   signal?: AbortSignal;
@@ -50,6 +51,11 @@ export class ApiError extends Error {
 /** Set when the service no longer accepts the cookie. */
 export const unauthenticated = signal(false);
 
+function encode(body: unknown): RequestInit {
+  if (typeof body === "string") return { body, headers: { "content-type": "text/plain" } };
+  return { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
+}
+
 async function send<T>(method: string, url: string, body: unknown, abort?: AbortSignal): Promise<T> {
   let response: Response;
   let text: string;
@@ -57,7 +63,7 @@ async function send<T>(method: string, url: string, body: unknown, abort?: Abort
     response = await fetch(url, {
       method,
       signal: abort ?? AbortSignal.timeout(PATIENCE_MS),
-      ...(body !== undefined && { body: JSON.stringify(body), headers: { "content-type": "application/json" } }),
+      ...(body !== undefined && encode(body)),
     });
     text = await response.text();
   } catch {

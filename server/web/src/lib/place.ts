@@ -13,7 +13,8 @@ const landmarks = computed(() => ({
   named: new WeakMap<Shape, string>(),
 }));
 
-function rings(shape: Shape): Position[][] {
+/** The outlines and holes of its polygons. */
+export function rings(shape: Shape): Position[][] {
   const geometry = toGeometry(shape);
   if (geometry.type === "MultiPolygon") return geometry.coordinates.flat() as Position[][];
   return geometry.type === "Polygon" ? (geometry.coordinates as Position[][]) : [];
@@ -60,4 +61,10 @@ export function placeName(shape: Shape | null | undefined): string {
 export function isInZone(shape: Shape | null, zone: string): boolean {
   const centre = centreOf(shape);
   return centre !== null && landmarks.value.zones.some(({ name, rings }) => name === zone && holds(rings, centre));
+}
+
+/** The first zone that holds its centre, as the rules have it. */
+export function zoneOf(shape: Shape | null | undefined): string | undefined {
+  const centre = centreOf(shape);
+  return centre ? landmarks.value.zones.find(({ rings }) => holds(rings, centre))?.name : undefined;
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use roundtable_ontology::{Bounds, Interval, Metres, Point, Reading, Span, Timestamp};
 use roundtable_sim::score::KnownIncident;
-use roundtable_sim::{City, CitySettings, Date};
+use roundtable_sim::{City, CitySettings, Date, Staged};
 
 fn small() -> CitySettings {
     CitySettings {
@@ -192,4 +192,79 @@ fn all_faulty_settings_are_named_at_once() {
          the number of vehicles on 2 bus lines is 1, but must be from 2 to 500000\n\
          `Europe/Atlantis` is not an IANA time zone such as Europe/Rome"
     );
+}
+
+/// A match in the afternoon of the first scored day.
+fn a_match(city: &City) -> Staged {
+    Staged {
+        label: "football".into(),
+        place: city.stadium().area.centre(),
+        start: city.truth().scored_from + Span::hours(15),
+        length: Span::hours(3),
+        size: 0.5,
+        strength: 1.0,
+    }
+}
+
+#[test]
+fn a_staged_incident_shows_by_its_strength_and_is_in_the_truth() {
+    let calm = city(CitySettings { incidents_per_day: 0.0, nuisances: false, ..small() });
+    let staged = a_match(&calm);
+    let during = Interval::between(staged.start, staged.start + staged.length);
+    let tower = calm.cells().into_iter().find(|cell| cell.area.centre() == staged.place).unwrap().name;
+    let load = |city: &City| total(city.cellular().filter(|reading| reading.sensor == tower), during);
+    let with = |strength| calm.staging(&[Staged { strength, ..staged.clone() }], Timestamp::MIN).unwrap();
+    let (strong, faint, unseen) = (with(1.0), with(0.4), with(0.0));
+
+    assert!(load(&strong) > 1.5 * load(&faint) && load(&faint) > 1.3 * load(&calm));
+    assert_eq!(load(&unseen), load(&calm));
+    let [known] = &strong.truth().incidents[..] else { panic!("not one incident") };
+    assert_eq!((known.label.as_str(), known.interval, known.optional), ("football", during, false));
+    assert!(known.bounds.contains(&staged.place.into()) && unseen.truth().incidents[0].optional);
+}
+
+#[test]
+fn random_incidents_make_way_for_staged_ones() {
+    let busy = city(CitySettings { incidents_per_day: 20.0, ..small() });
+    assert_eq!(busy.staging(&[], Timestamp::MIN).unwrap().truth(), busy.truth());
+
+    let staged = Staged { length: Span::hours(30), ..a_match(&busy) };
+    let incidents = busy.staging(std::slice::from_ref(&staged), staged.start).unwrap().truth().incidents;
+    let (own, random): (Vec<_>, Vec<_>) =
+        incidents.iter().partition(|it| it.interval.end() == Some(staged.start + staged.length));
+    assert!(own.len() == 1 && random.len() > 3);
+    for other in random {
+        assert!(staged.start <= other.interval.start());
+        assert!(!other.interval.overlaps(own[0].interval) || !other.bounds.contains(&staged.place.into()));
+    }
+}
+
+#[test]
+fn all_that_cannot_be_staged_is_named() {
+    let city = city(small());
+    let faulty = [
+        Staged { label: "picnic".into(), ..a_match(&city) },
+        Staged { strength: f64::NAN, ..a_match(&city) },
+        Staged { start: city.period().start(), ..a_match(&city) },
+        Staged { length: Span::days(9), ..a_match(&city) },
+        Staged { place: Point::wrapping(0.0, 0.0), ..a_match(&city) },
+    ];
+    let faults = city.staging(&faulty, Timestamp::MIN).err().unwrap().to_string();
+    assert_eq!(faults.lines().count(), faulty.len());
+    for (fault, cause) in faults.lines().zip(["`picnic`", "strength", "start", "length", "distance"]) {
+        assert!(fault.contains(cause), "{fault}");
+    }
+}
+
+#[test]
+fn every_sensor_and_landmark_lies_in_one_district() {
+    for city in (0..10).map(|seed| city(CitySettings::varied(seed))) {
+        let districts = city.districts();
+        assert_eq!(districts.len(), 12);
+        let landmarks = city.landmarks().into_iter().map(|it| (it.name, it.area));
+        for (name, area) in city.sensors().into_iter().map(|it| (it.name, it.area)).chain(landmarks) {
+            let homes = districts.iter().filter(|district| district.area.contains(area.centre()));
+            assert_eq!(homes.count(), 1, "{name} in seed {}", city.settings().seed);
+        }
+    }
 }

@@ -35,7 +35,7 @@ pub(super) fn write(
     create(dir, "sensors.csv", |file| datasets::write_sensors(file, &city.sensors()))?;
     create(dir, "districts.geojson", |file| write_places(file, &city.districts()))?;
     create(dir, "sites.geojson", |file| write_places(file, &city.landmarks()))?;
-    create(dir, "districts.rules", |mut file| file.write_all(RULES.as_bytes()))?;
+    create(dir, "districts.rules", |file| write_rules(file, &city.districts()))?;
     create(dir, "deployment.toml", |file| write_deployment(file, city, speed))?;
     Ok(dir.join("deployment.toml"))
 }
@@ -51,11 +51,29 @@ fn write_places(mut out: impl Write, places: &[Place]) -> io::Result<()> {
     out.write_all(json!({"type": "FeatureCollection", "features": features}).to_string().as_bytes())
 }
 
+/// The districts' names need no escaping: they are words and spaces.
+fn write_rules(mut out: impl Write, districts: &[Place]) -> io::Result<()> {
+    out.write_all(RULES.as_bytes())?;
+    districts.iter().try_for_each(|Place { name, .. }| {
+        let rule = name.replace(' ', "");
+        write!(
+            out,
+            r#"
+rule NewsFor{rule} {{
+  match Incident i
+  emit News(zone: "{name}", here: i.zone == "{name}" and is_open(i.interval), label: i.label, km2: size(i.area))
+    key i.id
+}}
+"#
+        )
+    })
+}
+
 /// Detection keeps its defaults. Only what is meant for people is stretched, since they do not run at speed.
 fn write_deployment(mut out: impl Write, city: &City, speed: u16) -> io::Result<()> {
     // The city's minutes for so many real ones. A slow city keeps the usual ones, so that its evening is the same.
     let real = |minutes: u32| minutes * u32::from(speed.max(super::SPEED));
-    let (timezone, reminder, expert, citizens) = (&city.settings().timezone, real(10), real(15), real(5));
+    let (timezone, reminder, expert, citizens) = (&city.settings().timezone, real(10), real(15), real(10));
     write!(
         out,
         r#"name = "Camelot"

@@ -15,26 +15,27 @@ const RANDOM_FROM: Span = time(20, 30);
 /// A label, a place, a start, a length in minutes, a size and a strength.
 type Entry = (&'static str, Where, Span, i64, f64, f64);
 
+/// Every entry changes the noise of all that comes after it, and with that which faint incident leaves a table in
+/// doubt. `tests/service/demo.rs` checks that the visitor still finds what is promised.
 const DAY: &[Entry] = &[
     // Over by the evening, and there to be looked back on. None is of a kind that pages.
     ("congestion", At(0.6, -0.4), time(7, 30), 110, 0.5, 0.9),
-    ("parade", At(-1.0, 0.0), time(10, 30), 150, 0.3, 0.8),
     ("road_closure", At(-0.5, -2.6), time(8, 45), 180, 0.6, 0.9),
+    ("parade", At(-1.0, 0.0), time(10, 30), 150, 0.3, 0.8),
     // Going on when the visitor comes.
-    ("flood", At(1.5, 1.9), time(14, 0), 600, 0.7, 1.0),
+    ("flood", At(1.5, 1.9), time(13, 0), 660, 1.0, 1.0),
     ("congestion", At(-1.5, -0.9), time(16, 15), 320, 0.4, 1.0),
     ("football", Stadium, time(16, 45), 290, 0.6, 0.9),
     ("traffic_accident", At(1.7, -1.7), time(17, 10), 260, 0.3, 1.0),
     ("congestion", At(2.8, -3.6), time(17, 0), 250, 0.1, 1.0),
     // So faint that the sources may be in doubt. Which of them an expert is asked about is up to the tables.
-    ("fire", At(-3.6, -1.8), time(17, 40), 25, 0.1, 0.24),
-    ("explosion", At(-2.0, -3.7), time(17, 35), 25, 0.1, 0.06),
-    ("explosion", At(3.9, -0.9), time(17, 40), 25, 0.1, 0.07),
-    ("power_outage", At(-1.0, 3.9), time(17, 40), 25, 0.1, 0.28),
+    ("fire", At(-2.9, -3.4), time(17, 52), 30, 0.1, 0.26),
+    ("fire", At(-1.4, 4.0), time(17, 52), 30, 0.1, 0.29),
     // While the visitor watches.
-    ("fire", At(-0.4, -3.0), time(18, 31), 150, 0.5, 0.9),
-    ("concert", At(3.1, 0.0), time(19, 15), 220, 0.5, 0.8),
-    ("network_outage", At(1.4, 3.2), time(20, 0), 120, 0.3, 0.8),
+    ("fire", At(3.6, -0.3), time(18, 28), 150, 0.5, 0.9),
+    ("concert", At(-0.3, -3.3), time(19, 15), 220, 0.5, 0.8),
+    ("network_outage", At(3.4, -1.8), time(20, 0), 120, 0.3, 0.9),
+    ("power_outage", At(-1.2, -2.2), time(22, 0), 140, 0.4, 0.9),
 ];
 
 #[derive(Clone, Copy)]

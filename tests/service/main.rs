@@ -8,6 +8,7 @@ mod accounts;
 mod client;
 mod crashes;
 mod dashboard;
+mod demo;
 mod handling;
 mod harness;
 mod limits;

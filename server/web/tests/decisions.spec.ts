@@ -18,7 +18,9 @@ test("a decision behind an open form is not overwritten unseen", async ({
   await expect(page.locator(".why-summary")).toContainText("confirmed by night");
 
   await page.getByRole("button", { name: "Relabel it" }).click();
-  await expect(page.getByRole("alert").filter({ hasText: "Not done" })).toContainText(/night/i);
+  await expect(page.getByRole("alert").filter({ hasText: "Not done" })).toContainText(
+    "night confirmed it at 13:16 CET",
+  );
   await expectAccessible(page);
   await screenshots(page, "relabel");
   await page.getByRole("button", { name: "Relabel it" }).click();

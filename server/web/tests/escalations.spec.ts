@@ -9,7 +9,7 @@ test("a click confirms, keys pass and reject, and each moves on", async ({ page,
   await open("#/escalations");
   const panel = page.getByRole("region", { name: "Escalation", exact: true });
   await expect(page.getByRole("list", { name: "Waiting" }).getByRole("link")).toHaveCount(3);
-  await expect(panel).toContainText(/With no answer by 13:\d\d CET, it is dropped, with no alarm/);
+  await expect(panel).toContainText(/If nobody answers by 13:\d\d CET, it is dropped with no alarm/);
   await screenshots(page, "escalations");
 
   // Each of the three keys is in the note.

@@ -20,19 +20,19 @@ test("a box opens an investigation, and a circle plans an event", async ({ page,
   await expectAccessible(page);
   await screenshots(page, "plan");
   await press("Post the notice");
-  await press("Notices (1)");
+  await expect(page.getByRole("heading", { name: "Cup final" })).toBeVisible();
   const [notice] = await service.list<Notice>("notices");
   expect(notice).toMatchObject({ kind: "planned", title: "Cup final", area: { type: "Point" } });
   expect(Date.parse(notice?.end ?? "")).toBe(Date.parse(at(300)));
-  await press("Lift Cup final");
-  await press("Lift it");
-  await expect(page.getByText("No notices")).toBeVisible();
+  await press("Lift…");
+  await press("Lift the notice");
+  await expect.poll(() => service.list("notices?status=posted")).toEqual([]);
 
   await press("Draw an area");
   await press("Open an investigation");
   await pointAt(page, [
-    [200, 150],
-    [280, 220],
+    [100, 120],
+    [170, 200],
   ]);
   await press("Open the investigation");
   await expect(page).toHaveURL(/#\/tables\//);
@@ -69,7 +69,7 @@ test.describe("on a phone", () => {
     await page.getByLabel("Latitude, longitude").fill("50.01, 8.02");
     await press("Use these coordinates");
     await press("Post the notice");
-    await expect(page.getByRole("button", { name: "Notices (1)" })).toBeVisible();
+    await expect(page.getByRole("heading", { name: "Drill" })).toBeVisible();
     const [notice] = await service.list<Notice>("notices");
     expect(notice?.area).toMatchObject({ coordinates: [8.02, 50.01], radius_m: 500 });
   });

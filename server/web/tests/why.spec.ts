@@ -39,11 +39,15 @@ test("an alarm leads to its evidence, its growth and who did what", async ({ pag
   await screenshots(page, "why-below");
 });
 
-test("a viewer reads the evidence, but neither notes nor buttons", async ({ page, service, scene, open }) => {
-  const { id } = await scene.incident("fire", 8, 10);
+test("a viewer reads the rule that fired, but neither notes nor buttons", async ({ page, service, scene, open }) => {
+  const { id } = await scene.incident("flood", 8, 10);
+  await scene.incident("congestion", 8.025, 16);
   await service.call("POST", `incidents/${id}/decisions`, { decision: "confirm", note: "By phone" });
   await open(`#/incidents/${id}`, { role: "viewer" });
   await expect(page.getByRole("region", { name: "Who did what" })).toContainText("admin confirmed it");
+  const rules = page.getByRole("region", { name: "Rules that fired" });
+  await expect(rules).toContainText("Flood is cutting roads");
+  await expect(rules.getByRole("link", { name: "FloodCutsRoads" })).toHaveAttribute("href", "#/rules/FloodCutsRoads");
   await expect(page.getByText("By phone")).toHaveCount(0);
   await expect(page.getByRole("button", { name: /^(Reject|Draw an area)$/ })).toHaveCount(0);
 });

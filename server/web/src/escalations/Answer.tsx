@@ -53,14 +53,14 @@ export function Answer({ escalation, map, onAnswer }: AnswerProps) {
         </Button>
       </div>
       <Refusal error={action.error} />
-      <div class="row decisions">
-        <span class="small muted">Real, but not as shown?</span>
+      <fieldset class="decisions">
+        <legend class="small muted">Real, but not as shown?</legend>
         {CORRECTIONS.map((kind) => (
           <Button key={kind} small aria-expanded={open === kind} onClick={() => setOpen(open === kind ? null : kind)}>
             {words(kind)}
           </Button>
         ))}
-      </div>
+      </fieldset>
       {open ? (
         <DecisionForm
           key={open}

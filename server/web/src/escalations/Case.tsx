@@ -80,7 +80,7 @@ export function Case({ escalation, map, takesFocus, onAnswered }: CaseProps) {
       <Summary incident={incident} />
       {isOpen ? (
         <p>
-          {REASONS[reason]} With no answer by <Time at={deadline} />, <strong>{FALLBACKS[fallback]}</strong>.
+          {REASONS[reason]} If nobody answers by <Time at={deadline} />, <strong>{FALLBACKS[fallback]}</strong>.
           {passed_by.length > 0 && ` Passed by ${passed_by.join(", ")}.`}
         </p>
       ) : (

@@ -45,7 +45,7 @@ function Item({ escalation, current }: { escalation: Escalation; current?: strin
         <span class="small">{placeName(incident.bounds)}</span>
         <span class="small muted">
           {isOpen
-            ? `${isPassed(escalation) ? "You passed. " : ""}With no answer, ${FALLBACKS[fallback]}.`
+            ? `${isPassed(escalation) ? "You passed. " : ""}If nobody answers, ${FALLBACKS[fallback]}.`
             : status === "answered" && outcome(escalation, identity.value?.name)}
         </span>
       </a>

@@ -10,7 +10,7 @@ export const REASONS: Record<Escalation["reason"], string> = {
 };
 
 export const FALLBACKS: Record<Escalation["fallback"], string> = {
-  close: "it is dropped, with no alarm",
+  close: "it is dropped with no alarm",
   announce: "it is announced as it stands",
 };
 
@@ -23,7 +23,7 @@ export function outcome({ status, answered, decision, deadline, fallback }: Esca
   if (answered && decision)
     return `${answered.by === me ? "You" : answered.by} ${deed(decision)} at ${formatTime(answered.at)}.`;
   if (status === "expired") {
-    const result = fallback === "close" ? "dropped, with no alarm" : "announced as it stood";
+    const result = fallback === "close" ? "dropped with no alarm" : "announced as it stood";
     return `Nobody answered by ${formatTime(deadline)}, so it was ${result}.`;
   }
   if (status === "shed") return "Too many were waiting, and it gave way to more pressing ones.";

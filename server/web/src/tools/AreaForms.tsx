@@ -85,6 +85,7 @@ export function InvestigationForm({ map, onClose }: AreaFormProps) {
       title="Open an investigation"
       effect="A table asks every agent about this area. If it cannot decide, it comes back as an escalation."
       submit="Open the investigation"
+      areas={areas}
       onSubmit={open}
       onClose={onClose}
     >
@@ -104,11 +105,13 @@ export function NoticeForm({ kind, map, onClose }: AreaFormProps & { kind: Notic
     const [start, end] = [timeOf(form, "start"), timeOf(form, "end")];
     if (end <= start) throw new Error("It must end after it starts.");
     const texts = { title: textOf(form, "title") ?? "", label: textOf(form, "label"), note: textOf(form, "note") };
-    notices.put(await api.post("notices", { body: { kind, area, start: iso(start), end: iso(end), ...texts } }));
+    const notice = await api.post("notices", { body: { kind, area, start: iso(start), end: iso(end), ...texts } });
+    notices.put(notice);
+    navigate(link("notices", notice.id));
     toast("The notice is posted.");
   };
   return (
-    <Form title={title} effect={effect} submit="Post the notice" onSubmit={post} onClose={onClose}>
+    <Form title={title} effect={effect} submit="Post the notice" areas={areas} onSubmit={post} onClose={onClose}>
       {kind === "mute" && (
         <Check checked={everywhere} onChange={setEverywhere}>
           Everywhere

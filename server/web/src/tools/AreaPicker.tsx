@@ -89,6 +89,8 @@ export function AreaPicker({ map, areas, onChange, most = 1 }: AreaPickerProps) 
     map?.fit([...areas.slice(0, most - 1), area]);
   };
   const { placed, finish, undo } = useDrawing(map, figure, add);
+  // On a phone the map may have been scrolled away.
+  useEffect(() => void map?.gl.getContainer().scrollIntoView({ block: "nearest" }), [map]);
   const title = (index: number) => (most > 1 ? `Part ${index + 1}` : "Area");
   useEffect(() => {
     map?.highlight(

@@ -110,7 +110,7 @@ export function DecisionForm({ kind, subject, map, note, onDecide, onClose }: De
     );
   }
   return (
-    <Form title={title} effect={EFFECTS[kind]} submit={`${words(kind)} it`} {...{ note, onSubmit, onClose }}>
+    <Form title={title} effect={EFFECTS[kind]} submit={`${words(kind)} it`} {...{ note, areas, onSubmit, onClose }}>
       {kind === "relabel" && (
         <Field label="New label">
           <select name="label" size={9} value={label} onChange={(event) => setLabel(event.currentTarget.value)}>

@@ -1,6 +1,6 @@
 import "./tools.css";
 import type { ComponentChildren } from "preact";
-import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useId, useLayoutEffect, useRef } from "preact/hooks";
 import { useAction } from "../lib/hooks";
 import { useKeys } from "../lib/keys";
 import { Button, Field, Refusal } from "../ui";
@@ -47,14 +47,18 @@ interface FormProps extends SheetProps {
   /** The form closes when this succeeds, and shows what it throws. */
   onSubmit: (form: FormData) => Promise<unknown>;
   note?: string;
+  /** What has been drawn. A change to it, as to a field, takes away a refusal that may no longer hold. */
+  areas: unknown;
 }
 
-export function Form({ effect, submit, onSubmit, note, children, ...sheet }: FormProps) {
+export function Form({ effect, submit, onSubmit, note, areas, children, ...sheet }: FormProps) {
   const action = useAction();
+  useEffect(action.clear, [areas]);
   return (
     <Sheet {...sheet}>
       <form
         class="stack"
+        onInput={() => action.error && action.clear()}
         onSubmit={async (event) => {
           event.preventDefault();
           const form = new FormData(event.currentTarget);

@@ -3,6 +3,7 @@ import { ApiError, api } from "../api/client";
 import type { IncidentFeature } from "../api/types";
 import { useAction } from "../lib/hooks";
 import { link, navigate } from "../lib/router";
+import { formatTime } from "../lib/time";
 import { words } from "../lib/words";
 import type { MapHandle } from "../map";
 import { may } from "../shell/session";
@@ -17,8 +18,8 @@ interface IncidentActionsProps {
 
 /** Besides `confirm`. */
 const OFFERED: Record<string, readonly DecisionKind[]> = {
-  active: [...CORRECTIONS, "end", "reject"],
-  ended: ["relabel", "redraw", "reject"],
+  active: ["reject", "end", ...CORRECTIONS],
+  ended: ["reject", "relabel", "redraw"],
 };
 
 function Actions({ incident: { id, geometry, properties }, map }: IncidentActionsProps) {
@@ -26,22 +27,25 @@ function Actions({ incident: { id, geometry, properties }, map }: IncidentAction
   const action = useAction();
   // As it was when the person set out to decide: a decision that arrives behind an open form has not been seen.
   const seen = useRef(0);
-  const known = useRef(0);
-  known.current = properties.decisions.length;
 
   const decide = async (decision: Decision, note?: string) => {
     try {
       await api.post("incidents/{id}/decisions", { id, body: { ...decision, seen: seen.current, note } });
     } catch (error) {
-      // The refusal says who decided what, so the next try is made knowingly.
-      if (error instanceof ApiError && error.status === 409) seen.current = known.current;
-      throw error;
+      if (!(error instanceof ApiError && error.status === 409)) throw error;
+      const { decisions } = (await api.get("incidents/{id}", { id })).properties;
+      const unseen = decisions.slice(seen.current);
+      if (unseen.length === 0) throw error;
+      // Once they have been told who decided what, the next try is made knowingly.
+      seen.current = decisions.length;
+      const told = unseen.map((it) => `${it.by} ${deed(it.decision)} at ${formatTime(it.at)}`).join("; ");
+      throw new ApiError(409, `meanwhile, ${told}. If your decision still stands, send it again`);
     }
     toast(`You ${deed(decision)}.`);
     if (decision.decision === "merge") navigate(link("incidents", decision.into));
   };
   const begin = (kind: DecisionKind) => {
-    seen.current = known.current;
+    seen.current = properties.decisions.length;
     action.clear();
     setOpen(kind === "confirm" || kind === open ? null : kind);
     if (kind === "confirm") void action.run(() => decide({ decision: kind }));
@@ -51,8 +55,8 @@ function Actions({ incident: { id, geometry, properties }, map }: IncidentAction
   return (
     <>
       {offered && (
-        <fieldset class="row decisions" aria-label="Decide about this incident">
-          <Button small icon="check" aria-busy={action.busy} onClick={() => begin("confirm")}>
+        <fieldset class="decisions" aria-label="Decide about this incident">
+          <Button small class="wide" icon="check" aria-busy={action.busy} onClick={() => begin("confirm")}>
             Confirm
           </Button>
           {offered.map((kind) => (

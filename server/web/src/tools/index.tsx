@@ -1,12 +1,10 @@
 import { useState } from "preact/hooks";
 import type { Notice } from "../api/types";
-import { picture } from "../live/store";
 import type { MapHandle } from "../map";
 import { may } from "../shell/session";
 import { Button, type IconName } from "../ui";
 import { InvestigationForm, NOTICES, NoticeForm } from "./AreaForms";
 import { Sheet } from "./Form";
-import { NoticeList } from "./NoticeList";
 
 export { IncidentActions } from "./IncidentActions";
 
@@ -22,25 +20,14 @@ const TOOLS: readonly (readonly [Tool, IconName, string])[] = [
 
 /** Draws an area for an investigation or a notice. It lies over the map's top left corner. `map` is null without WebGL. */
 export function MapTools({ map }: { map: MapHandle | null }) {
-  const [open, setOpen] = useState<Tool | "menu" | "notices" | null>(null);
+  const [open, setOpen] = useState<Tool | "menu" | null>(null);
   const close = () => setOpen(null);
-  const toggle = (it: "menu" | "notices") => ({
-    "aria-expanded": open === it,
-    onClick: () => setOpen(open === it ? null : it),
-  });
-  const posted = picture.value.notices.length;
+  if (!may("expert")) return null;
   return (
     <div class="map-tools">
-      <div class="row">
-        {may("expert") && (
-          <Button icon="edit" {...toggle("menu")}>
-            Draw an area
-          </Button>
-        )}
-        <Button icon="calendar" {...toggle("notices")}>
-          Notices{posted > 0 && ` (${posted})`}
-        </Button>
-      </div>
+      <Button icon="edit" aria-expanded={open !== null} onClick={() => setOpen(open ? null : "menu")}>
+        Draw an area
+      </Button>
       {open === "menu" && (
         <Sheet title="What is the area for?" onClose={close}>
           <div class="tool-menu">
@@ -52,13 +39,8 @@ export function MapTools({ map }: { map: MapHandle | null }) {
           </div>
         </Sheet>
       )}
-      {open === "notices" && (
-        <Sheet title="Notices" onClose={close}>
-          <NoticeList />
-        </Sheet>
-      )}
       {open === "investigation" && <InvestigationForm map={map} onClose={close} />}
-      {open && open in NOTICES && <NoticeForm key={open} kind={open as Notice["kind"]} map={map} onClose={close} />}
+      {open && open !== "menu" && open !== "investigation" && <NoticeForm kind={open} map={map} onClose={close} />}
     </div>
   );
 }

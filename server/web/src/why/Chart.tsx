@@ -11,6 +11,8 @@ type Point = Schemas["EvidencePoint"];
 interface ChartProps {
   series: readonly Point[];
   interval: Schemas["Interval"];
+  /** The times at its edges, which all of an incident's charts share. */
+  span: readonly [first: number, last: number];
   /** The name of a token. */
   colour: string;
   /** What it shows, for those who cannot see it. */
@@ -44,10 +46,8 @@ function shade({ ctx, bbox }: uPlot, from: number, to: number): void {
   ctx.restore();
 }
 
-function options({ series, interval, colour }: ChartProps, onPoint: (text: string) => void) {
+function options({ interval, span, colour }: ChartProps, onPoint: (text: string) => void) {
   const [start, end] = [millis(interval.start), interval.end ? millis(interval.end) : null];
-  const first = Math.min(start, ...series.map((it) => millis(it.start)));
-  const last = Math.max(first + 1, ...series.map((it) => millis(it.end)));
   const axis = { stroke: token("muted"), font: `12px ${token("font")}`, ticks: { show: false }, gap: 4 };
   const point = ({ cursor: { idx }, data }: uPlot) => {
     const [at, expected, seen] = data.map((column) => (idx == null ? null : column[idx]));
@@ -60,7 +60,11 @@ function options({ series, interval, colour }: ChartProps, onPoint: (text: strin
     padding: [8, 18, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false, y: false } },
-    scales: { x: { range: [first, last] } },
+    scales: {
+      x: { range: [...span] },
+      // From zero, so that a small difference looks small.
+      y: { range: (_, least, most) => uPlot.rangeNum(Math.min(0, least), Math.max(0, most), 0.1, true) },
+    },
     axes: [
       {
         ...axis,

@@ -17,7 +17,7 @@ export function Labels({ incident: { label, label_shares, decisions = [] } }: { 
   return (
     <>
       <p class="small muted">
-        How likely each kind is, if the incident is real. A kind includes those below it.
+        How likely each kind is, if the incident is real.
         {relabelled && ` The label was set by ${relabelled.by}, and no longer follows these.`}
       </p>
       <ul class="bare-list why-labels">

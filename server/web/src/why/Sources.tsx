@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Incident, Schemas } from "../api/types";
-import { formatTime, millis } from "../lib/time";
+import { formatTime, MINUTE, millis } from "../lib/time";
 import { sourceColour } from "../map";
 import { Badge, type Column, Table, Time } from "../ui";
 import { Chart } from "./Chart";
@@ -31,7 +31,13 @@ function starkest({ series, unit }: SourceEvidence, { start, end }: Incident["in
   return `Saw ${seen} where it expected ${reading(point.expected)}, at ${formatTime(point.start)}.`;
 }
 
-function Source({ evidence, interval }: { evidence: SourceEvidence; interval: Incident["interval"] }) {
+interface SourceProps {
+  evidence: SourceEvidence;
+  interval: Incident["interval"];
+  span: readonly [number, number];
+}
+
+function Source({ evidence, interval, span }: SourceProps) {
   const { source, stance, series } = evidence;
   const [showsNumbers, setShowsNumbers] = useState(false);
   const look = typeof stance === "string" ? STANCES[stance] : undefined;
@@ -54,7 +60,13 @@ function Source({ evidence, interval }: { evidence: SourceEvidence; interval: In
       )}
       {saw && (
         <>
-          <Chart series={series} interval={interval} colour={sourceColour(source)} description={`${source}: ${saw}`} />
+          <Chart
+            span={span}
+            series={series}
+            interval={interval}
+            colour={sourceColour(source)}
+            description={`${source}: ${saw}`}
+          />
           <details class="small" onToggle={(event) => setShowsNumbers(event.currentTarget.open)}>
             <summary class="muted">The numbers</summary>
             {showsNumbers && (
@@ -71,13 +83,16 @@ function Source({ evidence, interval }: { evidence: SourceEvidence; interval: In
 export function Sources({ incident: { evidence, interval } }: { incident: Incident }) {
   // By stance and name, not by weight, so that the charts stay in place while somebody reads them.
   const rank = ({ stance }: SourceEvidence) => (ORDER.includes(stance) ? ORDER.indexOf(stance) : ORDER.length);
+  const times = evidence.flatMap(({ series }) => series.flatMap(({ start, end }) => [millis(start), millis(end)]));
+  const first = Math.min(millis(interval.start), ...times);
+  const span = [first, Math.max(first + MINUTE, ...times)] as const;
   if (evidence.length === 0) return <p class="muted">No source has reported on this place.</p>;
   return (
     <ul class="bare-list stack">
       {[...evidence]
         .sort((a, b) => rank(a) - rank(b))
         .map((it) => (
-          <Source key={it.source} evidence={it} interval={interval} />
+          <Source key={it.source} evidence={it} span={span} interval={interval} />
         ))}
     </ul>
   );

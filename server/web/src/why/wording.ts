@@ -20,7 +20,7 @@ export function noun(label: string): string {
 function likelihood(confidence: number): string {
   if (confidence >= 0.97) return "almost certain";
   if (confidence >= 0.75) return "likely";
-  return confidence >= 0.3 ? "possible" : "unlikely";
+  return confidence >= 0.3 ? "possible" : "unproven";
 }
 
 function verdict({ label, confidence, status, decisions = [] }: Incident): string {

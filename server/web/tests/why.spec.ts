@@ -19,7 +19,9 @@ test("an alarm leads to its evidence, its growth and who did what", async ({ pag
   );
   const sources = page.getByRole("region", { name: "What each source saw" }).getByRole("listitem");
   await expect(sources).toContainText(["Agrees", "Agrees", "Disagrees"]);
-  await expect(sources.first().getByRole("img")).toHaveAccessibleName(/Saw 120 cm where it expected 10, at 13:15 CET/);
+  await expect(sources.first().getByRole("img")).toHaveAccessibleName(
+    /Saw 120 where it expected 10 \(cm\), at 13:15 CET/,
+  );
   await screenshots(page, "why");
   await sources.first().getByText("The numbers").click();
   await expect(sources.first().getByRole("row", { name: "13:15 CET 120 10" })).toBeVisible();

@@ -9,6 +9,7 @@ import { link, navigate, route } from "../lib/router";
 import { words } from "../lib/words";
 import { escalations, picture } from "../live/store";
 import { type MapHandle, MapView, selectionLink } from "../map";
+import { hiddenLayers } from "../situation/Layers";
 import { Callout, Empty, Loading, Refusal } from "../ui";
 import { deed } from "../why/wording";
 import type { Reply } from "./Answer";
@@ -83,6 +84,7 @@ export function EscalationsView({ id }: { id?: string }) {
           picture={picture.value}
           selection={id ? { kind: "escalation", id } : null}
           highlights={highlights}
+          hidden={hiddenLayers.value}
           fit={shown && { key: shown.id, shapes: [shown.incident.bounds] }}
           onReady={setMap}
           onSelect={(it) => it && it.kind !== "zone" && it.kind !== "table" && navigate(selectionLink(it))}

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Incident, Schemas } from "../api/types";
 import { formatTime, MINUTE, millis } from "../lib/time";
+import { count, number } from "../lib/words";
 import { sourceColour } from "../map";
 import { Badge, type Column, Table, Time } from "../ui";
 import { Chart } from "./Chart";
@@ -27,8 +28,8 @@ function starkest({ series, unit }: SourceEvidence, { start, end }: Incident["in
   const gap = ({ observed, expected }: Point) => Math.abs(observed - expected);
   const [point] = [...(during.length > 0 ? during : series)].sort((a, b) => gap(b) - gap(a));
   if (!point) return undefined;
-  const seen = `${reading(point.observed)}${unit ? ` ${unit}` : ""}`;
-  return `Saw ${seen} where it expected ${reading(point.expected)}, at ${formatTime(point.start)}.`;
+  const expected = `${reading(point.expected)}${unit ? ` (${unit})` : ""}`;
+  return `Saw ${reading(point.observed)} where it expected ${expected}, at ${formatTime(point.start)}.`;
 }
 
 interface SourceProps {
@@ -69,6 +70,10 @@ function Source({ evidence, interval, span }: SourceProps) {
           />
           <details class="small" onToggle={(event) => setShowsNumbers(event.currentTarget.open)}>
             <summary class="muted">The numbers</summary>
+            <p class="muted">
+              Each is the mean over its sensors in the box. {count(evidence.reports_for, "report")} for the incident,
+              and {number(evidence.reports_against)} against.
+            </p>
             {showsNumbers && (
               <Table caption={`Readings of ${source}`} columns={COLUMNS} rows={series} rowKey={(it) => it.start} />
             )}

@@ -8,7 +8,7 @@ import { iso } from "../lib/time";
 import { number } from "../lib/words";
 import { incidents } from "../live/store";
 import type { MapHandle } from "../map";
-import { Loaded } from "../ui";
+import { Loaded, Time } from "../ui";
 import { Growth } from "./Growth";
 import { Labels } from "./Labels";
 import { People } from "./People";
@@ -39,6 +39,9 @@ export function Evidence({ incident }: { incident: Incident }) {
   return (
     <>
       <Part title="What each source saw">
+        <p class="small muted">
+          As of <Time at={incident.updated_at} />, when it was last revised. Later readings are not shown.
+        </p>
         <Sources incident={incident} />
       </Part>
       <Part title="What kind it is">

@@ -47,12 +47,12 @@ export function summary(incident: Incident): string {
 }
 
 /** The plain reading of a source's log odds. */
-export function influence({ weight, reports_for, reports_against }: SourceEvidence): string {
+export function influence({ weight }: SourceEvidence): string {
   const odds = Math.exp(Math.abs(weight));
   const times = odds > LONGEST_ODDS ? `over ${number(LONGEST_ODDS)}` : number(odds < 10 ? odds : Math.round(odds));
-  const effect =
-    times === "1" ? "Hardly moves the odds" : `${weight > 0 ? "Raises" : "Lowers"} the odds ${times} times`;
-  return `${effect} · ${count(reports_for, "report")} for, ${number(reports_against)} against`;
+  return times === "1"
+    ? "This hardly moves the odds."
+    : `This ${weight > 0 ? "raises" : "lowers"} the odds ${times} times.`;
 }
 
 export const SILENCES: Record<Schemas["NoData"], string> = {

@@ -23,7 +23,7 @@ function csvOf<P>(
   names: readonly (keyof P & string)[],
   more: Record<string, (feature: Feature<P>) => Cell> = {},
 ): string {
-  const degrees = (value: number | undefined) => value && Number(value.toFixed(6));
+  const degrees = (value: number | undefined) => value && Number(value.toFixed(5));
   const plain = (value: unknown) => (Array.isArray(value) ? value.join(" ") : (value as Cell));
   return toCsv(features, {
     id: ({ id }) => id,

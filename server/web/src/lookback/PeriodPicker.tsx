@@ -1,10 +1,12 @@
 import { useState } from "preact/hooks";
-import { formatTime, fromLocalInput, timeZone, toLocalInput } from "../lib/time";
+import { formatTime, fromLocalInput, timeZone, toLocalInput, zoneName } from "../lib/time";
 import { now } from "../live/store";
 import { Button, Field, FormDialog } from "../ui";
 import { type Period, PRESETS } from "./period";
 
-export function describePeriod({ from, to }: Period): string {
+function describePeriod({ from, to }: Period): string {
+  const day = (at: number) => `${toLocalInput(at).slice(0, 10)} ${zoneName(at)}`;
+  if (day(from) === day(to)) return `${formatTime(from, "day")}, ${formatTime(from, "bare")} to ${formatTime(to)}`;
   return `${formatTime(from, "dayTime")} to ${formatTime(to, "dayTime")}`;
 }
 

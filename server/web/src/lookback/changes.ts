@@ -2,8 +2,8 @@
 // a change, which is what `as_of` goes by.
 
 import { listAll } from "../api/client";
-import type { Schemas } from "../api/types";
-import { iso, millis } from "../lib/time";
+import type { Escalation, Schemas } from "../api/types";
+import { iso, MINUTE, millis } from "../lib/time";
 import { words } from "../lib/words";
 import type { Selection } from "../map";
 import type { Records } from "./records";
@@ -27,6 +27,11 @@ const MOST_SUBJECTS = 150;
 const MOST_REVISIONS = 2000;
 /** A browser has six connections, and the live screen needs some. */
 const AT_ONCE = 3;
+
+/** One that the evidence overtook at once never reached a person. */
+function wasSeen({ status, opened_at, updated_at }: Escalation): boolean {
+  return status !== "overtaken" || millis(updated_at) - millis(opened_at) >= MINUTE;
+}
 
 function alarmChange({ change, alarm }: Schemas["AlarmEvent"], before: Schemas["Alarm"] | undefined): string | null {
   if (change === "raised") return "Alarm raised";
@@ -75,7 +80,7 @@ export async function loadChanges(records: Records, signal: AbortSignal): Promis
         note(at, { kind: "situation", id }, record.situation.title, what);
       }
     }),
-    ...jobs(records.escalations, async (id) => {
+    ...jobs(records.escalations.filter(wasSeen), async (id) => {
       oldestFirst(await listAll("escalations/{id}/revisions", options(id))).forEach(({ at, record }, index, list) => {
         if (record.status === list[index - 1]?.record.status) return;
         const what = record.status === "open" ? "opened" : record.status;

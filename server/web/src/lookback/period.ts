@@ -10,7 +10,7 @@ export interface Period {
 
 /** The common plan of three shifts. A deployment does not state its own. */
 const SHIFT_STARTS = ["06:00", "14:00", "22:00"];
-export const SHIFT = 8 * HOUR;
+const SHIFT = 8 * HOUR;
 
 /** The start of the last shift that began before `at`. */
 function shiftStart(at: number): number {
@@ -37,10 +37,10 @@ export function timeInLink(name: string): number | null {
 }
 
 /** What the address lacks is filled in around its moment, or else before `now`. None of it lies after `now`. */
-export function periodInLink(now: number): Period {
+export function periodInLink(now: number): Period | null {
   const to = Math.min(now, timeInLink("to") ?? (timeInLink("at") ?? now) + SHIFT / 2);
   const from = timeInLink("from");
-  return { from: from !== null && from < to ? from : to - SHIFT, to };
+  return to > 0 ? { from: from !== null && from < to ? from : Math.max(0, to - SHIFT), to } : null;
 }
 
 export function inLink({ from, to }: Period, at?: number) {

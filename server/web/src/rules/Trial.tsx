@@ -36,7 +36,7 @@ export function Trial({ file, text, onClose }: { file: string; text: string; onC
   );
   return (
     <Dialog title="Trial on past data" wide onClose={onClose}>
-      <div class="stack">
+      <div class="stack trial">
         <div class="row spread">
           <p class="muted">Nothing is stored or announced.</p>
           <Segmented label="How far back" value={days} options={PERIODS} onChange={setDays} />
@@ -51,7 +51,7 @@ export function Trial({ file, text, onClose }: { file: string; text: string; onC
 function Kind({ kind, amount }: { kind: Difference["kind"]; amount?: number }) {
   const [tone, icon, text] = KINDS[kind];
   return (
-    <Badge tone={tone} icon={icon}>
+    <Badge tone={amount === 0 ? "neutral" : tone} icon={icon}>
       {amount === undefined ? text : `${text}: ${number(amount)}`}
     </Badge>
   );

@@ -1,7 +1,7 @@
 // `#/rules/NAME` shows a rule, a context or a file. With `?at=TIME` the graph is lit as it was then.
 
 import "./rules.css";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { api, listAll } from "../api/client";
 import { useLoad } from "../lib/hooks";
 import { useKeys } from "../lib/keys";
@@ -131,6 +131,12 @@ function Contexts({ outline, selected, at }: { outline: Outline; selected: strin
 
   const standing =
     states.data && standingOf(outline, states.data.contexts, states.data.situations ?? situations.current.value);
+  const body = useRef<HTMLDivElement>(null);
+  // On a phone the whole page would scroll, away from the editor.
+  useEffect(() => {
+    if (!body.current || body.current.scrollHeight <= body.current.clientHeight) return;
+    body.current.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  }, [selected, !standing]);
   const shown = standing && { outline, standing, selected, href };
   return (
     <section class="card stack contexts" aria-label="Contexts">
@@ -151,7 +157,7 @@ function Contexts({ outline, selected, at }: { outline: Outline; selected: strin
         </div>
       </div>
       <Refusal error={states.error} retry={states.reload} />
-      <div class="contexts-body">
+      <div class="contexts-body" ref={body}>
         {shown && (form === "graph" ? <Graph {...shown} folded={folded} onFold={fold} /> : <OutlineList {...shown} />)}
       </div>
       <p class="muted small">

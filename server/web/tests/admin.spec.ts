@@ -55,7 +55,10 @@ test("an admin manages tokens, users and the panel, and the trail shows it", asy
 });
 
 test.describe("sources", () => {
-  test.use({ deployment: `sensors = ["sensors.csv"]\n${TOWN}[[source]]\nname = "towers"\nkind = "cellular"\n`, files: { "sensors.csv": readFileSync(new URL("../../../config/examples/town/sensors.csv", import.meta.url)) } });
+  test.use({
+    deployment: `sensors = ["sensors.csv"]\n${TOWN}[[source]]\nname = "towers"\nkind = "cellular"\n`,
+    files: { "sensors.csv": readFileSync(new URL("../../../config/examples/town/sensors.csv", import.meta.url)) },
+  });
 
   test("agents are listed, retired and erased, and a refused reload says why", async ({
     page,

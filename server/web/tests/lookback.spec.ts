@@ -116,7 +116,9 @@ test("a period is counted, exported and reported", async ({ page, open, service 
     await page.emulateMedia({ colorScheme: "dark" });
     await page.pdf({ path: join(process.env.SCREENSHOTS, "report.pdf"), format: "A4" });
   }
-  await page.emulateMedia({ media: "print" });
+  await page.emulateMedia({ media: "print", colorScheme: "dark" });
+  await expect(page.locator("html")).toHaveAttribute("data-theme", "dark");
+  await expect(report).toHaveCSS("color-scheme", "light");
   await expect(page.getByRole("button")).toHaveCount(0);
   await expect(report.getByText("SIMULATED")).toBeVisible();
   await page.emulateMedia({ media: "screen" });

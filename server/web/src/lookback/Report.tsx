@@ -1,8 +1,7 @@
 import "./report.css";
-import { useEffect, useMemo } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { type Load, useLoad } from "../lib/hooks";
 import { placeName } from "../lib/place";
-import { theme } from "../lib/theme";
 import { formatDuration, formatTime, type Instant, MINUTE } from "../lib/time";
 import { words } from "../lib/words";
 import { loadPicture, type Picture } from "../live/picture";
@@ -23,25 +22,6 @@ const OUTDATED_MS = 5 * MINUTE;
 
 const when = (at: Instant) => <span class="report-time">{formatTime(at, "dayTime")}</span>;
 
-/** Paper is light, whatever the screen is. */
-function usePaper(): void {
-  useEffect(() => {
-    const control = new AbortController();
-    const dress = (name: () => string) => () => document.documentElement.setAttribute("data-theme", name());
-    addEventListener(
-      "beforeprint",
-      dress(() => "light"),
-      { signal: control.signal },
-    );
-    addEventListener(
-      "afterprint",
-      dress(() => theme.value),
-      { signal: control.signal },
-    );
-    return () => control.abort();
-  }, []);
-}
-
 interface ReportProps {
   records: Records;
   changes: Load<Changes | undefined>;
@@ -49,7 +29,6 @@ interface ReportProps {
 }
 
 export function Report({ records, changes, onPeriod }: ReportProps) {
-  usePaper();
   const { from, to } = records.period;
   const picture = useLoad((signal) => loadPicture(to, signal), [to]);
   const cases = useMemo(() => casesOf(records), [records]);

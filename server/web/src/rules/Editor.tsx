@@ -124,7 +124,9 @@ export function Editor({ file, selected, onChanged }: EditorProps) {
       <Code
         label={`Text of ${file.name}`}
         text={text}
-        onInput={may("expert") ? (next) => setDraft(file, next === file.text ? undefined : { text: next, version }) : undefined}
+        onInput={
+          may("expert") ? (next) => setDraft(file, next === file.text ? undefined : { text: next, version }) : undefined
+        }
         faults={here(check.data?.faults)}
         failedTests={here(check.data?.failed_tests)}
         spot={spot}

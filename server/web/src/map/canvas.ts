@@ -47,6 +47,9 @@ export class Canvas implements MapHandle {
     await gl.once("style.load");
     for (const name of SOURCES) gl.addSource(name, { type: "geojson", data: collection([]), maxzoom: 16 });
 
+    // For whoever must wait until there is something to see, as the benchmark does.
+    gl.on("idle", () => container.toggleAttribute("data-drawn", gl.getLayer("mark") !== undefined));
+
     const canvas = new Canvas(gl);
     gl.on("click", ({ point }) => canvas.isDrawing || onSelect(canvas.hit(point)));
     gl.on("mousemove", ({ point }) => {

@@ -1,0 +1,121 @@
+// How the map and the list do with very many incidents. It prints figures and asserts none: `npm run bench`.
+
+import { cpus, loadavg } from "node:os";
+import type { Locator, Page } from "@playwright/test";
+import type { AlarmFeature } from "../src/api/types";
+import { expect, report, screenshots, TOWN, test } from "../tests/harness";
+
+const INCIDENTS = Number(process.env.INCIDENTS ?? 2000);
+const COLUMNS = 50;
+const LABELS = ["fire", "flood", "accident", "gathering", "congestion"];
+const REPEATS = 7;
+
+test.use({
+  deployment: `default_rules = false\n${TOWN}[tables]\nmax_tables = ${2 * INCIDENTS}\n`,
+  viewport: { width: 1920, height: 1080 },
+});
+
+function summary(times: readonly number[]) {
+  const sorted = [...times].sort((a, b) => a - b).map(Math.round);
+  return { "median ms": sorted[sorted.length >> 1], "worst ms": sorted.at(-1), of: sorted.length };
+}
+
+/** From a click, or from typing `text`, to the end of the next frame. It is timed in the page. */
+function respond(target: Locator, text?: string): Promise<number> {
+  return target.evaluate(async (element: HTMLInputElement, typed) => {
+    const start = performance.now();
+    if (typed === undefined) element.click();
+    else Object.assign(element, { value: typed }).dispatchEvent(new Event("input", { bubbles: true }));
+    // A link takes effect in a task of its own.
+    if (element.matches("a")) await new Promise((done) => addEventListener("hashchange", done, { once: true }));
+    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    return performance.now() - start;
+  }, text);
+}
+
+/** The times between frames while `work` goes on. */
+async function frames(page: Page, work: () => Promise<unknown>): Promise<number[]> {
+  const recording = await page.evaluateHandle(() => {
+    const state = { stamps: [] as number[], isOn: true };
+    const note = () => state.isOn && state.stamps.push(performance.now()) && requestAnimationFrame(note);
+    requestAnimationFrame(note);
+    return state;
+  });
+  await work();
+  const { stamps } = await recording.evaluate((state) => Object.assign(state, { isOn: false }));
+  return stamps.slice(1).map((stamp, index) => stamp - (stamps[index] ?? stamp));
+}
+
+test(`${INCIDENTS} active incidents`, async ({ page, service, scene, open }) => {
+  for (const minute of [10, 15]) {
+    // About 5 km apart, so that each gets a table of its own.
+    const reports = Array.from({ length: INCIDENTS }, (_, index) => {
+      const [lon, lat] = [6 + 0.07 * (index % COLUMNS), 49 + 0.045 * Math.floor(index / COLUMNS)];
+      return report(LABELS[(index * index + (index >> 3)) % LABELS.length] ?? "fire", lon, minute, lat);
+    });
+    for (const agent of ["north", "south"]) await scene.post(agent, reports);
+  }
+  await scene.tick(16);
+  const active = async () => (await service.list("incidents?status=active&limit=5000")).length;
+  await expect.poll(active, { timeout: 600_000, intervals: [3000] }).toBe(INCIDENTS);
+
+  const figures: Record<string, ReturnType<typeof summary>> = {};
+  const measure = async (what: string, once: (turn: number) => Promise<number>) => {
+    const times = [];
+    for (let turn = 0; turn < REPEATS; turn += 1) {
+      await page.waitForTimeout(1000);
+      times.push(await once(turn));
+    }
+    figures[what] = summary(times);
+  };
+  const sinceLoad = async (selector: string) => {
+    const isThere = (it: string) => document.querySelector(it) && performance.now();
+    return Number(await (await page.waitForFunction(isThere, selector)).jsonValue());
+  };
+
+  await open();
+  const drawn: number[] = [];
+  await measure("Load, until the list shows", async () => {
+    await page.reload({ waitUntil: "commit" });
+    const listed = await sinceLoad(".alarm-entry");
+    drawn.push(await sinceLoad(".map[data-state=ready] [data-drawn]"));
+    return listed;
+  });
+  figures["Load, until the map is drawn"] = summary(drawn);
+  await screenshots(page, "crowded");
+
+  const map = await page.locator(".map").boundingBox();
+  const drag = async () => {
+    await page.mouse.move((map?.x ?? 0) + 500, 500);
+    await page.mouse.down();
+    await page.mouse.move((map?.x ?? 0) + 700, 400, { steps: 40 });
+    await page.mouse.up();
+  };
+  figures["A frame while dragging the map, with all in view"] = summary(await frames(page, drag));
+
+  await measure("Search", (turn) => respond(page.getByRole("searchbox"), turn % 2 ? "flood" : ""));
+  await measure("Change the list", (turn) => respond(page.locator(".board .segmented button").nth(turn % 2)));
+  await measure("Acknowledge, until the count changes", () =>
+    page
+      .locator(".alarm-entry button")
+      .first()
+      .evaluate(async (button: HTMLElement) => {
+        const [start, title] = [performance.now(), document.title];
+        button.click();
+        while (document.title === title) await new Promise(requestAnimationFrame);
+        return performance.now() - start;
+      }),
+  );
+  await measure("Open an alarm", (turn) => respond(page.locator(".alarm-entry a").nth(turn)));
+
+  const others = (await service.list<AlarmFeature>("alarms?limit=200")).filter((it) => !it.properties.assigned_to);
+  const burst = async () => {
+    for (const { id } of others) await service.call("POST", `alarms/${id}/assign`, { to: "crew" });
+    await page.waitForTimeout(500);
+  };
+  figures[`A frame while ${others.length} alarms change`] = summary(await frames(page, burst));
+
+  const { usedSize } = await (await page.context().newCDPSession(page)).send("Runtime.getHeapUsage");
+  console.table(figures);
+  console.log(`Heap ${Math.round(usedSize / 1e6)} MB; ${cpus().length} × ${cpus()[0]?.model}; load ${loadavg()[0]}`);
+});

@@ -17,7 +17,7 @@ test("an alarm arrives, sounds, and is dealt with to its end", async ({ page, se
   const before = await notes();
 
   await scene.alarm("gathering", 8.1, 10);
-  await expect(page.getByRole("region", { name: "For information" })).toContainText("Gathering");
+  await expect(page.getByRole("region", { name: "For information" })).toContainText("gathering");
   expect(await notes()).toBe(before);
 
   const { id } = await scene.alarm("fire", 8, 20);

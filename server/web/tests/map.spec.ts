@@ -65,13 +65,13 @@ test("a filter owns up to what it hides, and a viewer cannot act", async ({
     page.getByRole("region", { name: "Lists" }),
     page.getByRole("region", { name: "Timeline" }),
   ];
-  await expect(timeline.getByRole("link")).toHaveText(["Fire", "Gathering"]);
+  await expect(timeline.getByRole("link")).toHaveText(["Fire", "Crowd: gathering"]);
   await expect(page.getByRole("button", { name: "Acknowledge" })).toHaveCount(0);
 
   await page.getByRole("button", { name: "Filter" }).click();
   await page.getByLabel("Kind").selectOption("gathering");
   await expect(lists).toContainText("The filter hides 1 alarm, of which 1 needs attention");
-  await expect(timeline.getByRole("link")).toHaveText(["Gathering"]);
+  await expect(timeline.getByRole("link")).toHaveText(["Crowd: gathering"]);
   await page.getByLabel("Kind").selectOption("incident");
   await page.getByRole("searchbox").fill("hospital");
   await expect(lists.getByRole("link")).toHaveText(["Fire"]);

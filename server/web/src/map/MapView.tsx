@@ -9,7 +9,7 @@ import { coverage, deployment, outline } from "../live/store";
 import { Button, Empty } from "../ui";
 import type { BaseMapState } from "./base";
 import type { Canvas } from "./canvas";
-import { vehicleSources } from "./colours";
+import { hiddenByDefault, vehicleSources } from "./colours";
 import * as features from "./features";
 import type { Source } from "./layers";
 import type { Fit, Highlight, MapHandle, Selection } from "./types";
@@ -42,7 +42,7 @@ function hasWebGl(): boolean {
 
 /** Fills its parent, which must have a height. */
 export function MapView(props: MapViewProps) {
-  const { picture, selection, highlights, fit, hidden = [], label = "Map", children } = props;
+  const { picture, selection, highlights, fit, hidden = hiddenByDefault.value, label = "Map", children } = props;
   const container = useRef<HTMLDivElement>(null);
   const latest = useRef(props);
   latest.current = props;
@@ -82,7 +82,7 @@ export function MapView(props: MapViewProps) {
   useSource(canvas, "tables", () => features.tableFeatures(tables), [tables]);
   useSource(canvas, "situations", () => features.situationFeatures(situations), [situations]);
   useSource(canvas, "incidents", () => features.incidentFeatures(incidents, alarms), [incidents, alarms]);
-  useSource(canvas, "marks", () => features.markFeatures(alarms, escalations), [alarms, escalations]);
+  useSource(canvas, "marks", () => features.markFeatures(picture), [alarms, incidents, escalations]);
   useSource(canvas, "selection", () => features.selectionFeatures(selected), [selected]);
   useEffect(() => canvas?.highlight("view", highlights ?? []), [canvas, highlights]);
 
@@ -91,7 +91,9 @@ export function MapView(props: MapViewProps) {
   useEffect(() => canvas?.underlay(wantedBase, setBaseMap), [canvas, JSON.stringify(wantedBase), theme.value]);
 
   const everything = () => [
-    ...[setup?.zones, setup?.sites, setup?.sensors, cells].flatMap((it) => it?.features ?? []).map((it) => it.geometry),
+    ...[setup?.zones.features.length ? setup.zones : cells, setup?.sites, setup?.sensors]
+      .flatMap((it) => it?.features ?? [])
+      .map((it) => it.geometry),
     ...[...alarms, ...incidents].map(({ geometry }) => geometry),
     ...escalations.map(({ incident }) => incident.bounds),
   ];

@@ -112,7 +112,7 @@ export class Canvas implements MapHandle {
     if (!box || this.isRemoved) return false;
     // A panel may just have opened beside it.
     const { clientWidth, clientHeight } = this.gl.resize().getContainer();
-    const padding = Math.min(clientWidth, clientHeight) / 10;
+    const padding = Math.min(clientWidth, clientHeight) / 14;
     const options = { padding, maxZoom: CLOSEST_FIT, duration: this.hasFitted ? 500 : 0, linear: true };
     this.gl.fitBounds([box.west, box.south, box.east, box.north], options);
     this.hasFitted = true;

@@ -10,13 +10,19 @@ const joinedNames = computed(() => {
   return [...new Set(known.map(({ name }) => name))].join("\n");
 });
 
-const joinedVehicles = computed(() => {
-  const transit = overview.value?.sources.filter(({ kind }) => kind === "transit") ?? [];
-  return transit.map(({ name }) => name).join("\n");
-});
+/** The overview is new every second, but this only when the names are. */
+function sourcesOf(wanted: string) {
+  const joined = computed(() =>
+    (overview.value?.sources ?? []).flatMap(({ name, kind }) => (kind === wanted ? name : [])).join("\n"),
+  );
+  return computed(() => joined.value.split("\n").filter(Boolean));
+}
 
-/** The sources that are drawn as routes. */
-export const vehicleSources = computed(() => joinedVehicles.value.split("\n"));
+/** They are drawn as routes. */
+export const vehicleSources = sourcesOf("transit");
+const postSources = sourcesOf("posts");
+/** Posts come from everywhere, and from vague circles, so their cells would only veil the map. */
+export const hiddenByDefault = computed(() => postSources.value.map((name) => `source:${name}`));
 
 export function sourceColour(name: string): string {
   return `series-${(Math.max(0, joinedNames.value.split("\n").indexOf(name)) % SERIES) + 1}`;

@@ -58,16 +58,30 @@ export function zoneFeatures({ zones }: Deployment, contexts: readonly ContextSt
   });
 }
 
+/** The incident after which each alarm is named. Its mark goes there: the middle of its whole area may be dry land. */
+function namesakes(
+  alarms: Picture["alarms"],
+  incidents: Picture["incidents"],
+): Map<string, IncidentFeature | undefined> {
+  const byId = new Map(incidents.map((incident) => [incident.id, incident]));
+  return new Map(
+    alarms.map(({ id, properties }) => {
+      const own = properties.incidents.flatMap((it) => byId.get(it) ?? []);
+      return [id, own.find((it) => it.properties.label === properties.label) ?? own[0]];
+    }),
+  );
+}
+
 export function incidentFeatures(incidents: readonly IncidentFeature[], alarms: readonly AlarmFeature[]): Feature[] {
   const alarmOf = new Map(alarms.flatMap(({ properties }) => properties.incidents.map((id) => [id, properties])));
+  const marked = new Set([...namesakes(alarms, incidents).values()].map((incident) => incident?.id));
   return incidents.flatMap(({ id, geometry, properties }) => {
     const alarm = alarmOf.get(id);
     const common = { kind: "incident", id, layer: "incidents", colour: alarm?.severity ?? "accent" };
     return [
       ...area(properties.drawn_area ?? properties.footprint, { ...common, part: "footprint" }),
       ...area(geometry, { ...common, part: "box" }),
-      // An alarm's mark names its only incident.
-      ...(alarm?.incidents.length === 1 ? [] : point(geometry, { ...common, text: words(properties.label) })),
+      ...(marked.has(id) ? [] : point(geometry, { ...common, text: words(properties.label) })),
     ];
   });
 }
@@ -94,7 +108,8 @@ export function noticeFeatures(notices: Picture["notices"]): Feature[] {
 }
 
 /** Where marks crowd, those of higher `rank` are drawn on top and named first. */
-export function markFeatures(alarms: Picture["alarms"], escalations: Picture["escalations"]): Feature[] {
+export function markFeatures({ alarms, incidents, escalations }: Picture): Feature[] {
+  const namesake = namesakes(alarms, incidents);
   return [
     ...alarms.flatMap((alarm) => {
       const { severity, headline, status } = alarm.properties;
@@ -102,7 +117,12 @@ export function markFeatures(alarms: Picture["alarms"], escalations: Picture["es
       const icon = status === "active" ? severity : `${severity}-hollow`;
       const rank = SEVERITIES.indexOf(severity) + (calls ? 10 : 0);
       const look = { icon, colour: severity, calls, rank, text: headline };
-      return point(alarm.geometry, { kind: "alarm", id: alarm.id, layer: "alarms", ...look });
+      return point(namesake.get(alarm.id)?.geometry ?? alarm.geometry, {
+        kind: "alarm",
+        id: alarm.id,
+        layer: "alarms",
+        ...look,
+      });
     }),
     ...escalations.flatMap(({ id, incident: { bounds, label } }) => {
       const common = { kind: "escalation", id, layer: "escalations", colour: "violet", rank: 5 };

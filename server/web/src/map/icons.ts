@@ -5,16 +5,16 @@ import { SEVERITIES } from "../lib/words";
 import { SEVERITY_SHAPES } from "../ui/Icon";
 
 export const PIXEL_RATIO = 2;
-/** The shapes' grid of 24, and room for an outline. */
-const SIDE = 30;
+/** Room for an outline. */
+const MARGIN = 3;
 
-function draw(path: string, fill: string, stroke: string, sign?: string): ImageData {
+function draw(path: string, fill: string, stroke: string, sign = "", side = 24): ImageData {
   const canvas = document.createElement("canvas");
-  canvas.width = canvas.height = SIDE * PIXEL_RATIO;
+  canvas.width = canvas.height = (side + 2 * MARGIN) * PIXEL_RATIO;
   const pen = canvas.getContext("2d", { willReadFrequently: true });
   if (!pen) return new ImageData(1, 1);
   pen.scale(PIXEL_RATIO, PIXEL_RATIO);
-  pen.translate(3, 3);
+  pen.translate(MARGIN, MARGIN);
   Object.assign(pen, { fillStyle: token(fill), strokeStyle: token(stroke), lineWidth: 2.2, lineJoin: "round" });
   pen.fill(new Path2D(path));
   pen.stroke(new Path2D(path));
@@ -31,6 +31,6 @@ export function icons(): [name: string, image: ImageData][] {
       [`${severity}-hollow`, draw(SEVERITY_SHAPES[severity], "map-ground", severity)],
     ]),
     ["question", draw("M12 0a12 12 0 1 0 0 24 12 12 0 0 0 0-24z", "violet", "map-ground", question)],
-    ["site", draw("M7 7h10v10H7z", "muted", "map-ground")],
+    ["site", draw("M0 0h10v10H0z", "muted", "map-ground", "", 10)],
   ];
 }

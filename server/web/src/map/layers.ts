@@ -81,15 +81,14 @@ export function layers(hidden: readonly string[]): Of<Kind>[] {
   const round = { "line-join": "round", "line-cap": "round" } as const;
 
   return [
-    fill("zone-fill", "zones", AREA, tint(token("map-land"), 0.6)),
-    fill("zone-context", "zones", ["all", AREA, ["has", "colour"]], tint(colour, 0.12)),
-    fill("coverage-fill", "coverage", AREA, { ...tint(colour, 0.04), "fill-antialias": false }),
-    line("coverage-edge", "coverage", AREA, stroke(colour, 0.7, 0.2)),
+    fill("zone-fill", "zones", AREA, tint(token("map-land"), 0.75)),
+    fill("zone-context", "zones", ["all", AREA, ["to-boolean", ["get", "colour"]]], tint(colour, 0.11)),
+    line("coverage-edge", "coverage", AREA, stroke(colour, 0.8, 0.16)),
     line(
       "route",
       "coverage",
       ["==", ["geometry-type"], "LineString"],
-      stroke(colour, byZoom(10, 1, 15, 4), 0.35),
+      stroke(colour, byZoom(10, 1, 15, 5), 0.42),
       round,
     ),
     line("zone-edge", "zones", AREA, stroke(token("line-strong"), 1.2, 0.55)),
@@ -105,9 +104,9 @@ export function layers(hidden: readonly string[]): Of<Kind>[] {
     fill("projected-fill", "situations", is("part", "projected"), tint(ink, 0.03)),
     line("projected-edge", "situations", is("part", "projected"), stroke(ink, 1.4, 0.6, [4, 3])),
     fill("situation-fill", "situations", is("part", "area"), tint(ink, 0.04)),
-    line("situation-edge", "situations", is("part", "area"), stroke(ink, 7, 0.2), round),
+    line("situation-edge", "situations", is("part", "area"), stroke(ink, 5, 0.16), round),
     fill("incident-fill", "incidents", is("part", "box"), tint(colour, 0.06)),
-    fill("incident-footprint", "incidents", is("part", "footprint"), tint(colour, 0.24)),
+    fill("incident-footprint", "incidents", is("part", "footprint"), tint(colour, 0.2)),
     line("incident-box", "incidents", is("part", "box"), stroke(colour, byZoom(9, 1, 13, 2))),
     fill("escalation-box", "marks", AREA, tint(violet, 0.1)),
     line("escalation-edge", "marks", AREA, stroke(violet, 2, 1, [2, 1.5])),
@@ -127,23 +126,28 @@ export function layers(hidden: readonly string[]): Of<Kind>[] {
       ...symbol("sensor-name", "places", is("layer", "sensors"), halo(muted), { ...text(11), ...below(0.6) }),
       minzoom: 14.5,
     },
-    symbol("site", "places", is("layer", "sites"), halo(muted), {
-      ...text(12),
-      ...below(0.8),
-      "icon-image": "site",
-      "text-optional": true,
-    }),
+    {
+      ...symbol("site-name", "places", is("layer", "sites"), halo(muted), { ...text(12), ...below(0.8) }),
+      minzoom: 11.8,
+    },
     symbol("zone-name", "zones", POINT, halo(muted), {
       ...text(13, BOLD),
       "text-field": ["format", ["upcase", TEXT], {}, "\n", {}, ["get", "state"], { "text-color": ink }],
       "text-letter-spacing": 0.08,
       "text-variable-anchor": ["center", "bottom", "top", "left", "right"],
-      "text-radial-offset": 3,
+      "text-radial-offset": 1.5,
     }),
+    symbol(
+      "site",
+      "places",
+      is("layer", "sites"),
+      {},
+      { "icon-image": "site", "icon-allow-overlap": true, "icon-size": 0.8, "icon-padding": 0 },
+    ),
     symbol("notice-name", "notices", AREA, halo(token("ok")), { ...text(12), ...below(2.6) }),
     symbol("situation-name", "situations", AREA, halo(ink), { ...text(12), ...alongEdge }),
-    symbol("incident-name", "incidents", POINT, halo(colour), text(13, BOLD)),
-    symbol("highlight-name", "highlights", ["has", "text"], halo(colour), {
+    symbol("incident-name", "incidents", POINT, halo(colour), text(14, BOLD)),
+    symbol("highlight-name", "highlights", ["to-boolean", TEXT], halo(colour), {
       ...text(13, BOLD),
       "text-anchor": "bottom",
     }),
@@ -168,9 +172,9 @@ export function layers(hidden: readonly string[]): Of<Kind>[] {
       },
     ),
     symbol("mark-name", "marks", POINT, halo(ink), {
-      ...text(15, BOLD),
+      ...text(17, BOLD),
       "text-variable-anchor": ["top", "bottom", "left", "right"],
-      "text-radial-offset": 1.6,
+      "text-radial-offset": 1.4,
       "symbol-sort-key": ["-", ["get", "rank"]],
     }),
   ];

@@ -40,11 +40,7 @@ export function AlarmActions({ alarm }: { alarm: AlarmFeature }) {
         <Button shortcut="t" onClick={ask("assign")}>
           Assign…
         </Button>
-        {!approved_by && !faulty_source && (
-          <Button icon="megaphone" onClick={ask("approve")}>
-            Approve…
-          </Button>
-        )}
+        {!approved_by && !faulty_source && <Button onClick={ask("approve")}>Approve…</Button>}
         <Button kind={acknowledged_by && status === "subsided" ? "primary" : "plain"} onClick={ask("all-clear")}>
           All-clear…
         </Button>

@@ -2,7 +2,7 @@ import type { AlarmFeature } from "../api/types";
 import { useAction } from "../lib/hooks";
 import { placeName } from "../lib/place";
 import { count, words } from "../lib/words";
-import { callsForAttention } from "../live/store";
+import { callsForAttention, incidents } from "../live/store";
 import { may } from "../shell/session";
 import { Ago, Badge, Button, Empty, Refusal, SeverityMark } from "../ui";
 import { narrowings, shown } from "./filter";
@@ -34,7 +34,7 @@ export function AlarmList() {
 
 export function AlarmEntry({ alarm, plain }: { alarm: AlarmFeature; plain?: boolean }) {
   const action = useAction();
-  const { headline, severity, status, raised_at, incidents, faulty_source } = alarm.properties;
+  const { headline, severity, status, raised_at, incidents: ids, faulty_source } = alarm.properties;
   const calls = callsForAttention(alarm) && !plain;
   const acknowledge = (event: MouseEvent) => {
     // The second half of a double click would land on the alarm that has moved up into this one's place.
@@ -49,10 +49,10 @@ export function AlarmEntry({ alarm, plain }: { alarm: AlarmFeature; plain?: bool
       aside={<Ago at={raised_at} />}
     >
       <p class="muted">{faulty_source ? "A source at fault" : placeName(alarm.geometry)}</p>
+      {ids.length > 1 && <OtherKinds alarm={alarm} />}
       <div class="entry-foot small">
         <p class="row">
           <strong class="entry-severity">{words(severity)}</strong>
-          {incidents.length > 1 && <span class="muted">{count(incidents.length, "incident")}</span>}
           <AlarmBadges alarm={alarm} />
         </p>
         {calls && may("expert") && (
@@ -63,6 +63,19 @@ export function AlarmEntry({ alarm, plain }: { alarm: AlarmFeature; plain?: bool
       </div>
       <Refusal error={action.error} />
     </Entry>
+  );
+}
+
+/** One headline can stand for several incidents, and must not hide a fire among them. */
+function OtherKinds({ alarm: { properties } }: { alarm: AlarmFeature }) {
+  const own = properties.incidents.flatMap((id) => incidents.get(id)?.properties ?? []);
+  const kinds = [...new Set(own.filter(({ status }) => status === "active").map(({ label }) => label))];
+  return (
+    <p class="small">
+      {[count(properties.incidents.length, "incident"), words(kinds.join(", ")).toLowerCase()]
+        .filter(Boolean)
+        .join(": ")}
+    </p>
   );
 }
 

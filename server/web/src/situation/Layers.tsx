@@ -1,13 +1,16 @@
 // The map's legend, in which each entry is also a switch.
 
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { SEVERITIES, words } from "../lib/words";
 import { coverage, deployment } from "../live/store";
-import { sourceColour, vehicleSources } from "../map";
+import { hiddenByDefault, sourceColour, vehicleSources } from "../map";
 import { Check, Popover, SeverityMark } from "../ui";
 
 /** Like the filter, it is not remembered. */
-export const hiddenLayers = signal<readonly string[]>([]);
+const switches = signal<Readonly<Record<string, boolean>>>({});
+export const hiddenLayers = computed(() =>
+  [...new Set([...hiddenByDefault.value, ...Object.keys(switches.value)])].filter((layer) => !switches.value[layer]),
+);
 
 type Entry = [layer: string, title: string, colour: string, look: string];
 
@@ -20,7 +23,7 @@ const EVENTS: Entry[] = [
 ];
 
 export function Layers() {
-  const off = hiddenLayers.value.length;
+  const off = hiddenLayers.value.filter((layer) => !hiddenByDefault.value.includes(layer)).length;
   return (
     <Popover button={{ icon: "layers", children: off ? `Layers (${off} off)` : "Layers" }}>
       <Legend />
@@ -67,7 +70,7 @@ function Legend() {
 
 function Group({ title, entries }: { title: string; entries: readonly Entry[] }) {
   const toggle = (layer: string, on: boolean) => {
-    hiddenLayers.value = on ? hiddenLayers.value.filter((other) => other !== layer) : [...hiddenLayers.value, layer];
+    switches.value = { ...switches.value, [layer]: on };
   };
   return entries.length === 0 ? null : (
     <fieldset class="small">

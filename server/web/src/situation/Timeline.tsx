@@ -10,7 +10,7 @@ import { alarms, callsForAttention, notices, now } from "../live/store";
 import { Icon, Segmented, SeverityMark } from "../ui";
 import { admits, narrowings, shown } from "./filter";
 
-const LANES = 5;
+const LANES = 4;
 /** The share of the width that lies in the future. */
 const AHEAD = 0.16;
 /** The share of the width that a bar is given at least, so that its words can be read. */

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button, type ButtonProps } from "./Button";
 
 interface PopoverProps {
@@ -13,7 +13,7 @@ interface PopoverProps {
 export function Popover({ button, align = "right", children }: PopoverProps) {
   const [open, setOpen] = useState(false);
   const root = useRef<HTMLDivElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!open) return;
     const control = new AbortController();
     const leave = ({ target }: Event) => target instanceof Node && !root.current?.contains(target) && setOpen(false);

@@ -37,5 +37,5 @@ export function Ago({ at }: { at: Instant }) {
 
 /** How long something lasted, or with no `to` has lasted so far. */
 export function Duration({ from, to }: { from: Instant; to?: Instant | null }) {
-  return <>{formatDuration(Math.max(0, millis(to ?? now.value ?? from) - millis(from)))}</>;
+  return <span class="unbroken">{formatDuration(Math.max(0, millis(to ?? now.value ?? from) - millis(from)))}</span>;
 }

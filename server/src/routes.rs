@@ -39,6 +39,8 @@ pub(crate) fn all() -> Vec<Route> {
             => getIncident "One incident";
         GET "/api/v1/incidents/{id}/revisions", Viewer, lists::revisions::<IncidentEvent>
             => listIncidentRevisions "An incident's revisions with all their evidence, newest first";
+        GET "/api/v1/incidents/{id}/evidence", Viewer, lists::evidence
+            => getIncidentEvidence "An incident with all its evidence, up to now while it is active";
         POST "/api/v1/incidents/{id}/decisions", Expert, actions::decide
             => decide "Decide about an incident, or about a table that has announced none";
         POST "/api/v1/investigations", Expert, actions::investigate

@@ -29,6 +29,7 @@ const API: &str = "
     GET    /api/v1/base-map.pmtiles             vea   404
     GET    /api/v1/incidents                    vea   200
     GET    /api/v1/incidents/{id}               vea   404
+    GET    /api/v1/incidents/{id}/evidence      vea   404
     GET    /api/v1/incidents/{id}/revisions     vea   404
     GET    /api/v1/situations                   vea   200
     GET    /api/v1/situations/{id}              vea   404

@@ -97,6 +97,11 @@ fn an_anomaly_becomes_a_query_an_escalation_an_incident_a_situation_an_alarm_and
         (&raised["id"], &json!("Water in the streets"))
     );
 
+    let evidence = format!("incidents/{}/evidence", table.as_str().unwrap());
+    wait_for("the latest readings", || {
+        (expert.json(&evidence)["updated_at"] == "2025-03-07T10:08:00Z").then_some(())
+    });
+
     let alarm = format!("alarms/{}", alarm["id"].as_str().unwrap());
     expert.send("POST", &format!("{alarm}/all-clear"), "").expect(200);
     assert_eq!(pager.until("alarm.ended")["data"]["properties"]["status"], "cleared");

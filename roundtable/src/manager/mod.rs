@@ -166,6 +166,11 @@ impl Manager {
         announced.filter_map(|table| table.incident(now, &self.rules)).collect()
     }
 
+    /// One of the [`active_incidents`](Self::active_incidents).
+    pub fn active_incident(&self, id: &TableId, now: Timestamp) -> Option<Incident> {
+        self.tables.get(id).filter(|table| table.published.is_some())?.incident(now, &self.rules)
+    }
+
     /// The current query of every open table, in the order of their serial numbers: all that an agent must hear
     /// when it joins.
     pub fn standing_queries(&self) -> Vec<Query> {

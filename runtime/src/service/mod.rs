@@ -26,7 +26,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use actix::{Addr, Arbiter, Supervisor};
 use roundtable_config::{Deployment, Faults};
 use roundtable_connectors::protocol::{Down, Up};
-use roundtable_ontology::{Action, Area, Name, Refusal, RtData, Span};
+use roundtable_ontology::{Action, Area, Incident, Name, Refusal, RtData, Span, TableId};
 use tokio::sync::{Mutex, Semaphore, oneshot, watch};
 
 use self::actor::{CoreActor, Job, Stop};
@@ -157,6 +157,11 @@ impl Service {
     pub fn webhooks(&self) -> Vec<WebhookStatus> {
         let newest = *self.0.board.news.borrow();
         self.0.outbox.statuses(newest)
+    }
+
+    /// An active incident as its table sees it now, with the readings that have come since its last revision.
+    pub async fn evidence(&self, incident: TableId) -> Option<Incident> {
+        self.tell(move |hub| hub.evidence(&incident)).await.flatten()
     }
 
     /// Follows the number of the newest record on disk.

@@ -2,7 +2,7 @@
 
 use std::convert::identity;
 
-use roundtable_ontology::{IncidentEvent, Name, Record, RecordKind, Timestamp};
+use roundtable_ontology::{Incident, IncidentEvent, Name, Record, RecordKind, TableId, Timestamp};
 use roundtable_runtime::{Filter, Page, ServiceError, Store, Stored};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -130,4 +130,18 @@ pub(crate) async fn revisions<S: Subject>(
     let page: Vec<_> = wanted.by_ref().take(Limit::or_default(history.limit)).filter_map(revision).collect();
     let next = wanted.next().and(page.last()).map(|last| last.number);
     Ok(Json(Items::new(&call, page, next, stream)))
+}
+
+/// Steady evidence makes no revision, so that of an active incident is asked of its table.
+pub(crate) async fn evidence(call: Call, _: ()) -> Result<Json<Incident>, Problem> {
+    let id = call.subject()?;
+    if let Some(incident) = call.state.service.evidence(TableId::new(id.clone())).await {
+        return Ok(Json(incident));
+    }
+    let last = call.state.store(move |store| {
+        let event =
+            store.latest(IncidentEvent::KIND, &id)?.and_then(|stored| IncidentEvent::of(stored.record));
+        event.ok_or_else(|| IncidentEvent::unknown(&id))
+    });
+    Ok(Json(last.await?.incident))
 }

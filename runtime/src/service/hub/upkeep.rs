@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use roundtable_ontology::Timestamp;
+use roundtable_ontology::{Incident, TableId, Timestamp};
 
 use serde_json::json;
 
@@ -59,6 +59,10 @@ impl Hub {
         }
         self.journal.check_headroom()?;
         self.commit()
+    }
+
+    pub(crate) fn evidence(&self, incident: &TableId) -> Option<Incident> {
+        self.core.manager().active_incident(incident, self.core.now())
     }
 
     pub(crate) fn overview(&self) -> Overview {

@@ -1,4 +1,5 @@
 import "./why.css";
+import { computed } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useId } from "preact/hooks";
 import { api, listAll } from "../api/client";
@@ -6,7 +7,7 @@ import type { Incident } from "../api/types";
 import { useLoad } from "../lib/hooks";
 import { iso } from "../lib/time";
 import { number } from "../lib/words";
-import { incidents } from "../live/store";
+import { incidents, overview } from "../live/store";
 import type { MapHandle } from "../map";
 import { Loaded, Time } from "../ui";
 import { Growth } from "./Growth";
@@ -18,6 +19,9 @@ import { summary } from "./wording";
 
 /** Each revision holds every source's series, so a long incident has megabytes of them. */
 const MOST_REVISIONS = 300;
+
+/** Rises every 15 seconds. Steady readings make no revision, so nothing else would bring them. */
+const renewal = computed(() => Math.floor((Date.parse(overview.value?.taken_at ?? "") || 0) / 15_000));
 
 function Part({ title, children }: { title: string; children: ComponentChildren }) {
   const heading = useId();
@@ -40,7 +44,7 @@ export function Evidence({ incident }: { incident: Incident }) {
     <>
       <Part title="What each source saw">
         <p class="small muted">
-          As of <Time at={incident.updated_at} />, when it was last revised. Later readings are not shown.
+          As of <Time at={incident.updated_at} />.
         </p>
         <Sources incident={incident} />
       </Part>
@@ -76,13 +80,16 @@ function History({ incident, asOf, map }: { incident: Incident; asOf?: string; m
 export function Why({ id, asOf, map }: { id: string; asOf?: number; map?: MapHandle | null }) {
   const as_of = asOf === undefined ? undefined : iso(asOf);
   const load = useLoad(
-    (signal) => api.get("incidents/{id}/revisions", { id, query: { as_of, limit: 1 }, signal }),
-    [id, as_of ?? incidents.get(id)],
+    async (signal) => {
+      if (!as_of) return { incident: await api.get("incidents/{id}/evidence", { id, signal }) };
+      const { items } = await api.get("incidents/{id}/revisions", { id, query: { as_of, limit: 1 }, signal });
+      return { incident: items[0]?.record.incident };
+    },
+    [id, as_of ?? incidents.get(id), as_of ?? renewal.value],
   );
   return (
     <Loaded load={load} what="the evidence">
-      {({ items: [latest] }) => {
-        const incident = latest?.record.incident;
+      {({ incident }) => {
         if (!incident) return <p class="muted">It had not been announced by then.</p>;
         return (
           <div class="why stack" key={incident.id}>

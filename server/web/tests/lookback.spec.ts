@@ -50,7 +50,7 @@ test("an earlier moment shows what was known then, and keys step from change to 
   ];
   await expect(banner).toContainText("13:18 CET");
   await expect(known).toContainText("Not acknowledged");
-  await expect(known).toContainText("Burning, Docks");
+  await expect(known).toContainText("Burning (Docks)");
   await expect(known).not.toContainText("Flood");
 
   await expect(page.getByRole("button", { name: "Next change" })).toBeEnabled();

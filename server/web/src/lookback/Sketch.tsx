@@ -3,7 +3,7 @@ import { boundsOf, centreOf, METRES_PER_DEGREE, type Position, type Shape } from
 import { rings } from "../lib/place";
 import { deployment } from "../live/store";
 
-const [WIDTH, HEIGHT, MARGIN] = [720, 270, 22];
+const [WIDTH, HEIGHT, MARGIN] = [720, 380, 18];
 /** In degrees: about 2 km, so that one small alarm does not fill the page. */
 const LEAST_SPAN = 0.02;
 

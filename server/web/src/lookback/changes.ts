@@ -39,7 +39,8 @@ function alarmChange({ change, alarm }: Schemas["AlarmEvent"], before: Schemas["
   if (alarm.status !== before.status) {
     return `Alarm ${alarm.status === "active" ? "active again" : alarm.status}${alarm.ended ? ` by ${alarm.ended.by}` : ""}`;
   }
-  if (change === "worsened") return `Alarm worsened (${alarm.severity})`;
+  if (change === "worsened")
+    return `Alarm worsened${alarm.severity === before.severity ? "" : ` to ${alarm.severity}`}`;
   if (alarm.assigned_to !== before.assigned_to) return `Assigned to ${alarm.assigned_to ?? "nobody"}`;
   if (alarm.acknowledged && !before.acknowledged) return `Acknowledged by ${alarm.acknowledged.by}`;
   if (alarm.approved && !before.approved) return `Approved by ${alarm.approved.by}`;

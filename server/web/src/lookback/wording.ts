@@ -21,7 +21,7 @@ export function whoHas({ properties: { assigned_to, acknowledged_by, pages } }: 
 }
 
 export function contextName({ name, key }: ContextState): string {
-  return [words(name), ...key.map(([, value]) => value)].join(", ");
+  return words(name) + (key.length > 0 ? ` (${key.map(([, value]) => value).join(", ")})` : "");
 }
 
 export function noticeSpan({ start, end }: Notice, at: number): string {

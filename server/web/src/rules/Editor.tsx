@@ -2,6 +2,7 @@ import { useEffect, useState } from "preact/hooks";
 import { ApiError, api } from "../api/client";
 import { type Load, useLoad } from "../lib/hooks";
 import { useKeys } from "../lib/keys";
+import { link } from "../lib/router";
 import { count } from "../lib/words";
 import { may } from "../shell/session";
 import { Badge, Button, Callout, Dialog, FormDialog, Refusal, Time, toast } from "../ui";
@@ -12,6 +13,9 @@ import type { RuleCheck, RuleFile } from "./types";
 
 /** A pause in typing. */
 const PAUSE_MS = 400;
+
+/** A failing test spells out every corner, which buries what went wrong. */
+const POLYGON = /\{"type":"(?:Multi)?Polygon"[^}]*\}/g;
 
 type Checked = RuleCheck & { text: string };
 
@@ -204,10 +208,16 @@ function Verdict({ file, check, onGo }: { file: RuleFile; check: Load<Checked | 
       <ul class="bare-list">
         {[...faults, ...failed].map(({ file: name, line, column, message }) => (
           <li key={`${name} ${line} ${column} ${message}`}>
-            <Button small disabled={name !== file.name} onClick={() => onGo({ line, column, focus: true })}>
-              {name === file.name ? "Line" : `${name}, line`} {line}
-            </Button>{" "}
-            {message}
+            {name === file.name ? (
+              <Button small onClick={() => onGo({ line, column, focus: true })}>
+                Line {line}
+              </Button>
+            ) : (
+              <a class="button small" href={link("rules", name)}>
+                {name}, line {line}
+              </a>
+            )}{" "}
+            {message.replace(POLYGON, "a polygon")}
           </li>
         ))}
       </ul>

@@ -26,7 +26,7 @@ function Entry({ context, ...props }: OutlineProps & { context?: Context }) {
         <strong>{context ? <a href={href(name)}>{name}</a> : "Always"}</strong>
         {context?.is_state && <span class="muted small">state</span>}
         {context && (
-          <Badge tone={holds ? "ok" : "neutral"} icon={holds ? "check" : "minus"}>
+          <Badge tone={holds ? "accent" : "neutral"} icon={holds ? "check" : "minus"}>
             {standing.describe(context)}
           </Badge>
         )}
@@ -38,7 +38,7 @@ function Entry({ context, ...props }: OutlineProps & { context?: Context }) {
               {rule.name}
             </a>{" "}
             <span class="muted small">{effectsOf(rule)}</span>{" "}
-            {standing.found(rule) > 0 && <Badge tone="ok">{count(standing.found(rule), "active situation")}</Badge>}
+            {standing.found(rule) > 0 && <Badge tone="accent">{count(standing.found(rule), "active situation")}</Badge>}
           </li>
         ))}
         {childrenOf(outline, name).map((child) => (

@@ -48,7 +48,10 @@ impl Core {
         people.notice(&changes, manager, scene);
         self.announce(changes);
         self.collect_messages();
-        self.call_round(at);
+        // Before time has begun there is no round to call.
+        if at > Timestamp::MIN {
+            self.call_round(at);
+        }
         Ok(subject)
     }
 }

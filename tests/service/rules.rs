@@ -46,6 +46,12 @@ fn a_draft_is_outlined_checked_and_tried_without_any_effect() {
     );
     assert!(ask("trial", &misspelt).problem(422).contains("fyre"));
 
+    let checked = service
+        .expert()
+        .send("POST", "rules/default.rules/check", rules["files"][0]["text"].as_str().unwrap())
+        .json();
+    assert!(checked["tests"].as_u64() > Some(5) && checked["failed_tests"] == json!([]), "{checked}");
+
     let trial = ask("trial", &format!("{OWN}{MORE}")).expect(200).json();
     assert_eq!((&trial["incidents"], &trial["running"]["situations"]), (&json!(1), &json!([])));
     assert_eq!(trial["draft"]["situations"][0]["properties"]["title"], "Blaze");

@@ -1,7 +1,7 @@
 //! Agents that come, go, lag and repeat themselves.
 
 use roundtable_connectors::protocol::{Down, Up, Vitals};
-use roundtable_ontology::{AlarmStatus, Refusal, SourceFault, Span, Timestamp};
+use roundtable_ontology::{Action, AlarmStatus, Refusal, SourceFault, Span, Timestamp};
 use roundtable_runtime::{ServiceError, wall_clock};
 
 use crate::bench::{Bench, DATA_CLOCK, at, expect, progress, run, until};
@@ -156,5 +156,17 @@ fn a_report_from_the_future_is_refused_with_all_that_came_with_it() {
         bench.service.report("press".into(), Vec::new()).await.unwrap();
         bench.until_source("press", |_| true).await;
         assert_eq!(bench.service.overview().backlog, 0);
+    });
+}
+
+#[test]
+fn an_action_does_not_start_the_data_clock() {
+    run(async {
+        let bench = Bench::start(DATA_CLOCK).await;
+        let action = Action::Enrol { citizen: "p1".into(), home: bench.evidence("fire", 7.0, at(0)).area };
+        bench.service.act("admin".into(), action, None).await.unwrap();
+        bench.service.report("press".into(), Vec::new()).await.unwrap();
+        bench.until_source("press", |_| true).await;
+        assert_eq!(bench.service.overview().time, None);
     });
 }

@@ -1,8 +1,8 @@
 //! The rules: reading them, and checking, trying and applying a new text of one of their files.
 
-use roundtable_cep::{Errors, Outline, Source};
-use roundtable_config::Deployment;
+use roundtable_cep::{Errors, Outline, Program, Source};
 use roundtable_connectors::write::{SituationFeature, situation_feature};
+use roundtable_engine::prelude;
 use roundtable_ontology::{ContextState, Interval, Refusal, Timestamp};
 use roundtable_runtime::{Findings, RuleFile, Service, ServiceError};
 use schemars::JsonSchema;
@@ -29,7 +29,7 @@ pub(crate) struct Rules {
 }
 
 pub(crate) async fn list(call: Call, _: ()) -> Result<Json<Rules>, Problem> {
-    let prelude = roundtable_engine::prelude().text().to_owned();
+    let prelude = prelude().text().to_owned();
     let (outline, files) =
         (call.deployment.setup().rules.outline(), blocking(&call, Service::rule_files).await?);
     Ok(Json(Rules { prelude, files, outline }))
@@ -40,7 +40,7 @@ pub(crate) async fn list(call: Call, _: ()) -> Result<Json<Rules>, Problem> {
 pub(crate) struct RuleCheck {
     /// What keeps it from running. If there is any, the rest is empty.
     faults: Vec<RuleFault>,
-    /// How many tests are written beside the rules.
+    /// How many tests the text has.
     tests: usize,
     /// Those that fail. They do not keep it from running.
     failed_tests: Vec<RuleFault>,
@@ -63,9 +63,14 @@ struct RuleFault {
 
 pub(crate) async fn check(call: Call, Text(text): Text) -> Result<Json<RuleCheck>, Problem> {
     let draft = Source::new(call.subject()?, text);
-    blocking(&call, |service| Ok(service.draft_rules(draft)?.as_ref().map_or_else(faulty, sound)))
-        .await
-        .map(Json)
+    blocking(&call, |service| {
+        Ok(match service.draft_rules(draft.clone())? {
+            Ok(deployment) => sound(&deployment.setup().rules, draft),
+            Err(errors) => faulty(&errors),
+        })
+    })
+    .await
+    .map(Json)
 }
 
 fn faulty(errors: &Errors) -> RuleCheck {
@@ -78,8 +83,11 @@ fn faulty(errors: &Errors) -> RuleCheck {
     RuleCheck { faults: faults.collect(), tests: 0, failed_tests: Vec::new(), outline: None }
 }
 
-fn sound(deployment: &Deployment) -> RuleCheck {
-    let (rules, results) = (&deployment.setup().rules, deployment.setup().rules.run_tests());
+fn sound(rules: &Program, draft: Source) -> RuleCheck {
+    // A test that expects nothing would trip over other files' rules, so a file that can stand alone is tested alone.
+    let alone = Program::compile(&[prelude(), draft.clone()], rules.labels(), rules.zones().to_vec());
+    let mut results = alone.as_ref().unwrap_or(rules).run_tests();
+    results.retain(|test| test.file == draft.name());
     let failed = results.iter().filter_map(|test| {
         let failure = test.failure.as_ref()?;
         let message = format!("the test \"{}\" fails: {}", test.name, failure.message);

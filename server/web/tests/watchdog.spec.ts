@@ -1,6 +1,6 @@
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, expectAccessible, screenshots, TOWN, test } from "./harness";
+import { expect, expectAccessible, screenshots, test } from "./harness";
 
 const CUT_OFF = /ERR_CONNECTION|ERR_INCOMPLETE|ERR_EMPTY/;
 
@@ -55,10 +55,9 @@ test("after a restore, what the service no longer knows leaves the screen", asyn
 });
 
 test.describe(() => {
-  test.use({ deployment: `simulated = true\n${TOWN}expect = ["buses"]\nabsence = "1s"\ndeadline = "1s"\n` });
+  test.use({ deployment: `simulated = true\n[service]\nexpect = ["buses"]\nabsence = "1s"\ndeadline = "1s"\n` });
 
-  test("a feed that is missing is named, and so is a simulation", async ({ page, scene, open }) => {
-    await scene.tick(10);
+  test("a feed that is missing is named, and so is a simulation", async ({ page, open }) => {
     await open();
     await expect(page.getByRole("alert")).toHaveText("1 feed is stale.");
     await expect(page.getByText("buses is disconnected. Incidents may be missed.")).toBeVisible();

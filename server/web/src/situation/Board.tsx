@@ -1,11 +1,11 @@
 // The column beside the map: how things stand in one line, and the lists.
 
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { link } from "../lib/router";
 import { count, number } from "../lib/words";
-import { alarms, calling, escalations } from "../live/store";
+import { alarms, calling, escalations, now, overview } from "../live/store";
 import { isCutOff } from "../shell/warnings";
-import { Ago, Icon, Segmented } from "../ui";
+import { Ago, Icon, type IconName, Segmented, type Tone } from "../ui";
 import { AlarmList } from "./AlarmList";
 import { Filters } from "./Filters";
 import { shown } from "./filter";
@@ -37,14 +37,18 @@ export function Board() {
   );
 }
 
-/** Always of all alarms, whatever the filter. */
+/** Always of all alarms, whatever the filter. It says that all is quiet only if that can be known. */
+const summary = computed((): [Tone, IconName, string] => {
+  const waiting = calling.value.length;
+  if (isCutOff.value) return ["neutral", "question", "The present is not known"];
+  if (waiting > 0) return ["danger", "bell", `${count(waiting, "alarm needs", "alarms need")} attention`];
+  if (alarms.current.value.length > 0) return ["ok", "check", "No alarm is waiting"];
+  if (now.value === null || !overview.value?.sources.length) return ["neutral", "clock", "No data has come yet"];
+  return ["ok", "check", "All is quiet"];
+});
+
 function Summary() {
-  const [waiting, open] = [calling.value.length, alarms.current.value.length];
-  const [tone, icon, text] = isCutOff.value
-    ? (["neutral", "question", "The present is not known"] as const)
-    : waiting > 0
-      ? (["danger", "bell", `${count(waiting, "alarm needs", "alarms need")} attention`] as const)
-      : (["ok", "check", open > 0 ? "No alarm is waiting" : "All is quiet"] as const);
+  const [tone, icon, text] = summary.value;
   return (
     <p class={`board-summary tone-${tone}`} role="status">
       <Icon name={icon} />

@@ -8,7 +8,7 @@ import { expect, report, screenshots, TOWN, test } from "../tests/harness";
 const INCIDENTS = Number(process.env.INCIDENTS ?? 2000);
 const COLUMNS = 50;
 const LABELS = ["fire", "flood", "accident", "gathering", "congestion"];
-const REPEATS = 7;
+const REPEATS = 5;
 
 test.use({
   deployment: `default_rules = false\n${TOWN}[tables]\nmax_tables = ${2 * INCIDENTS}\n`,
@@ -59,14 +59,24 @@ test(`${INCIDENTS} active incidents`, async ({ page, service, scene, open }) => 
   const active = async () => (await service.list("incidents?status=active&limit=5000")).length;
   await expect.poll(active, { timeout: 600_000, intervals: [3000] }).toBe(INCIDENTS);
 
-  const figures: Record<string, ReturnType<typeof summary>> = {};
-  const measure = async (what: string, once: (turn: number) => Promise<number>) => {
-    const times = [];
-    for (let turn = 0; turn < REPEATS; turn += 1) {
-      await page.waitForTimeout(1000);
-      times.push(await once(turn));
+  // The processor time of the page's own thread does not depend on other programs, nor on how pixels are drawn.
+  const tools = await page.context().newCDPSession(page);
+  await tools.send("Performance.enable", { timeDomain: "threadTicks" });
+  const busyMs = async () => {
+    const { metrics } = await tools.send("Performance.getMetrics");
+    return 1000 * (metrics.find(({ name }) => name === "TaskDuration")?.value ?? Number.NaN);
+  };
+  const figures: Record<string, object> = {};
+  const measure = async (what: string, once: (turn: number) => Promise<number | number[]>, turns = REPEATS) => {
+    const times: number[] = [];
+    let busy = 0;
+    for (let turn = 0; turn < turns; turn += 1) {
+      await page.waitForTimeout(1500);
+      const before = await busyMs();
+      times.push(...[await once(turn)].flat());
+      busy += (await busyMs()) - before;
     }
-    figures[what] = summary(times);
+    figures[what] = { ...summary(times), "page's thread ms": Math.round(busy / times.length) };
   };
   const sinceLoad = async (selector: string) => {
     const isThere = (it: string) => document.querySelector(it) && performance.now();
@@ -74,13 +84,13 @@ test(`${INCIDENTS} active incidents`, async ({ page, service, scene, open }) => 
   };
 
   await open();
-  const drawn: number[] = [];
-  await measure("Load, until the list shows", async () => {
+  const [listed, drawn]: [number[], number[]] = [[], []];
+  for (let turn = 0; turn < REPEATS; turn += 1) {
     await page.reload({ waitUntil: "commit" });
-    const listed = await sinceLoad(".alarm-entry");
-    drawn.push(await sinceLoad(".map[data-state=ready] [data-drawn]"));
-    return listed;
-  });
+    listed.push(await sinceLoad(".alarm-entry"));
+    drawn.push(await sinceLoad("[data-drawn]"));
+  }
+  figures["Load, until the list shows"] = summary(listed);
   figures["Load, until the map is drawn"] = summary(drawn);
   await screenshots(page, "crowded");
 
@@ -88,12 +98,13 @@ test(`${INCIDENTS} active incidents`, async ({ page, service, scene, open }) => 
   const drag = async () => {
     await page.mouse.move((map?.x ?? 0) + 500, 500);
     await page.mouse.down();
-    await page.mouse.move((map?.x ?? 0) + 700, 400, { steps: 40 });
+    await page.mouse.move((map?.x ?? 0) + 700, 400, { steps: 20 });
     await page.mouse.up();
   };
-  figures["A frame while dragging the map, with all in view"] = summary(await frames(page, drag));
+  await measure("A frame while dragging the map, with all in view", () => frames(page, drag), 1);
 
-  await measure("Search", (turn) => respond(page.getByRole("searchbox"), turn % 2 ? "flood" : ""));
+  await measure("Search", (turn) => respond(page.locator("input[type=search]"), turn % 2 ? "" : "flood"));
+  await page.locator("input[type=search]").fill("");
   await measure("Change the list", (turn) => respond(page.locator(".board .segmented button").nth(turn % 2)));
   await measure("Acknowledge, until the count changes", () =>
     page
@@ -113,9 +124,9 @@ test(`${INCIDENTS} active incidents`, async ({ page, service, scene, open }) => 
     for (const { id } of others) await service.call("POST", `alarms/${id}/assign`, { to: "crew" });
     await page.waitForTimeout(500);
   };
-  figures[`A frame while ${others.length} alarms change`] = summary(await frames(page, burst));
+  await measure(`A frame while ${others.length} alarms change`, () => frames(page, burst), 1);
 
-  const { usedSize } = await (await page.context().newCDPSession(page)).send("Runtime.getHeapUsage");
+  const { usedSize } = await tools.send("Runtime.getHeapUsage");
   console.table(figures);
   console.log(`Heap ${Math.round(usedSize / 1e6)} MB; ${cpus().length} × ${cpus()[0]?.model}; load ${loadavg()[0]}`);
 });

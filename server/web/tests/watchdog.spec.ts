@@ -55,7 +55,7 @@ test("after a restore, what the service no longer knows leaves the screen", asyn
 });
 
 test.describe(() => {
-  test.use({ deployment: `simulated = true\n[service]\nexpect = ["buses"]\nabsence = "1s"\ndeadline = "1s"\n` });
+  test.use({ deployment: `simulated = true\n[service]\nexpect = ["buses"]\nabsence = "1s"\n` });
 
   test("a feed that is missing is named, and so is a simulation", async ({ page, open }) => {
     await open();

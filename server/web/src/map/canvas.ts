@@ -10,11 +10,14 @@ import { token } from "../lib/theme";
 import { addBaseMap, type BaseMapState, removeBaseMap } from "./base";
 import { highlightFeatures } from "./features";
 import { icons, PIXEL_RATIO } from "./icons";
-import { CLICKABLE, layers, SOURCES, type Source } from "./layers";
+import { CLICKABLE, DETAIL, layers, SOURCES, type Source } from "./layers";
 import type { Fit, Highlight, MapHandle, Selection } from "./types";
 
 /** About a district across a screen: near enough to read, and far enough to see what lies around. */
 const CLOSEST_FIT = 14;
+/** With more features than this in a source, its detail is drawn only from about the scale of a town. */
+const CROWD = 300;
+const DETAIL_ZOOM = 10;
 /** In pixels, for a finger. */
 const REACH = 6;
 
@@ -22,6 +25,7 @@ maplibre.setWorkerUrl(workerUrl);
 
 export class Canvas implements MapHandle {
   private readonly highlights = new Map<string, readonly Highlight[]>();
+  private readonly shown = new Map<Source, string>();
   private isDrawing = false;
   private isRemoved = false;
   private hasFitted = false;
@@ -89,12 +93,21 @@ export class Canvas implements MapHandle {
   }
 
   show(source: Source, features: Feature[]): void {
-    if (!this.isRemoved) void this.gl.getSource<GeoJSONSource>(source)?.setData(collection(features));
+    // Most revisions change nothing that is drawn, and comparing costs far less than cutting the tiles again.
+    const text = JSON.stringify(features);
+    if (this.isRemoved || text === this.shown.get(source)) return;
+    this.shown.set(source, text);
+    void this.gl.getSource<GeoJSONSource>(source)?.setData(collection(features));
+    for (const layer of this.gl.getLayersOrder().flatMap((id) => this.gl.getLayer(id) ?? [])) {
+      if (layer.source !== source) continue;
+      // Even an empty source costs a pass over the whole screen, which tells where there is no graphics card.
+      this.gl.setLayoutProperty(layer.id, "visibility", features.length > 0 ? "visible" : "none");
+      if (DETAIL.includes(layer.id)) this.gl.setLayerZoomRange(layer.id, features.length > CROWD ? DETAIL_ZOOM : 0, 24);
+    }
   }
 
   highlight(name: string, highlights: readonly Highlight[]): void {
-    if (highlights.length === 0 && !this.highlights.delete(name)) return;
-    if (highlights.length > 0) this.highlights.set(name, highlights);
+    this.highlights.set(name, highlights);
     this.show("highlights", highlightFeatures([...this.highlights.values()].flat()));
   }
 

@@ -30,6 +30,9 @@ export const CLICKABLE = [
   "zone-name",
 ];
 
+/** What cannot be made out anyway where very many things are seen from afar. */
+export const DETAIL = ["incident-fill", "incident-footprint", "incident-name", "mark-name"];
+
 const TONES = ["danger", "warn", "ok", "violet", "muted", "text", ...SEVERITIES];
 const COLOURS = [...TONES, ...[1, 2, 3, 4, 5, 6].map((index) => `series-${index}`)];
 

@@ -126,6 +126,7 @@ test(`${INCIDENTS} active incidents`, async ({ page, service, scene, open }) => 
   };
   await measure(`A frame while ${others.length} alarms change`, () => frames(page, burst), 1);
 
+  await tools.send("HeapProfiler.collectGarbage");
   const { usedSize } = await tools.send("Runtime.getHeapUsage");
   console.table(figures);
   console.log(`Heap ${Math.round(usedSize / 1e6)} MB; ${cpus().length} × ${cpus()[0]?.model}; load ${loadavg()[0]}`);

@@ -14,6 +14,7 @@ test("a lost connection is said loudly, and nothing is missed over a restart", a
   allowErrors(CUT_OFF);
   await scene.alarm("fire", 8, 10);
   await open();
+  await expect(page.locator("[data-drawn]")).toBeVisible();
   await service.kill();
   const banner = page.getByRole("alert").filter({ hasText: "No connection to the service" });
   await expect(banner).toBeVisible();
@@ -46,6 +47,7 @@ test("after a restore, what the service no longer knows leaves the screen", asyn
   await scene.alarm("flood", 8.1, 20);
   const waiting = page.getByRole("region", { name: "Needs attention" }).getByRole("link");
   await expect(waiting).toHaveCount(2);
+  await expect(page.locator("[data-drawn]")).toBeVisible();
 
   await service.kill();
   rmSync(join(service.folder, "data"), { recursive: true });

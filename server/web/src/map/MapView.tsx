@@ -97,6 +97,8 @@ export function MapView(props: MapViewProps) {
     ...[...alarms, ...incidents].map(({ geometry }) => geometry),
     ...escalations.map(({ incident }) => incident.bounds),
   ];
+  const isBlank =
+    !wantedBase && !highlights?.length && notices.length + tables.length === 0 && !everything().some(Boolean);
   // What is to be shown may arrive after its key, so this looks again until it has moved the map.
   const fitted = useRef<string | null>(null);
   useEffect(() => {
@@ -111,6 +113,11 @@ export function MapView(props: MapViewProps) {
       {failure && (
         <Empty icon="map" title="The map cannot be shown">
           {failure}
+        </Empty>
+      )}
+      {canvas && isBlank && (
+        <Empty icon="map" title="Nothing to draw yet">
+          Zones, sensors, the sources' cells and incidents appear here.
         </Empty>
       )}
       {canvas && (

@@ -81,7 +81,8 @@ export function Timeline() {
   const [from, width] = [present - hours * HOUR, (hours * HOUR) / (1 - AHEAD)];
   const share = (time: number) => (time - from) / width;
   const { lanes, leftOut } = arrange(bars(present), share);
-  const isClear = (time: number) => Math.abs(share(time) - share(present)) > 0.06 && share(time) < 0.94;
+  // On a phone, a label nearer than this would run into "Now".
+  const isClear = (time: number) => share(present) - share(time) > 0.12;
   return (
     <section class="timeline" aria-label="Timeline">
       <div class="row">

@@ -132,6 +132,13 @@ impl Alarms {
         let mut cases: Vec<_> = ids.into_iter().filter_map(|id| self.cases.get(id)).collect();
         if bond == Bond::Situation {
             cases.retain(|case| case.alarm.status.is_open() || case.goes_on());
+            // A flood and a fire that share no more than a jam are two events, and need two crews.
+            let calls = |member: &Member| terms.of_label(&member.label).calls();
+            let is_about =
+                |case: &Case| case.members.iter().any(|it| calls(it) && incidents.contains(&it.id));
+            if cases.iter().any(|case| is_about(case)) {
+                cases.retain(|case| is_about(case) || !case.members.iter().any(calls));
+            }
         }
         cases.sort_by_key(|case| case.seniority());
         let Some((heir, others)) = cases.split_first() else { return };

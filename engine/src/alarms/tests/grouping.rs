@@ -69,6 +69,18 @@ fn cause_and_effect_are_one_alarm_which_ends_under_the_name_of_the_cause() {
 }
 
 #[test]
+fn a_fire_does_not_vanish_into_a_flood_with_which_it_shares_a_jam() {
+    let mut room = Room::new();
+    room.see("flood", "flood", 0.0, 4.0)
+        .see("jam", "jam", 5.0, 6.0)
+        .relate("Cause", &["flood", "jam"], Active)
+        .round();
+    let changes = room.see("fire", "fire", 7.0, 8.0).relate("Cause", &["fire", "jam"], Active).round();
+    assert!(changes.contains(&told("fire", Raised, true)), "{changes:?}");
+    assert_eq!((room.alarm("fire").headline.as_str(), room.alarm("flood").incidents.len()), ("Fire", 2));
+}
+
+#[test]
 fn a_second_crash_that_a_rule_joins_does_not_hide_behind_the_first() {
     let mut room = Room::new();
     room.see("a", "crash", 0.0, 5.0).round();

@@ -37,7 +37,18 @@ fn decide(room: &mut Room, (choice, mut decision): (usize, Decision)) {
     }
     let last = room.events.iter().rfind(|event| event.incident.id == table.id);
     let seen = last.map_or(0, |event| event.incident.decisions.len() as u32);
-    let is_absurd = decision == Decision::Merge { into: table.id.clone() };
+    let is_vast = |area: &Area| area.area_km2() > 1e6;
+    let is_absurd = match &decision {
+        Decision::Merge { into } => *into == table.id,
+        Decision::Redraw { area } => is_vast(area),
+        Decision::Split { parts } => parts.iter().enumerate().any(|(place, part)| {
+            is_vast(part)
+                || parts[..place]
+                    .iter()
+                    .any(|other| part.contains(other.centre()) && other.contains(part.centre()))
+        }),
+        _ => false,
+    };
     assert_eq!(room.decide(&table.id, seen, decision).is_err(), is_absurd);
 }
 

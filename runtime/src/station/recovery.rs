@@ -109,6 +109,8 @@ fn warm(
     for record in recording.by_ref().take_while(|_| !stopping.load(Ordering::Relaxed)) {
         let Some(record) = Some(record?).filter(|record| record.time() < until) else { continue };
         ledger.history_until = Some(record.time());
+        // What the agent sets aside includes history, so the total must too.
+        ledger.records += 1;
         agent.observe(record);
         while agent.poll_message().is_some() {}
     }

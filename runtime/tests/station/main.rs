@@ -106,7 +106,7 @@ fn history_raises_nothing_and_a_recording_goes_on_where_it_was() {
         site.record("history.jsonl", &posts(at(500), 1, "history is read only once"));
         let mut desk = Desk::welcome(&site.start().await, 2).await;
         desk.pace(Timestamp::MAX).await;
-        desk.until(|desk| desk.vitals.records == 16).await;
+        desk.until(|desk| desk.vitals.records == 17 + 16).await;
         assert_eq!((desk.minutes(), desk.vitals.learning), (vec![201, 210], false));
     });
 }

@@ -43,39 +43,43 @@ export function Users() {
   return (
     <Section title="Users" about="People who log in with a password." action={button}>
       <Loaded load={users}>
-        {({ items }) => (
-          <Table
-            caption="Users"
-            rows={items}
-            rowKey={({ name }) => name}
-            columns={[
-              {
-                title: "Name",
-                cell: ({ name }) => <strong>{name === identity.value?.name ? `${name} (you)` : name}</strong>,
-              },
-              { title: "Role", cell: ({ role }) => words(role) },
-              { title: "Added", cell: ({ created_at }) => <Time at={created_at} format="full" /> },
-              {
-                title: "Actions",
-                numeric: true,
-                cell: ({ name }) => (
-                  <>
-                    <Button
-                      small
-                      aria-label={`Set password of ${name}`}
-                      onClick={() => setDialog({ kind: "password", name })}
-                    >
-                      Set password
-                    </Button>{" "}
-                    <Button small aria-label={`Remove ${name}`} onClick={() => setDialog({ kind: "remove", name })}>
-                      Remove
-                    </Button>
-                  </>
-                ),
-              },
-            ]}
-          />
-        )}
+        {({ items }) =>
+          items.length === 0 ? (
+            <p class="muted">There is none yet.</p>
+          ) : (
+            <Table
+              caption="Users"
+              rows={items}
+              rowKey={({ name }) => name}
+              columns={[
+                {
+                  title: "Name",
+                  cell: ({ name }) => <strong>{name === identity.value?.name ? `${name} (you)` : name}</strong>,
+                },
+                { title: "Role", cell: ({ role }) => words(role) },
+                { title: "Added", cell: ({ created_at }) => <Time at={created_at} format="full" /> },
+                {
+                  title: "Actions",
+                  numeric: true,
+                  cell: ({ name }) => (
+                    <>
+                      <Button
+                        small
+                        aria-label={`Set password of ${name}`}
+                        onClick={() => setDialog({ kind: "password", name })}
+                      >
+                        Set password
+                      </Button>{" "}
+                      <Button small aria-label={`Remove ${name}`} onClick={() => setDialog({ kind: "remove", name })}>
+                        Remove
+                      </Button>
+                    </>
+                  ),
+                },
+              ]}
+            />
+          )
+        }
       </Loaded>
       {dialog?.kind === "add" && (
         <FormDialog title="Add a user" submit="Add" onSubmit={add} onClose={onClose}>

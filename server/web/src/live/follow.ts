@@ -40,8 +40,8 @@ export function follow(): () => void {
     if (!stop.aborted) streamIsDown.value = true;
     return RETRY_MS;
   });
-  void repeat(stop, readOverview);
-  void repeat(stop, readSurroundings);
+  void repeat(stop, () => readOverview(stop));
+  void repeat(stop, () => readSurroundings(stop));
   return () => control.abort();
 }
 
@@ -140,9 +140,9 @@ function readStream(after: number, stop: AbortSignal): Promise<number | null> {
   });
 }
 
-async function readOverview(): Promise<number> {
+async function readOverview(stop: AbortSignal): Promise<number> {
   try {
-    const overview = await api.get("overview", { signal: AbortSignal.timeout(SILENCE_MS) });
+    const overview = await api.get("overview", { signal: AbortSignal.any([stop, AbortSignal.timeout(SILENCE_MS)]) });
     batch(() => {
       if (overview.taken_at !== store.overview.peek()?.taken_at) overviewRenewedAt.value = performance.now();
       store.overview.value = overview;
@@ -151,19 +151,19 @@ async function readOverview(): Promise<number> {
     // It lists every open table, so a large one is asked for less often.
     return OVERVIEW_MS + 2 * overview.tables.length;
   } catch {
-    overviewIsDown.value = true;
+    if (!stop.aborted) overviewIsDown.value = true;
     return RETRY_MS;
   }
 }
 
 /** Reads the deployment, the sources' coverage and the rules' outline, as is needed after a reload. */
-export async function readSurroundings(): Promise<number> {
+export async function readSurroundings(signal?: AbortSignal): Promise<number> {
   const renew = <T>(known: { value: T | null }, read: T) => {
     if (JSON.stringify(known.value) !== JSON.stringify(read)) known.value = read;
   };
-  renew(store.deployment, await api.get("deployment"));
-  renew(store.coverage, await api.get("coverage"));
-  renew(store.outline, (await api.get("rules")).outline);
+  renew(store.deployment, await api.get("deployment", { signal }));
+  renew(store.coverage, await api.get("coverage", { signal }));
+  renew(store.outline, (await api.get("rules", { signal })).outline);
   const isComplete = store.overview.peek()?.ready && store.coverage.peek()?.features.length;
   return isComplete ? SURROUNDINGS_MS : SURROUNDINGS_MS / 10;
 }

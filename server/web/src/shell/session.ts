@@ -11,6 +11,9 @@ export const identity = signal<Identity | null>(null);
 /** Why nobody is logged in. */
 export const absence = signal<"checking" | "unreachable" | "anonymous" | "expired">("checking");
 
+/** While a logout is under way. A request sent then would be refused, and taken for an expired session. */
+const leaving = signal(false);
+
 const RANKS: Record<Role, number> = { agent: 0, viewer: 1, expert: 2, admin: 3 };
 
 /** Whether the person has this role or a higher one. */
@@ -49,11 +52,16 @@ export async function logIn(name: string, password: string): Promise<void> {
 }
 
 export async function logOut(): Promise<void> {
-  await api.post("logout");
-  end("anonymous");
+  leaving.value = true;
+  try {
+    await api.post("logout");
+    end("anonymous");
+  } finally {
+    leaving.value = false;
+  }
 }
 
-effect(() => (identity.value ? untracked(follow) : undefined));
+effect(() => (identity.value && !leaving.value ? untracked(follow) : undefined));
 effect(() => {
   if (unauthenticated.value && identity.peek()) untracked(() => end("expired"));
 });

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 
 use roundtable_cep as cep;
-use roundtable_connectors::read::{self, FileSummary, Loaded, Order, ReadError, Recording};
+use roundtable_connectors::read::{self, FileSummary, Loaded, Order, ReadError, Reader, Recording};
 use roundtable_connectors::write::cap::Sender;
 use roundtable_engine::{Core, Setup, prelude};
 use roundtable_isa::{Agent, Calendar, Knowledge, Signature};
-use roundtable_ontology::{Name, Observation, Sensor, Span};
+use roundtable_ontology::{Name, Sensor, Span};
 
 use crate::document::Document;
 use crate::fault::{Fault, Faults};
@@ -84,7 +84,7 @@ impl Deployment {
             }
         }
         for (kind, (path, place)) in plan.recordings {
-            let opened = Recording::open(kind.records(), &[path], zone.as_ref(), Order::Presumed);
+            let opened = Reader::new(kind.records()).in_zone(zone.clone()).open(&[path], Order::Presumed);
             faults.extend(opened.err().map(|error| Fault::at(place.as_ref(), error)));
         }
 
@@ -264,25 +264,13 @@ impl Deployment {
 
     /// Opens all of a source's recordings: its history, and what it plays.
     pub fn recording(&self, source: &Source, order: Order) -> Result<Recording, ReadError> {
-        self.open(source.kind, &[&source.files[..], &source.play].concat(), order)
+        self.reader(source).open(&[&source.files[..], &source.play].concat(), order)
     }
 
-    /// Opens some recordings of a kind of source.
-    pub fn open(&self, kind: SourceKind, files: &[PathBuf], order: Order) -> Result<Recording, ReadError> {
-        Ok(Recording::open(kind.records(), files, self.zone(), order)?.known_sensors(self.sensor_names()))
-    }
-
-    /// Reads records that were pushed to a source: CSV or JSON lines, gzipped or not.
-    pub fn read_body(
-        &self,
-        source: &Source,
-        body: &[u8],
-    ) -> Result<(Vec<Observation>, FileSummary), ReadError> {
-        read::body(source.kind.records(), body, self.zone(), self.sensor_names())
-    }
-
-    fn sensor_names(&self) -> impl Iterator<Item = Name> {
-        self.sensors().iter().map(|sensor| sensor.name.clone())
+    /// How a source's records are read, from files, pushes and feeds alike.
+    pub fn reader(&self, source: &Source) -> Reader {
+        let reader = Reader::new(source.kind.records()).in_zone(self.zone.clone());
+        reader.known_sensors(self.sensors().iter().map(|sensor| sensor.name.clone()))
     }
 }
 

@@ -103,7 +103,7 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 
 #[test]
 fn a_body_is_read_like_a_file_within_a_limit() {
-    let read = |bytes: &[u8]| read::body(Kind::Series, bytes, None, ["a".into()]);
+    let read = |bytes: &[u8]| read::Reader::new(Kind::Series).known_sensors(["a".into()]).body(bytes);
     let csv = "time;sensor;value\n2025-03-01T12:00Z;a;1,234\n2025-03-01T12:00Z;b;1\n2025-03-01T12:15Z;a;2,5";
     for bytes in [csv.as_bytes(), &gzip(csv.as_bytes())] {
         let (observations, summary) = read(bytes).unwrap();

@@ -3,8 +3,8 @@
 mod read_support;
 
 use proptest::prelude::*;
-use read_support::{Folder, assert_refused, gzip, open, read};
-use roundtable_connectors::read::{Kind, Order, Recording, holidays, sensors};
+use read_support::{Folder, assert_refused, gzip, open, read, reader};
+use roundtable_connectors::read::{Kind, Order, Reader, holidays, sensors};
 
 const HEADER: &str = "time,sensor,value\n";
 const GOOD: &str = "2025-03-01T12:00:00Z,a,1\n";
@@ -102,7 +102,7 @@ fn paths_that_hold_nothing_are_refused() {
 fn local_times_need_a_zone() {
     let folder = Folder::new();
     let path = folder.file("local.csv", format!("{HEADER}2025-03-01 12:00,a,1\n"));
-    let opened = Recording::open(Kind::Series, &[path], None, Order::Presumed);
+    let opened = Reader::new(Kind::Series).open(&[path], Order::Presumed);
     assert_refused(opened, &["local.csv: line 2", "--timezone"]);
 }
 
@@ -112,7 +112,7 @@ fn readings_of_unknown_sensors_are_skipped_unless_they_are_the_majority() {
     folder.file("a.csv", format!("{HEADER}{GOOD}{GOOD}"));
     folder.file("b.csv", format!("{HEADER}2025-03-01,b,1\n"));
     let knowing = |name: &str| {
-        open(Kind::Series, &[folder.path()], Order::Presumed).unwrap().known_sensors([name.into()])
+        reader(Kind::Series).known_sensors([name.into()]).open(&[folder.path()], Order::Presumed).unwrap()
     };
 
     let mut recording = knowing("a");

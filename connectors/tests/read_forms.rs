@@ -151,6 +151,7 @@ fn positions_keep_what_is_known_and_null_island_is_passed_on() {
         point: Point::from_lat_lon(53.35, -6.26).unwrap(),
         delay_s: Some(-60.0),
         speed_mps: Some(8.5),
+        trip: None,
     };
     let bare = Position {
         time: "2025-03-01T12:00:01Z".parse().unwrap(),
@@ -159,6 +160,7 @@ fn positions_keep_what_is_known_and_null_island_is_passed_on() {
         point: Point::from_lat_lon(0.0, 0.0).unwrap(),
         delay_s: None,
         speed_mps: None,
+        trip: None,
     };
     assert_eq!(positions, [full, bare].map(Observation::Position));
     assert_eq!((summary.skipped, summary.missing), (0, 1));

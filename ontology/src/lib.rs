@@ -7,6 +7,7 @@
 
 mod action;
 mod alarm;
+mod alert;
 mod allen;
 mod area;
 mod incident;
@@ -26,6 +27,7 @@ pub use alarm::{
     Alarm, AlarmChange, AlarmEvent, AlarmStatus, AlarmStep, Category, Certainty, Notice, NoticeKind,
     NoticeTerms, Quiet, Severity, Signed, SourceFault, Urgency,
 };
+pub use alert::Alert;
 pub use allen::IntervalRelation;
 pub use area::{Area, AreaError, AreaRelation, Bounds, BoundsIndex, Metres, Point, Shape};
 pub use incident::{
@@ -33,7 +35,7 @@ pub use incident::{
 };
 pub use label::{LabelError, LabelId, LabelTree};
 pub use message::{Downward, NoData, Progress, Query, TableId, Upward};
-pub use observation::{Observation, Position, Post, Reading, Sensor};
+pub use observation::{Deletion, Observation, Position, Post, Reading, Sensor, TripDelay};
 pub use people::{
     CITIZENS, Citizen, Decision, Escalation, EscalationReason, EscalationStatus, Fallback, Question, Reply,
     Ruling,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Area, Metres, Name, Point, Timestamp};
+use crate::{Alert, Area, Metres, Name, Point, Timestamp};
 
 /// A fixed sensor: a cell tower, a counter, a gauge.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +39,23 @@ pub struct Position {
     pub delay_s: Option<f64>,
     /// Metres a second, as the vehicle measured it.
     pub speed_mps: Option<f64>,
+    /// The journey that it was on, by which a [`TripDelay`] finds it.
+    pub trip: Option<Name>,
+}
+
+/// How late a journey is, from a feed that does not say where.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TripDelay {
+    /// When it was that late.
+    pub time: Timestamp,
+    /// The journey.
+    pub trip: Name,
+    /// The vehicle that serves it.
+    pub vehicle: Option<Name>,
+    /// Its line.
+    pub line: Option<Name>,
+    /// Seconds behind its timetable; negative if ahead.
+    pub delay_s: f64,
 }
 
 /// A social post.
@@ -58,6 +75,15 @@ pub struct Post {
     pub radius: Metres,
 }
 
+/// A post has been taken back, and is to be forgotten.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Deletion {
+    /// When it was taken back.
+    pub time: Timestamp,
+    /// The post's id.
+    pub id: Name,
+}
+
 /// One record from any source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -68,6 +94,12 @@ pub enum Observation {
     Position(Position),
     /// From a person.
     Post(Post),
+    /// From a transit operator.
+    Delay(TripDelay),
+    /// From a post's author or its network.
+    Deletion(Deletion),
+    /// From an authority.
+    Alert(Box<Alert>),
 }
 
 impl Observation {
@@ -77,6 +109,9 @@ impl Observation {
             Self::Reading(reading) => reading.time,
             Self::Position(position) => position.time,
             Self::Post(post) => post.time,
+            Self::Delay(delay) => delay.time,
+            Self::Deletion(deletion) => deletion.time,
+            Self::Alert(alert) => alert.sent,
         }
     }
 }

@@ -121,7 +121,7 @@ async fn observe(
     let _turn = shared.uploads.acquire().await.map_err(Problem::unavailable)?;
     let bytes = read_payload(request, Some(body), deployment.http().max_upload_kilobytes).await?;
     let (observations, summary) =
-        web::block(move || deployment.read_body(&source, &bytes)).await?.map_err(unreadable)?;
+        web::block(move || deployment.reader(&source).body(&bytes)).await?.map_err(unreadable)?;
     shared.provider.observe(name, observations, query.until()).await?;
     Ok(ObservationReceipt::of(&summary))
 }

@@ -39,7 +39,7 @@ pub fn write_series(out: impl Write, readings: impl IntoIterator<Item = Reading>
 /// CSV `time,vehicle,line,lat,lon,delay,speed`, in seconds and metres a second. What is unknown is empty.
 pub fn write_positions(out: impl Write, positions: impl IntoIterator<Item = Position>) -> io::Result<()> {
     write_lines(out, "time,vehicle,line,lat,lon,delay,speed\n", positions, |out, position| {
-        let Position { time, vehicle, line, point, delay_s, speed_mps } = position;
+        let Position { time, vehicle, line, point, delay_s, speed_mps, .. } = position;
         let (vehicle, line) = (Text(&vehicle), Text(line.as_deref().unwrap_or_default()));
         write!(out, "{time},{vehicle},{line},{},{}", point.lat(), point.lon())?;
         [delay_s, speed_mps].into_iter().try_for_each(|number| match number {
@@ -117,6 +117,7 @@ mod tests {
             point: Point::wrapping(-1.5, 2.25),
             delay_s: Some(-30.0),
             speed_mps: None,
+            trip: None,
         };
         let mut file = Vec::new();
         write_positions(&mut file, [position]).unwrap();

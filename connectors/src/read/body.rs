@@ -4,37 +4,27 @@ use std::io::Read;
 use std::sync::Arc;
 
 use flate2::read::MultiGzDecoder;
-use jiff::tz::TimeZone;
-use roundtable_ontology::{Name, Observation};
+use roundtable_ontology::Observation;
 
 use super::error::Cause;
-use super::file::{Context, FileReader};
+use super::file::FileReader;
 use super::text::{GZIP_MAGIC, Origin};
-use super::{FileSummary, Kind, Progress, ReadError};
+use super::{FileSummary, ReadError, Reader};
 
 /// The most that a gzipped body may unpack to: about a million rows, all of which are held in memory.
 pub const MAX_UNPACKED_BYTES: usize = 64 << 20;
 
-/// The observations in `bytes`, in the order written, and the account of its rows. Readings of other sensors
-/// than `sensors` are skipped and counted. A body with no rows is sound: a feed may have nothing new.
-pub fn body(
-    kind: Kind,
-    bytes: &[u8],
-    zone: Option<&TimeZone>,
-    sensors: impl IntoIterator<Item = Name>,
-) -> Result<(Vec<Observation>, FileSummary), ReadError> {
-    let known_sensors = (kind == Kind::Series).then(|| Arc::new(sensors.into_iter().collect()));
-    let context = Context { kind, zone: zone.cloned(), known_sensors, progress: Progress::default() };
-    match read(bytes, &context) {
+pub(super) fn read(bytes: &[u8], reader: &Reader) -> Result<(Vec<Observation>, FileSummary), ReadError> {
+    match read_all(bytes, reader) {
         Err(Cause::Empty) => Ok(Default::default()),
         outcome => outcome.map_err(Cause::in_recording),
     }
 }
 
-fn read(bytes: &[u8], context: &Context) -> Result<(Vec<Observation>, FileSummary), Cause> {
-    let mut reader = FileReader::from_origin(Origin::Memory(unpack(bytes)?), context, false)?;
-    let observations = std::iter::from_fn(|| reader.next_good().transpose()).collect::<Result<_, _>>()?;
-    Ok((observations, reader.summary().clone()))
+fn read_all(bytes: &[u8], reader: &Reader) -> Result<(Vec<Observation>, FileSummary), Cause> {
+    let mut file = FileReader::from_origin(Origin::Memory(unpack(bytes)?), reader, false)?;
+    let observations = std::iter::from_fn(|| file.next_good().transpose()).collect::<Result<_, _>>()?;
+    Ok((observations, file.summary().clone()))
 }
 
 fn unpack(bytes: &[u8]) -> Result<Arc<[u8]>, Cause> {

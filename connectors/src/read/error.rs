@@ -20,7 +20,7 @@ impl ReadError {
         matches!(self.cause, Cause::OutOfOrder)
     }
 
-    /// Whether a [body](super::body) was refused for its size alone.
+    /// Whether a [body](super::Reader::body) was refused for its size alone.
     pub fn is_too_large(&self) -> bool {
         matches!(self.cause, Cause::TooLarge(_))
     }
@@ -41,6 +41,8 @@ pub(super) enum Cause {
     Gzip { line: u64, error: io::Error },
     #[error("this is {0}; give CSV or JSON lines, plain or gzipped")]
     Format(&'static str),
+    #[error("this is {format}, from which {wanted} cannot be read")]
+    OtherKind { format: &'static str, wanted: &'static str },
     #[error("it unpacks to more than {0} MiB; send it in parts")]
     TooLarge(usize),
     #[error("{0}")]

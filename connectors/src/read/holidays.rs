@@ -7,7 +7,7 @@ use jiff::civil::Date;
 
 use super::error::Cause;
 use super::field::Layout;
-use super::file::read_rows;
+use super::format::rows::read_rows;
 use super::{Loaded, ReadError, paths};
 
 /// Reads tables with a column `date`. Other columns, such as `name`, are for people.

@@ -6,13 +6,14 @@
 //! |---|---|---|
 //! | `text` | bytes into rows of named cells | gzip, encodings, separators, titles, synonyms |
 //! | `cell` | cells into times and numbers | spellings of dates, decimal commas, summer time |
-//! | `file` | rows into observations | bad rows, which it counts |
+//! | `format` | rows, messages or documents into records | what each format's publishers get wrong |
+//! | `file` | records into observations | bad rows, which it counts |
 //! | `order` | files into one stream | overlap and disorder |
 //!
 //! ```no_run
-//! use roundtable_connectors::read::{Kind, Order, Recording};
+//! use roundtable_connectors::read::{Kind, Order, Reader};
 //!
-//! let mut recording = Recording::open(Kind::Vehicles, &["buses.csv.gz".into()], None, Order::Presumed)?;
+//! let mut recording = Reader::new(Kind::Vehicles).open(&["buses.csv.gz".into()], Order::Presumed)?;
 //! for observation in &mut recording {
 //!     println!("{}", observation?.time());
 //! }
@@ -25,23 +26,28 @@ mod cell;
 mod error;
 mod field;
 mod file;
+mod format;
 mod geometry;
 mod holidays;
 mod order;
 mod paths;
 mod progress;
+mod reader;
+mod record;
 mod recording;
 mod sensors;
 mod summary;
 mod text;
 mod zones;
 
-pub use body::{MAX_UNPACKED_BYTES, body};
+pub use body::MAX_UNPACKED_BYTES;
 pub use error::ReadError;
 pub use holidays::holidays;
 pub use order::sort_in_memory as sort;
 pub use progress::Progress;
-pub use recording::{Kind, Order, Recording};
+pub use reader::{Kind, Reader};
+pub use record::Record;
+pub use recording::{Order, Recording};
 pub use sensors::sensors;
 pub use summary::{FileSummary, Loaded, Skipped};
 pub use zones::{sites, zones};

@@ -2,30 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
+
 use std::{fmt, mem};
 
-use jiff::tz::TimeZone;
-use roundtable_ontology::{Name, Observation};
+use roundtable_ontology::Observation;
 
 use super::error::{Cause, quote};
-use super::file::Context;
 use super::order::Stream;
 use super::order::probe::{Probed, probe};
 use super::order::reorder::Reorder;
 use super::order::schedule::{Ledger, Schedule};
-use super::{FileSummary, Progress, ReadError, paths};
-
-/// What a recording holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// Readings of fixed sensors: `time`, `sensor`, `value`.
-    Series,
-    /// Positions: `time`, `vehicle`, `lat`, `lon`, and perhaps `line`, `delay` and `speed`.
-    Vehicles,
-    /// Posts: `id`, `time`, `author`, `text`, and perhaps `lat`, `lon` and `radius_m`.
-    Posts,
-}
+use super::{FileSummary, Progress, ReadError, Reader, paths};
 
 /// What to expect of the order of the rows. The stream is the same either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +29,7 @@ pub enum Order {
 /// Those of one time come in an order that depends on their content alone, so the same data gives the same
 /// stream however its rows are ordered or spread over files.
 pub struct Recording {
-    context: Context,
+    reader: Reader,
     ledger: Ledger,
     state: State,
 }
@@ -54,36 +41,22 @@ enum State {
 }
 
 impl Recording {
-    /// Looks at the start of each file at or below `paths`, so that most unusable input is refused at once.
-    /// Times with no offset are read in `zone`.
-    pub fn open(
-        kind: Kind,
-        paths: &[PathBuf],
-        zone: Option<&TimeZone>,
-        order: Order,
-    ) -> Result<Self, ReadError> {
-        let context =
-            Context { kind, zone: zone.cloned(), known_sensors: None, progress: Progress::default() };
+    pub(super) fn open(reader: &Reader, paths: &[PathBuf], order: Order) -> Result<Self, ReadError> {
+        let reader = Reader { progress: Progress::default(), ..reader.clone() };
+        // A file's order shows in all its rows, and the probe must not read on in search of a known sensor.
+        let any_sensor = Reader { known_sensors: None, ..reader.clone() };
         let mut files = Vec::new();
         for path in paths::files(paths)? {
-            let file = probe(path, &context)?;
-            context.progress.add_total(file.bytes);
+            let file = probe(path, &any_sensor)?;
+            reader.progress.add_total(file.bytes);
             files.push(Probed { in_order: file.in_order && order == Order::Presumed, ..file });
         }
-        Ok(Self { context, ledger: Ledger::new(&files), state: State::Probed(files) })
-    }
-
-    /// Skips and counts the readings of all other sensors. If those are the majority, the stream ends in an
-    /// error. Call it before taking the first observation.
-    #[must_use]
-    pub fn known_sensors(mut self, names: impl IntoIterator<Item = Name>) -> Self {
-        self.context.known_sensors = Some(Arc::new(names.into_iter().collect()));
-        self
+        Ok(Self { reader, ledger: Ledger::new(&files), state: State::Probed(files) })
     }
 
     /// A handle that follows the reading from any thread.
     pub fn progress(&self) -> Progress {
-        self.context.progress.clone()
+        self.reader.progress.clone()
     }
 
     /// The account of each file; complete once the stream has ended.
@@ -93,7 +66,7 @@ impl Recording {
 
     fn start(&self, files: Vec<Probed>) -> Box<dyn Stream> {
         let all_sorted = files.iter().all(|file| !file.in_order);
-        let schedule = Schedule::new(files, self.context.clone(), self.ledger.clone());
+        let schedule = Schedule::new(files, self.reader.clone(), self.ledger.clone());
         if all_sorted { Box::new(schedule) } else { Box::new(Reorder::new(schedule)) }
     }
 
@@ -141,6 +114,6 @@ impl Iterator for Recording {
 
 impl fmt::Debug for Recording {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Recording").field("kind", &self.context.kind).finish_non_exhaustive()
+        f.debug_struct("Recording").field("kind", &self.reader.kind).finish_non_exhaustive()
     }
 }

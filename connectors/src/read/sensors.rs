@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 
 use super::error::{Cause, Fault, quote};
 use super::field::{Field, Heading, Layout};
-use super::file::read_rows;
+use super::format::rows::read_rows;
 use super::geometry::{point, polygons};
 use super::{FileSummary, Loaded, Progress, ReadError, cell, paths, text};
 

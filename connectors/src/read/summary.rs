@@ -20,6 +20,10 @@ const GIVE_UP_AFTER: u64 = 1000;
 pub struct FileSummary {
     /// The file.
     pub path: PathBuf,
+    /// Its format, as recognised from its content.
+    pub format: &'static str,
+    /// What else its format has to say about it; safe to print.
+    pub notes: Vec<String>,
     /// Rows that gave a record.
     pub records: u64,
     /// Bad rows, and readings of sensors with no position.

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use flate2::{Compression, write::GzEncoder};
 use jiff::tz::TimeZone;
-use roundtable_connectors::read::{FileSummary, Kind, Order, ReadError, Recording};
+use roundtable_connectors::read::{FileSummary, Kind, Order, ReadError, Reader, Recording};
 use roundtable_ontology::Observation;
 use tempfile::TempDir;
 
@@ -37,9 +37,13 @@ pub(crate) fn gzip(content: impl AsRef<[u8]>) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-/// Opens the paths with local times in Berlin.
+/// Reads local times in Berlin.
+pub(crate) fn reader(kind: Kind) -> Reader {
+    Reader::new(kind).in_zone(TimeZone::get("Europe/Berlin").ok())
+}
+
 pub(crate) fn open(kind: Kind, paths: &[PathBuf], order: Order) -> Result<Recording, ReadError> {
-    Recording::open(kind, paths, Some(&TimeZone::get("Europe/Berlin").unwrap()), order)
+    reader(kind).open(paths, order)
 }
 
 pub(crate) fn read(

@@ -65,6 +65,7 @@ fn buses() -> Vec<Observation> {
                 point,
                 delay_s: None,
                 speed_mps: None,
+                trip: None,
             }));
         }
     }

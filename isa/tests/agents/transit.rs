@@ -46,6 +46,7 @@ impl Line {
                     point,
                     delay_s: Some(*delay_s),
                     speed_mps: None,
+                    trip: None,
                 };
                 garble(&mut position);
                 self.bench.agent.observe(Observation::Position(position));

@@ -163,6 +163,7 @@ mod tests {
             point,
             delay_s: None,
             speed_mps: None,
+            trip: None,
         };
         let post = Post {
             time,
@@ -178,7 +179,7 @@ mod tests {
             b"\x03\0\x02\x01s",
             &[0; 8],
             b"\x01\x02\x01v\x01\x01l",
-            &[0; 18],
+            &[0; 19],
             b"\x02\x02\x01i\x01a\x01t",
             &[0; 9],
         ];

@@ -19,7 +19,8 @@ impl Play {
             return Self::default();
         }
         // A replay starts again when it finds disorder. This cannot take back what it has said, so it sorts first.
-        let recording = deployment.open(source.kind, &source.play, Order::Unknown).inspect_err(complain).ok();
+        let recording =
+            deployment.reader(source).open(&source.play, Order::Unknown).inspect_err(complain).ok();
         let mut play = Self { recording, next: None };
         play.pop();
         while play.pop_before(from).is_some() {}

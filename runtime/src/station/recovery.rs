@@ -105,7 +105,7 @@ fn warm(
     }
     tracing::info!("reading history");
     let until = if charter.follows_the_wall() { charter.present() } else { Timestamp::MAX };
-    let mut recording = deployment.open(source.kind, &source.files, order)?;
+    let mut recording = deployment.reader(source).open(&source.files, order)?;
     for record in recording.by_ref().take_while(|_| !stopping.load(Ordering::Relaxed)) {
         let Some(record) = Some(record?).filter(|record| record.time() < until) else { continue };
         ledger.history_until = Some(record.time());

@@ -171,7 +171,7 @@ pub(crate) async fn observe(
 ) -> Result<Accepted<ObservationReceipt>, Problem> {
     let (Upload { source, bytes, place }, deployment) = (upload, call.deployment.clone());
     let name = source.name.clone();
-    let (read, _place) = web::block(move || (deployment.read_body(&source, &bytes), place)).await?;
+    let (read, _place) = web::block(move || (deployment.reader(&source).body(&bytes), place)).await?;
     let (observations, summary) = read.map_err(unreadable)?;
     call.state.service.observe(&name, observations, query.until()).await?;
     Ok(Accepted(ObservationReceipt::of(&summary)))

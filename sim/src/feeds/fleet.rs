@@ -97,6 +97,7 @@ impl Model for Fleet {
                 // Adding zero turns -0 into 0.
                 delay_s: settings.bus_delays.then(|| vehicle.bus.delay_s.round() + 0.0),
                 speed_mps: settings.bus_speeds.then(|| (vehicle.bus.speed_mps * 10.0).round() / 10.0),
+                trip: None,
             })
         });
         positions.collect()

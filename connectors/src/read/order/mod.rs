@@ -39,7 +39,8 @@ fn compare(a: &Observation, b: &Observation) -> Ordering {
             a.sensor.cmp(&b.sensor).then_with(|| a.value.total_cmp(&b.value))
         }
         (Observation::Position(a), Observation::Position(b)) => a.vehicle.cmp(&b.vehicle).then_with(|| {
-            let [a, b] = [a, b].map(|it| (place(it.point), &it.line, bits(it.delay_s), bits(it.speed_mps)));
+            let [a, b] =
+                [a, b].map(|it| (place(it.point), &it.line, bits(it.delay_s), bits(it.speed_mps), &it.trip));
             a.cmp(&b)
         }),
         (Observation::Post(a), Observation::Post(b)) => {
@@ -47,8 +48,8 @@ fn compare(a: &Observation, b: &Observation) -> Ordering {
                 [a, b].map(|it| (&it.id, &it.author, &it.text, it.point.map(place), it.radius.0.to_bits()));
             a.cmp(&b)
         }
-        // A recording is of one kind.
-        _ => Ordering::Equal,
+        // These are rare, and so may be slow.
+        _ => postcard::to_stdvec(a).ok().cmp(&postcard::to_stdvec(b).ok()),
     })
 }
 
@@ -68,5 +69,6 @@ fn weight(observation: &Observation) -> usize {
             Observation::Reading(reading) => reading.sensor.len(),
             Observation::Position(position) => position.vehicle.len(),
             Observation::Post(post) => post.id.len() + post.author.len() + post.text.len(),
+            other => postcard::experimental::serialized_size(other).unwrap_or_default(),
         }
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use roundtable_ontology::{Name, Observation, Span, Timestamp};
 
 use crate::read::error::Cause;
-use crate::read::file::{Context, FileReader};
-use crate::read::{Progress, ReadError};
+use crate::read::file::FileReader;
+use crate::read::{Progress, ReadError, Reader};
 
 /// Enough to see a pattern, and few enough to look at thousands of files in seconds.
 const SAMPLE: usize = 2048;
@@ -24,10 +24,10 @@ pub(in crate::read) struct Probed {
 }
 
 /// A wrong guess costs time, never a row: sorting is always right, and the reorder buffer notices disorder.
-pub(in crate::read) fn probe(path: PathBuf, context: &Context) -> Result<Probed, ReadError> {
+pub(in crate::read) fn probe(path: PathBuf, reader: &Reader) -> Result<Probed, ReadError> {
     let bytes = path.metadata().map_err(|error| Cause::Io(error).in_file(&path))?.len();
     let mut file =
-        FileReader::open(&path, &Context { progress: Progress::default(), ..context.clone() }, false)?;
+        FileReader::open(&path, &Reader { progress: Progress::default(), ..reader.clone() }, false)?;
     let mut times = Vec::new();
     let (mut subject, mut changes_of_subject) = (None, 0);
     while times.len() < SAMPLE
@@ -54,6 +54,9 @@ fn subject_of(observation: Observation) -> Name {
         Observation::Reading(reading) => reading.sensor,
         Observation::Position(position) => position.vehicle,
         Observation::Post(post) => post.id,
+        Observation::Delay(delay) => delay.trip,
+        Observation::Deletion(deletion) => deletion.id,
+        Observation::Alert(alert) => alert.identifier,
     }
 }
 

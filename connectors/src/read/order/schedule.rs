@@ -9,7 +9,8 @@ use super::Stream;
 use super::merge::Merge;
 use super::probe::Probed;
 use super::sort::Sorter;
-use crate::read::file::{Context, FileReader};
+use crate::read::Reader;
+use crate::read::file::FileReader;
 use crate::read::{FileSummary, Progress, ReadError};
 
 /// Well below the 256 descriptors that macOS allows a process, which may have several recordings open.
@@ -36,7 +37,7 @@ type Entry = (usize, Probed);
 
 /// All files as one stream, which is as well ordered as the files that count as in order.
 pub(in crate::read) struct Schedule {
-    context: Context,
+    reader: Reader,
     ledger: Ledger,
     to_sort: Vec<Entry>,
     /// Files in order that are not yet open, the earliest last.
@@ -45,22 +46,22 @@ pub(in crate::read) struct Schedule {
 }
 
 impl Schedule {
-    pub(in crate::read) fn new(files: Vec<Probed>, context: Context, ledger: Ledger) -> Self {
+    pub(in crate::read) fn new(files: Vec<Probed>, reader: Reader, ledger: Ledger) -> Self {
         let (mut waiting, to_sort): (Vec<_>, _) =
             files.into_iter().enumerate().partition(|(_, file)| file.in_order);
         waiting.sort_by_key(|(_, file)| Reverse(file.start));
-        Self { context, ledger, to_sort, waiting, merge: Merge::default() }
+        Self { reader, ledger, to_sort, waiting, merge: Merge::default() }
     }
 
     fn open(&self, (index, file): &Entry) -> Result<Accounted, ReadError> {
-        let reader = FileReader::open(&file.path, &self.context, file.newest_first)?;
+        let reader = FileReader::open(&file.path, &self.reader, file.newest_first)?;
         Ok(Accounted { reader, index: *index, ledger: self.ledger.clone() })
     }
 
     fn sort(&mut self) -> Result<(), ReadError> {
         let files = std::mem::take(&mut self.to_sort);
         let bytes = files.iter().map(|(_, file)| file.bytes).sum();
-        let progress = self.context.progress.clone();
+        let progress = self.reader.progress.clone();
         progress.add_total(bytes);
         let (mut sorter, mut records) = (Sorter::default(), 0);
         for file in &files {

@@ -3,8 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 
-use roundtable_ontology::{Metres, Name, Observation, Point, Position, Post, Reading, Timestamp};
-use serde::{Deserialize, Serialize};
+use roundtable_ontology::Observation;
 
 use super::Stream;
 use crate::read::ReadError;
@@ -36,7 +35,7 @@ impl Run {
         self.file.read_exact(&mut length)?;
         self.record.resize(u32::from_le_bytes(length) as usize, 0);
         self.file.read_exact(&mut self.record)?;
-        Ok(Some(postcard::from_bytes::<Stored>(&self.record).map_err(io::Error::other)?.into()))
+        Ok(Some(postcard::from_bytes(&self.record).map_err(io::Error::other)?))
     }
 }
 
@@ -48,67 +47,11 @@ impl Stream for Run {
 
 fn write_record(file: &mut impl Write, observation: &Observation, record: &mut Vec<u8>) -> io::Result<()> {
     record.clear();
-    postcard::to_io(&Stored::from(observation), &mut *record).map_err(io::Error::other)?;
+    postcard::to_io(observation, &mut *record).map_err(io::Error::other)?;
     file.write_all(&u32::try_from(record.len()).map_err(io::Error::other)?.to_le_bytes())?;
     file.write_all(record)
 }
 
 fn failed(error: io::Error) -> ReadError {
     Cause::Sorting(error).in_recording()
-}
-
-/// An observation in plain values, which come back bit for bit.
-#[derive(Serialize, Deserialize)]
-enum Stored<'a> {
-    Reading(i64, &'a str, f64),
-    Position(i64, &'a str, Option<&'a str>, [f64; 2], Option<f64>, Option<f64>),
-    Post(i64, &'a str, &'a str, &'a str, Option<[f64; 2]>, f64),
-}
-
-impl<'a> From<&'a Observation> for Stored<'a> {
-    fn from(observation: &'a Observation) -> Self {
-        let time = observation.time().millis();
-        let degrees = |point: Point| [point.lat(), point.lon()];
-        match observation {
-            Observation::Reading(it) => Self::Reading(time, &it.sensor, it.value),
-            Observation::Position(it) => Self::Position(
-                time,
-                &it.vehicle,
-                it.line.as_deref(),
-                degrees(it.point),
-                it.delay_s,
-                it.speed_mps,
-            ),
-            Observation::Post(it) => {
-                Self::Post(time, &it.id, &it.author, &it.text, it.point.map(degrees), it.radius.0)
-            }
-        }
-    }
-}
-
-impl From<Stored<'_>> for Observation {
-    fn from(stored: Stored) -> Self {
-        let point = |[lat, lon]: [f64; 2]| Point::wrapping(lat, lon);
-        match stored {
-            Stored::Reading(time, sensor, value) => {
-                Self::Reading(Reading { time: Timestamp::from_millis(time), sensor: sensor.into(), value })
-            }
-            Stored::Position(time, vehicle, line, degrees, delay_s, speed_mps) => Self::Position(Position {
-                time: Timestamp::from_millis(time),
-                vehicle: vehicle.into(),
-                line: line.map(Name::new),
-                point: point(degrees),
-                delay_s,
-                speed_mps,
-            }),
-            Stored::Post(time, id, author, text, degrees, radius) => Self::Post(Post {
-                time: Timestamp::from_millis(time),
-                id: id.into(),
-                author: author.into(),
-                text: text.into(),
-                point: degrees.map(point),
-                radius: Metres(radius),
-            }),
-        }
-    }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use encoding_rs::{UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
@@ -26,9 +26,13 @@ const FOREIGN: [(&[u8], &str); 8] = [
     (GZIP_MAGIC, "gzipped twice"),
 ];
 
-type Reader = Box<dyn Read + Send>;
+/// Enough for the first few records of any format.
+const HEAD_BYTES: u64 = 64 << 10;
+
+pub(in crate::read) type Stream = Box<dyn Read + Send>;
 
 /// Where text is, so that it can be read more than once.
+#[derive(Clone)]
 pub(in crate::read) enum Origin {
     File(PathBuf),
     Memory(Arc<[u8]>),
@@ -43,17 +47,58 @@ impl Origin {
         }
     }
 
-    pub(super) fn open(&self, progress: Progress) -> Result<Bytes, Cause> {
-        match self {
-            Self::File(path) => open(path, progress),
-            Self::Memory(bytes) => unpack(Cursor::new(Arc::clone(bytes))),
-        }
+    /// Its bytes as they are, but for gzip.
+    pub(in crate::read) fn open_raw(&self, progress: Progress) -> Result<Stream, Cause> {
+        Ok(self.gunzip(progress)?.1.reader)
     }
+
+    /// Its start, by which its format is recognised.
+    pub(in crate::read) fn head(&self) -> Result<Head, Cause> {
+        let (_, content) = self.gunzip(Progress::default())?;
+        let mut bytes = Vec::new();
+        // A fault further on is met again by the format's reader, which can say where.
+        let _ = content.take(HEAD_BYTES).read_to_end(&mut bytes);
+        let is_utf_8 = str::from_utf8(&bytes).err().is_none_or(|error| error.error_len().is_none());
+        let unmarked = utf_16(&bytes).unwrap_or(if is_utf_8 { UTF_8 } else { WINDOWS_1252 });
+        let (text, encoding, _) = unmarked.decode(&bytes);
+        Ok(Head { text: text.into_owned(), encoding, bytes })
+    }
+
+    pub(in crate::read) fn open(&self, progress: Progress) -> Result<Bytes, Cause> {
+        let (start, Bytes { reader, gzipped }) = self.gunzip(progress)?;
+        if let Some((_, format)) = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
+            return Err(Cause::Format(format));
+        }
+        let mut decoding = DecodeReaderBytesBuilder::new();
+        decoding.encoding(utf_16(&start)).utf8_passthru(true).strip_bom(true);
+        Ok(Bytes { reader: Box::new(decoding.build(reader)), gzipped })
+    }
+
+    /// The first four bytes of the content, and all of it.
+    fn gunzip(&self, progress: Progress) -> Result<(Vec<u8>, Bytes), Cause> {
+        let (mut start, mut reader) = match self {
+            Self::File(path) => peek(Counted { file: File::open(path)?, progress })?,
+            Self::Memory(bytes) => peek(Cursor::new(Arc::clone(bytes)))?,
+        };
+        let gzipped = start.starts_with(GZIP_MAGIC);
+        if gzipped {
+            (start, reader) = peek(MultiGzDecoder::new(reader)).map_err(|error| blame(true, error, 0))?;
+        }
+        Ok((start, Bytes { reader, gzipped }))
+    }
+}
+
+/// The start of a file, unpacked. It may stop in the middle of anything.
+pub(in crate::read) struct Head {
+    pub(in crate::read) bytes: Vec<u8>,
+    /// The same as text, without a byte order mark.
+    pub(in crate::read) text: String,
+    pub(in crate::read) encoding: &'static Encoding,
 }
 
 /// A file's content, in UTF-8 or a one-byte encoding.
 pub(in crate::read) struct Bytes {
-    reader: Reader,
+    reader: Stream,
     gzipped: bool,
 }
 
@@ -75,31 +120,20 @@ fn blame(gzipped: bool, error: io::Error, line: u64) -> Cause {
 }
 
 pub(in crate::read) fn open(path: &Path, progress: Progress) -> Result<Bytes, Cause> {
-    unpack(Counted { file: File::open(path)?, progress })
+    Origin::File(path.to_owned()).open(progress)
 }
 
-fn unpack(raw: impl Read + Send + 'static) -> Result<Bytes, Cause> {
-    let (mut start, mut reader) = peek(raw)?;
-    let gzipped = start.starts_with(GZIP_MAGIC);
-    if gzipped {
-        (start, reader) = peek(MultiGzDecoder::new(reader)).map_err(|error| blame(true, error, 0))?;
-    }
-    if let Some((_, format)) = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
-        return Err(Cause::Format(format));
-    }
-    // Without a byte order mark, UTF-16 shows in the zero halves of the header's letters.
-    let unmarked = match start[..] {
-        [1..=255, 0, 1..=255, 0] => Some(UTF_16LE),
-        [0, 1..=255, 0, 1..=255] => Some(UTF_16BE),
+/// Without a byte order mark, UTF-16 shows in the zero halves of the header's letters.
+fn utf_16(start: &[u8]) -> Option<&'static Encoding> {
+    match start {
+        [1..=255, 0, 1..=255, 0, ..] => Some(UTF_16LE),
+        [0, 1..=255, 0, 1..=255, ..] => Some(UTF_16BE),
         _ => None,
-    };
-    let mut decoding = DecodeReaderBytesBuilder::new();
-    decoding.encoding(unmarked).utf8_passthru(true).strip_bom(true);
-    Ok(Bytes { reader: Box::new(decoding.build(reader)), gzipped })
+    }
 }
 
 /// The first four bytes, and a reader that still starts with them.
-fn peek(mut reader: impl Read + Send + 'static) -> io::Result<(Vec<u8>, Reader)> {
+fn peek(mut reader: impl Read + Send + 'static) -> io::Result<(Vec<u8>, Stream)> {
     let mut start = Vec::new();
     reader.by_ref().take(4).read_to_end(&mut start)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(reader))))

@@ -9,34 +9,34 @@ use super::bytes::Bytes;
 use crate::read::error::{Cause, Fault};
 
 /// A post with all its metadata is about a hundredth of this.
-pub(super) const MAX_LINE_BYTES: usize = 1 << 20;
+pub(in crate::read) const MAX_LINE_BYTES: usize = 1 << 20;
 /// A line that runs on for this long is no accident in an otherwise sound file.
 const HOPELESS_LINE_BYTES: usize = 64 << 20;
 /// Large enough for gzip to run at full speed, and small enough for many files to be open.
 const BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
-pub(super) struct Line {
-    pub(super) number: u64,
+pub(in crate::read) struct Line {
+    pub(in crate::read) number: u64,
     /// Without the line end, and cut to [`MAX_LINE_BYTES`].
-    pub(super) text: String,
+    pub(in crate::read) text: String,
     /// False if the file stops in the middle of it.
-    pub(super) ended: bool,
+    pub(in crate::read) ended: bool,
     too_long: bool,
 }
 
 impl Line {
-    pub(super) fn check_length(&self) -> Result<(), Fault> {
+    pub(in crate::read) fn check_length(&self) -> Result<(), Fault> {
         if self.too_long { Err(Fault::Bad(longer_than(MAX_LINE_BYTES))) } else { Ok(()) }
     }
 
     /// DOS ends a file with the control character SUB.
-    pub(super) fn is_blank(&self) -> bool {
+    pub(in crate::read) fn is_blank(&self) -> bool {
         !self.too_long && self.text.chars().all(|char| char.is_whitespace() || char == '\x1a')
     }
 }
 
-pub(super) struct Lines {
+pub(in crate::read) struct Lines {
     input: BufReader<Bytes>,
     count: u64,
     raw: Vec<u8>,
@@ -46,13 +46,13 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    pub(super) fn new(bytes: Bytes) -> Self {
+    pub(in crate::read) fn new(bytes: Bytes) -> Self {
         let input = BufReader::with_capacity(BUFFER_BYTES, bytes);
         Self { input, count: 0, raw: Vec::new(), after_carriage_return: false, unread: Vec::new() }
     }
 
     /// Overwrites `line` with the next one, and says whether there was one.
-    pub(super) fn read(&mut self, line: &mut Line) -> Result<bool, Cause> {
+    pub(in crate::read) fn read(&mut self, line: &mut Line) -> Result<bool, Cause> {
         if let Some(unread) = self.unread.pop() {
             *line = unread;
             return Ok(true);
@@ -69,13 +69,13 @@ impl Lines {
         Ok(true)
     }
 
-    pub(super) fn next(&mut self) -> Result<Option<Line>, Cause> {
+    pub(in crate::read) fn next(&mut self) -> Result<Option<Line>, Cause> {
         let mut line = Line::default();
         Ok(self.read(&mut line)?.then_some(line))
     }
 
     /// The next line that is not blank.
-    pub(super) fn next_filled(&mut self) -> Result<Option<Line>, Cause> {
+    pub(in crate::read) fn next_filled(&mut self) -> Result<Option<Line>, Cause> {
         let mut line = Line::default();
         while self.read(&mut line)? {
             if !line.is_blank() {
@@ -86,7 +86,7 @@ impl Lines {
     }
 
     /// Hands back the lines last read, to be read again.
-    pub(super) fn unread(&mut self, lines: Vec<Line>) {
+    pub(in crate::read) fn unread(&mut self, lines: Vec<Line>) {
         self.unread.extend(lines.into_iter().rev());
     }
 

@@ -2,13 +2,13 @@
 
 mod bytes;
 mod json;
-mod lines;
+pub(super) mod lines;
 mod split;
 mod table;
 
 use std::ops::Range;
 
-pub(super) use bytes::{GZIP_MAGIC, Origin, open as open_bytes};
+pub(super) use bytes::{GZIP_MAGIC, Head, Origin, Stream, open as open_bytes};
 pub(super) use json::scalar;
 pub(super) use lines::decode;
 

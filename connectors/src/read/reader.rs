@@ -1,0 +1,76 @@
+//! How the records of one source are read, whether they come as files, as a push or from a feed.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::tz::TimeZone;
+use roundtable_ontology::{Name, Observation};
+use rustc_hash::FxHashSet;
+
+use super::{FileSummary, Order, Progress, ReadError, Recording, body};
+
+/// What a source's records are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// Readings of fixed sensors: `time`, `sensor`, `value`.
+    Series,
+    /// Positions: `time`, `vehicle`, `lat`, `lon`, and perhaps `line`, `delay` and `speed`. Also trips' delays.
+    Vehicles,
+    /// Posts: `id`, `time`, `author`, `text`, and perhaps `lat`, `lon` and `radius_m`. Also their deletions.
+    Posts,
+    /// Official warnings.
+    Alerts,
+}
+
+impl Kind {
+    /// What a message calls such records.
+    pub(super) fn words(self) -> &'static str {
+        match self {
+            Self::Series => "readings",
+            Self::Vehicles => "vehicles",
+            Self::Posts => "posts",
+            Self::Alerts => "alerts",
+        }
+    }
+}
+
+/// Reads one kind of record from any format that holds it. Cloning it is cheap.
+#[derive(Clone, Debug)]
+pub struct Reader {
+    pub(super) kind: Kind,
+    pub(super) zone: Option<TimeZone>,
+    pub(super) known_sensors: Option<Arc<FxHashSet<Name>>>,
+    pub(super) progress: Progress,
+}
+
+impl Reader {
+    /// One that refuses times with no offset, and takes the readings of any sensor.
+    pub fn new(kind: Kind) -> Self {
+        Self { kind, zone: None, known_sensors: None, progress: Progress::default() }
+    }
+
+    /// Reads times with no offset in this zone.
+    #[must_use]
+    pub fn in_zone(self, zone: Option<TimeZone>) -> Self {
+        Self { zone, ..self }
+    }
+
+    /// Skips and counts the readings of all other sensors. A recording in which those are the majority ends in
+    /// an error.
+    #[must_use]
+    pub fn known_sensors(self, names: impl IntoIterator<Item = Name>) -> Self {
+        Self { known_sensors: Some(Arc::new(names.into_iter().collect())), ..self }
+    }
+
+    /// Looks at the start of each file at or below `paths`, so that most unusable input is refused at once.
+    pub fn open(&self, paths: &[PathBuf], order: Order) -> Result<Recording, ReadError> {
+        Recording::open(self, paths, order)
+    }
+
+    /// The observations in what was pushed or fetched, in the order written, and the account of its rows. A body
+    /// with no rows is sound: a feed may have nothing new.
+    pub fn body(&self, bytes: &[u8]) -> Result<(Vec<Observation>, FileSummary), ReadError> {
+        body::read(bytes, self)
+    }
+}

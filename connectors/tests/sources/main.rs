@@ -1,0 +1,1 @@
+//! Every source, from files and live.

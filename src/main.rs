@@ -6,6 +6,7 @@ mod backup;
 mod check;
 mod closing;
 mod demo;
+mod hints;
 mod logging;
 mod replay;
 mod rules;

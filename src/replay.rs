@@ -13,6 +13,7 @@ use roundtable_connectors::write::{self, Report};
 use roundtable_ontology::Span;
 use roundtable_runtime::Replayed;
 
+use crate::hints::HintFlags;
 use crate::{alarm_files, closing, warn};
 
 #[derive(clap::Args)]
@@ -54,6 +55,11 @@ struct Sources {
     /// Days that do not follow the weekly rhythm: date,name
     #[arg(long, value_name = "PATH")]
     holidays: Vec<PathBuf>,
+    #[command(flatten)]
+    hints: HintFlags,
+    /// Applies the flags above only to this source, or to `sensors` or `holidays`
+    #[arg(long, value_name = "NAME")]
+    read_for: Vec<String>,
 }
 
 fn named(text: &str) -> Result<(String, PathBuf), &'static str> {
@@ -80,6 +86,7 @@ impl From<Sources> for Additions {
         }
         (additions.sensors, additions.holidays, additions.timezone) =
             (flags.sensors, flags.holidays, flags.timezone);
+        (additions.read, additions.read_for) = (flags.hints.into(), flags.read_for);
         additions
     }
 }

@@ -71,8 +71,8 @@ impl Deployment {
         let alarms = plan.alarms.load(&labels, rules.as_ref().map(|rules| &rules.program), faults);
         let (webhooks, heartbeat) = plan.calls.load(&labels, faults);
         let exits = crate::undecided::policy(&plan.undecided, &labels, faults);
-        let sensors = read_all(&plan.sensors, read::sensors, faults);
-        let holidays = read_all(&plan.holidays, read::holidays, faults);
+        let sensors = read_all(&plan.sensors, |paths| read::sensors(paths, &plan.read_sensors), faults);
+        let holidays = read_all(&plan.holidays, |paths| read::holidays(paths, &plan.read_holidays), faults);
 
         for (source, place) in &plan.sources {
             if source.kind.records() == read::Kind::Series && plan.sensors.is_empty() {
@@ -83,8 +83,12 @@ impl Deployment {
                 ));
             }
         }
-        for (kind, (path, place)) in plan.recordings {
-            let opened = Reader::new(kind.records()).in_zone(zone.clone()).open(&[path], Order::Presumed);
+        for (name, (path, place)) in plan.recordings {
+            let Some((source, _)) = plan.sources.iter().find(|(source, _)| source.name == name) else {
+                continue;
+            };
+            let reader = Reader::new(source.kind.records()).in_zone(zone.clone());
+            let opened = reader.with_hints(source.read.clone()).open(&[path], Order::Presumed);
             faults.extend(opened.err().map(|error| Fault::at(place.as_ref(), error)));
         }
 
@@ -270,6 +274,7 @@ impl Deployment {
     /// How a source's records are read, from files, pushes and feeds alike.
     pub fn reader(&self, source: &Source) -> Reader {
         let reader = Reader::new(source.kind.records()).in_zone(self.zone.clone());
+        let reader = reader.with_hints(source.read.clone());
         reader.known_sensors(self.sensors().iter().map(|sensor| sensor.name.clone()))
     }
 }
@@ -294,7 +299,7 @@ fn time_zone((name, place): &Given<String>, faults: &mut Vec<Fault>) -> TimeZone
 /// Reads reference files together. If that fails, each is tried alone, to blame the right lines.
 fn read_all<T>(
     given: &[Given<PathBuf>],
-    read: fn(&[PathBuf]) -> Result<Loaded<T>, ReadError>,
+    read: impl Fn(&[PathBuf]) -> Result<Loaded<T>, ReadError>,
     faults: &mut Vec<Fault>,
 ) -> Loaded<T> {
     let paths: Vec<PathBuf> = given.iter().map(|(path, _)| path.clone()).collect();

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use jiff::civil::Weekday;
-use roundtable_connectors::read;
+use roundtable_connectors::read::{self, Hints};
 use roundtable_engine::ExitRule;
 use roundtable_ontology::{CITIZENS, Name, Span};
 use serde::Deserialize;
@@ -60,7 +60,7 @@ impl SourceKind {
 }
 
 /// One source of data, which gets one agent.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Source {
     /// The agent's name.
@@ -71,6 +71,8 @@ pub struct Source {
     pub files: Vec<PathBuf>,
     /// Recordings that a live agent takes as if they were arriving.
     pub play: Vec<PathBuf>,
+    /// How to read its records where their content does not tell.
+    pub read: Hints,
     /// From which age of its newest record on it counts as dead. Otherwise its usual pauses tell.
     pub stale_after: Option<Span>,
     /// The token with which its agent dials a remote service.
@@ -80,7 +82,15 @@ pub struct Source {
 impl Source {
     /// A source with one recording.
     pub fn new(name: &str, kind: SourceKind, file: PathBuf) -> Self {
-        Self { name: name.into(), kind, files: vec![file], play: Vec::new(), stale_after: None, token: None }
+        Self {
+            name: name.into(),
+            kind,
+            files: vec![file],
+            play: Vec::new(),
+            read: Hints::default(),
+            stale_after: None,
+            token: None,
+        }
     }
 }
 
@@ -94,6 +104,10 @@ pub struct Additions {
     pub sensors: Vec<PathBuf>,
     /// More files of holidays.
     pub holidays: Vec<PathBuf>,
+    /// How to read files, which overrides what the deployment file says.
+    pub read: Hints,
+    /// The sources, or `sensors`, or `holidays`, that `read` is for. With none, it is for all.
+    pub read_for: Vec<String>,
     /// An IANA time zone, which overrides the file's.
     pub timezone: Option<String>,
     /// Where the service listens, which overrides the file's.
@@ -113,6 +127,8 @@ pub(crate) struct Plan {
     pub(crate) weekend: Option<Vec<Weekday>>,
     pub(crate) holidays: Vec<Given<PathBuf>>,
     pub(crate) sensors: Vec<Given<PathBuf>>,
+    pub(crate) read_sensors: Hints,
+    pub(crate) read_holidays: Hints,
     pub(crate) labels: Option<Given<PathBuf>>,
     pub(crate) signatures: Vec<Given<PathBuf>>,
     pub(crate) words: Vec<Given<PathBuf>>,
@@ -132,7 +148,7 @@ pub(crate) struct Plan {
     pub(crate) remote: RemoteSettings,
     pub(crate) sources: Vec<Given<Source>>,
     /// The sources' files once more, each with its own line.
-    pub(crate) recordings: Vec<(SourceKind, Given<PathBuf>)>,
+    pub(crate) recordings: Vec<(Name, Given<PathBuf>)>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -144,6 +160,7 @@ struct File {
     weekend: Option<Vec<Day>>,
     holidays: Vec<Spanned<PathBuf>>,
     sensors: Vec<Spanned<PathBuf>>,
+    read: Hints,
     labels: Option<Spanned<PathBuf>>,
     signatures: Vec<Spanned<PathBuf>>,
     words: Vec<Spanned<PathBuf>>,
@@ -174,6 +191,8 @@ struct SourceSection {
     files: Vec<Spanned<PathBuf>>,
     #[serde(default)]
     play: Vec<Spanned<PathBuf>>,
+    #[serde(default)]
+    read: Hints,
     stale_after: Option<Spanned<Span>>,
     token: Option<SecretSource>,
 }
@@ -232,6 +251,8 @@ impl Plan {
                 .map(|days| days.into_iter().map(|day| Weekday::Monday.wrapping_add(day as i64)).collect()),
             holidays: file.holidays.into_iter().map(locate).collect(),
             sensors: file.sensors.into_iter().map(locate).collect(),
+            read_sensors: file.read.clone(),
+            read_holidays: file.read,
             labels: file.labels.map(locate),
             signatures: file.signatures.into_iter().map(locate).collect(),
             words: file.words.into_iter().map(locate).collect(),
@@ -251,10 +272,10 @@ impl Plan {
             sources: Vec::new(),
             recordings: Vec::new(),
         };
-        for SourceSection { name, kind, files, play, stale_after, mut token } in file.source {
+        for SourceSection { name, kind, files, play, read, stale_after, mut token } in file.source {
             let [files, play] = [files, play].map(|paths| {
                 let located: Vec<_> = paths.into_iter().map(locate).collect();
-                plan.recordings.extend(located.iter().map(|file| (kind, file.clone())));
+                plan.recordings.extend(located.iter().map(|file| (name.get_ref().into(), file.clone())));
                 located.into_iter().map(|(path, _)| path).collect()
             });
             let unsound = stale_after.as_ref().filter(|age| *age.get_ref() == Span::ZERO);
@@ -263,7 +284,7 @@ impl Plan {
             );
             token.iter_mut().for_each(|token| token.locate(folder));
             let stale_after = stale_after.map(Spanned::into_inner);
-            let source = Source { name: name.get_ref().into(), kind, files, play, stale_after, token };
+            let source = Source { name: name.get_ref().into(), kind, files, play, read, stale_after, token };
             plan.add_source(source, Some(document.place(name.span())), faults);
         }
         Some(plan)
@@ -276,8 +297,28 @@ impl Plan {
         self.sensors.extend(additions.sensors.into_iter().map(|path| (path, None)));
         self.holidays.extend(additions.holidays.into_iter().map(|path| (path, None)));
         for source in additions.sources {
-            self.recordings.extend(source.files.iter().map(|path| (source.kind, (path.clone(), None))));
+            self.recordings
+                .extend(source.files.iter().map(|path| (source.name.clone(), (path.clone(), None))));
             self.add_source(source, None, faults);
+        }
+        self.add_hints(&additions.read, &additions.read_for, faults);
+    }
+
+    fn add_hints(&mut self, hints: &Hints, only_for: &[String], faults: &mut Vec<Fault>) {
+        // Unless it is meant for them, a mapping of a source's fields would make these files unreadable.
+        let for_references = if only_for.is_empty() { hints.notation() } else { hints.clone() };
+        let sources = self.sources.iter_mut().map(|(it, _)| (it.name.as_str(), &mut it.read, hints));
+        let references = [("sensors", &mut self.read_sensors), ("holidays", &mut self.read_holidays)];
+        let mut names = Vec::new();
+        for (name, own, added) in sources.chain(references.map(|(name, own)| (name, own, &for_references))) {
+            if only_for.is_empty() || only_for.iter().any(|it| it == name) {
+                *own = std::mem::take(own).overridden_by(added.clone());
+            }
+            names.push(name);
+        }
+        for name in only_for.iter().filter(|name| !names.contains(&name.as_str())) {
+            let known = names.join("`, `");
+            faults.push(Fault::new(format!("--read-for names `{name}`, which is none of `{known}`")));
         }
     }
 

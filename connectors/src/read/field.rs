@@ -23,6 +23,11 @@ use Field::*;
 
 impl Field {
     pub(super) const COUNT: usize = Radius as usize + 1;
+    /// Those that a user may place.
+    pub(super) const MAPPABLE: [Self; 14] =
+        [Time, Date, Sensor, Value, Vehicle, Line, Lat, Lon, Delay, Speed, Id, Author, Text, Radius];
+    /// Those that have a unit.
+    pub(super) const SCALABLE: [Self; 4] = [Value, Delay, Speed, Radius];
 
     /// The name that the documentation uses.
     pub(super) fn name(self) -> &'static str {
@@ -77,6 +82,10 @@ pub(super) struct Heading(String);
 impl Heading {
     pub(super) fn new(text: &str) -> Self {
         Self(text.chars().filter(|char| char.is_alphanumeric()).flat_map(char::to_lowercase).collect())
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 }
 

@@ -8,10 +8,10 @@ use jiff::civil::Date;
 use super::error::Cause;
 use super::field::Layout;
 use super::format::rows::read_rows;
-use super::{Loaded, ReadError, paths};
+use super::{Hints, Loaded, ReadError, paths};
 
 /// Reads tables with a column `date`. Other columns, such as `name`, are for people.
-pub fn holidays(paths: &[PathBuf]) -> Result<Loaded<Date>, ReadError> {
+pub fn holidays(paths: &[PathBuf], _hints: &Hints) -> Result<Loaded<Date>, ReadError> {
     let mut dates = BTreeSet::new();
     let mut files = Vec::new();
     for path in paths::files(paths)? {

@@ -28,6 +28,7 @@ mod field;
 mod file;
 mod format;
 mod geometry;
+mod hints;
 mod holidays;
 mod order;
 mod paths;
@@ -42,6 +43,7 @@ mod zones;
 
 pub use body::MAX_UNPACKED_BYTES;
 pub use error::ReadError;
+pub use hints::{Activity, DateOrder, DecimalMark, Hints, Mapped, Scale};
 pub use holidays::holidays;
 pub use order::sort_in_memory as sort;
 pub use progress::Progress;

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use roundtable_ontology::{Name, Observation};
 use rustc_hash::FxHashSet;
 
-use super::{FileSummary, Order, Progress, ReadError, Recording, body};
+use super::{FileSummary, Hints, Order, Progress, ReadError, Recording, body};
 
 /// What a source's records are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,19 +41,33 @@ pub struct Reader {
     pub(super) kind: Kind,
     pub(super) zone: Option<TimeZone>,
     pub(super) known_sensors: Option<Arc<FxHashSet<Name>>>,
+    pub(super) hints: Arc<Hints>,
     pub(super) progress: Progress,
 }
 
 impl Reader {
     /// One that refuses times with no offset, and takes the readings of any sensor.
     pub fn new(kind: Kind) -> Self {
-        Self { kind, zone: None, known_sensors: None, progress: Progress::default() }
+        Self { kind, zone: None, known_sensors: None, hints: Arc::default(), progress: Progress::default() }
     }
 
     /// Reads times with no offset in this zone.
     #[must_use]
     pub fn in_zone(self, zone: Option<TimeZone>) -> Self {
-        Self { zone, ..self }
+        Self { zone: self.hints.timezone.clone().or(zone), ..self }
+    }
+
+    /// Follows these hints too, and in place of any earlier ones that they contradict.
+    #[must_use]
+    pub fn with_hints(self, hints: Hints) -> Self {
+        let hints = Arc::unwrap_or_clone(self.hints).overridden_by(hints);
+        Self { zone: hints.timezone.clone().or(self.zone), hints: Arc::new(hints), ..self }
+    }
+
+    /// Gives readings that name no sensor to this one.
+    #[must_use]
+    pub fn of_sensor(self, name: &str) -> Self {
+        self.with_hints(Hints { sensor: Some(name.to_owned()), ..Hints::default() })
     }
 
     /// Skips and counts the readings of all other sensors. A recording in which those are the majority ends in

@@ -14,7 +14,7 @@ use super::error::{Cause, Fault, quote};
 use super::field::{Field, Heading, Layout};
 use super::format::rows::read_rows;
 use super::geometry::{point, polygons};
-use super::{FileSummary, Loaded, Progress, ReadError, cell, paths, text};
+use super::{FileSummary, Hints, Loaded, Progress, ReadError, cell, paths, text};
 
 /// GeoJSON is read whole. 100,000 cells of a hundred corners each fit.
 const MAX_GEOJSON_BYTES: u64 = 256 << 20;
@@ -24,7 +24,7 @@ const SNIFFED_BYTES: u64 = 64 << 10;
 /// Reads tables of `sensor,lat,lon`, and GeoJSON whose features have the property `sensor`.
 ///
 /// A sensor with no position is an error, and so is one that is placed twice in different ways.
-pub fn sensors(paths: &[PathBuf]) -> Result<Loaded<Sensor>, ReadError> {
+pub fn sensors(paths: &[PathBuf], _hints: &Hints) -> Result<Loaded<Sensor>, ReadError> {
     let mut placed = Placed::default();
     let mut files = Vec::new();
     for path in paths::files(paths)? {

@@ -1,1 +1,10 @@
 //! Every source, from files and live.
+
+// A fixture that cannot be made should fail its test.
+#![allow(clippy::unwrap_used)]
+
+mod faults;
+mod files;
+mod forms;
+mod order;
+mod references;

@@ -1,13 +1,12 @@
 //! The stream is in time order and complete, however the rows lie in the files.
 
-mod read_support;
-
 use std::path::PathBuf;
 
 use proptest::prelude::*;
-use read_support::{Folder, gzip, open};
 use roundtable_connectors::read::{Kind, Order, ReadError};
 use roundtable_ontology::Observation;
+
+use crate::files::{Folder, gzip, open};
 
 /// A minute and a sensor.
 type Row = (u32, u32);

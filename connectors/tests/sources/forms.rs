@@ -1,10 +1,9 @@
 //! The same data gives the same records, however it is saved.
 
-mod read_support;
-
-use read_support::{assert_refused, gzip, read, series};
 use roundtable_connectors::read::Kind;
 use roundtable_ontology::{Metres, Observation, Point, Position, Post};
+
+use crate::files::{assert_refused, gzip, read, series};
 
 const PLAIN: &str = "time,sensor,value\n2025-03-01 13:00,Köln,1.5\n2025-03-01 14:00,Köln,1200\n";
 const READINGS: [&str; 2] = ["2025-03-01T12:00:00Z Köln 1.5", "2025-03-01T13:00:00Z Köln 1200"];

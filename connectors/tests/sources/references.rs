@@ -1,14 +1,13 @@
 //! The small files beside a recording: sensors and holidays.
 
-mod read_support;
-
 use jiff::civil::date;
-use read_support::{Folder, assert_refused};
-use roundtable_connectors::read::{Loaded, ReadError, holidays, sensors};
+use roundtable_connectors::read::{Hints, Loaded, ReadError, holidays, sensors};
 use roundtable_ontology::{Metres, Point, Sensor, Shape};
 
+use crate::files::{Folder, assert_refused};
+
 fn load(content: &str) -> Result<Loaded<Sensor>, ReadError> {
-    sensors(&[Folder::new().file("sensors", content)])
+    sensors(&[Folder::new().file("sensors", content)], &Hints::default())
 }
 
 /// One feature a line, from line 2 on.
@@ -65,7 +64,10 @@ fn a_sensor_in_two_places_is_refused_with_both() {
     let folder = Folder::new();
     folder.file("new.csv", "sensor,lat,lon\na,50,7\n");
     folder.file("old.csv", "sensor,lat,lon\nb,50,7\na,51,7\n");
-    assert_refused(sensors(&[folder.path()]), &["old.csv: line 3", "`a`", "line 2 of", "new.csv"]);
+    assert_refused(
+        sensors(&[folder.path()], &Hints::default()),
+        &["old.csv: line 3", "`a`", "line 2 of", "new.csv"],
+    );
 }
 
 #[test]
@@ -77,7 +79,7 @@ fn metres_of_a_national_grid_are_not_taken_for_degrees() {
 fn holidays_are_sorted_and_bad_dates_are_counted() {
     let folder = Folder::new();
     let content = "\u{feff}Name;Date\r\nChristmas;25.12.2025\r\nEaster;soon\r\nNew Year;2025-01-01\r\n";
-    let loaded = holidays(&[folder.file("holidays.csv", content)]).unwrap();
+    let loaded = holidays(&[folder.file("holidays.csv", content)], &Hints::default()).unwrap();
     assert_eq!(loaded.items, [date(2025, 1, 1), date(2025, 12, 25)]);
     assert_eq!((loaded.files[0].skipped, loaded.files[0].examples[0].line), (1, 3));
 }
@@ -85,5 +87,5 @@ fn holidays_are_sorted_and_bad_dates_are_counted() {
 #[test]
 fn a_list_of_holidays_may_be_empty() {
     let folder = Folder::new();
-    assert_eq!(holidays(&[folder.file("holidays.csv", "date,name\n")]).unwrap().items, []);
+    assert_eq!(holidays(&[folder.file("holidays.csv", "date,name\n")], &Hints::default()).unwrap().items, []);
 }

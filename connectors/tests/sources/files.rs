@@ -1,8 +1,5 @@
 //! Files made on the spot, and short ways to read them.
 
-// Each test file uses its own part of this, and a fixture that cannot be made should fail its test.
-#![allow(dead_code, clippy::unwrap_used)]
-
 use std::io::Write;
 use std::path::PathBuf;
 

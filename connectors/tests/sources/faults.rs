@@ -1,10 +1,9 @@
 //! Bad rows are counted, bad files are refused with their cause, and nothing panics.
 
-mod read_support;
-
 use proptest::prelude::*;
-use read_support::{Folder, assert_refused, gzip, open, read, reader};
-use roundtable_connectors::read::{Kind, Order, Reader, holidays, sensors};
+use roundtable_connectors::read::{Hints, Kind, Order, Reader, holidays, sensors};
+
+use crate::files::{Folder, assert_refused, gzip, open, read, reader};
 
 const HEADER: &str = "time,sensor,value\n";
 const GOOD: &str = "2025-03-01T12:00:00Z,a,1\n";
@@ -151,7 +150,7 @@ proptest! {
         let folder = Folder::new();
         let paths = [folder.file("input", &content)];
         let recordings = [Kind::Series, Kind::Vehicles, Kind::Posts].map(|kind| read(kind, &content).err());
-        for error in recordings.into_iter().chain([sensors(&paths).err(), holidays(&paths).err()]).flatten() {
+        for error in recordings.into_iter().chain([sensors(&paths, &Hints::default()).err(), holidays(&paths, &Hints::default()).err()]).flatten() {
             prop_assert!(!error.to_string().contains(char::is_control), "{error:?}");
         }
     }

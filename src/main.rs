@@ -7,6 +7,7 @@ mod check;
 mod closing;
 mod demo;
 mod hints;
+mod inspect;
 mod logging;
 mod replay;
 mod rules;
@@ -48,6 +49,8 @@ enum Command {
     User(user::Args),
     /// List all faults of a deployment, each with its file, line and remedy
     Check(check::Args),
+    /// Show how a file is read: a JSON record a line, and a summary on stderr
+    Inspect(inspect::Args),
     /// Copy a service's data folder while it runs
     Backup(backup::Args),
     /// Run, test or explain rules, with the CEP engine alone
@@ -79,6 +82,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Token(args) => token::run(args)?,
         Command::User(args) => user::run(args)?,
         Command::Check(args) => check::run(args)?,
+        Command::Inspect(args) => inspect::run(args)?,
         Command::Rules(args) => return rules::run(args),
         Command::Simulate(args) => simulate::run(args)?,
         Command::Score(args) => score::run(args)?,

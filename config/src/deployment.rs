@@ -41,6 +41,7 @@ pub struct Deployment {
     service: ServiceSettings,
     remote: RemoteSettings,
     reference_files: Vec<FileSummary>,
+    sensor_hints: read::Hints,
 }
 
 impl Deployment {
@@ -58,7 +59,7 @@ impl Deployment {
     }
 
     fn from_plan(plan: Plan, faults: &mut Vec<Fault>) -> Option<Self> {
-        let zone = plan.timezone.as_ref().map(|zone| time_zone(zone, faults));
+        let zone = plan.timezone.as_ref().map(|zone| zone_or_utc(zone, faults));
         let labels = labels::open(plan.labels.as_ref(), faults);
         let documents: Vec<_> =
             [signatures::shipped()].into_iter().chain(Document::open_all(&plan.signatures, faults)).collect();
@@ -122,6 +123,7 @@ impl Deployment {
             service: plan.service,
             remote: plan.remote,
             reference_files: sensors.files.into_iter().chain(holidays.files).collect(),
+            sensor_hints: plan.read_sensors,
             knowledge: Arc::new(Knowledge {
                 labels,
                 signatures,
@@ -212,6 +214,11 @@ impl Deployment {
         &self.reference_files
     }
 
+    /// How its files of sensors are read.
+    pub fn sensor_hints(&self) -> &read::Hints {
+        &self.sensor_hints
+    }
+
     /// The length of the core's rounds.
     pub fn round(&self) -> Span {
         self.setup.round
@@ -279,8 +286,15 @@ impl Deployment {
     }
 }
 
+/// The zone of an IANA name. If there is none, the fault suggests the nearest.
+pub fn time_zone(name: &str) -> Result<TimeZone, Faults> {
+    let mut faults = Vec::new();
+    let zone = zone_or_utc(&(name.to_owned(), None), &mut faults);
+    Faults::unless_empty(faults).map(|()| zone)
+}
+
 /// The zone of that name. After a fault, UTC stands in so that the other checks can go on.
-fn time_zone((name, place): &Given<String>, faults: &mut Vec<Fault>) -> TimeZone {
+fn zone_or_utc((name, place): &Given<String>, faults: &mut Vec<Fault>) -> TimeZone {
     TimeZone::get(name).unwrap_or_else(|_| {
         let known = jiff::tz::db().available().map(|zone| zone.to_string());
         let distance = |zone: &str| {

@@ -20,7 +20,7 @@ mod webhooks;
 mod wording;
 mod words;
 
-pub use deployment::Deployment;
+pub use deployment::{Deployment, time_zone};
 pub use fault::{Fault, Faults};
 pub use http::HttpSettings;
 pub use labels::default_labels;

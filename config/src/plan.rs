@@ -50,7 +50,7 @@ impl SourceKind {
     }
 
     /// What its files hold.
-    pub(crate) fn records(self) -> read::Kind {
+    pub fn records(self) -> read::Kind {
         match self {
             Self::Cellular | Self::Counts | Self::Levels => read::Kind::Series,
             Self::Transit => read::Kind::Vehicles,

@@ -4,6 +4,8 @@
 //! records and the new time, and then agents and core exchange messages until none is left. No agent ever
 //! sees a record from after the round, so a decision cannot depend on its future.
 
+use std::collections::BTreeMap;
+
 use roundtable_config::{Deployment, Source, SourceKind};
 use roundtable_connectors::read::{FileSummary, Order, ReadError};
 use roundtable_connectors::write::{Problem, SourceSummary, Summary};
@@ -175,16 +177,20 @@ fn summarise(source: &Source, health: &Health, files: &[FileSummary]) -> SourceS
             reason: row.reason.clone(),
         })
     });
+    let mut cleaned: BTreeMap<_, _> =
+        health.set_aside.iter().map(|(reason, &count)| (reason.to_string(), count)).collect();
+    let untimely = files.iter().flat_map(|file| &file.set_aside);
+    untimely.clone().for_each(|(&reason, count)| *cleaned.entry(reason.to_owned()).or_default() += count);
     SourceSummary {
         name: source.name.to_string(),
         kind: source.kind.name().to_owned(),
-        records: files.iter().map(|file| file.records).sum(),
+        records: files.iter().map(|file| file.records).chain(untimely.map(|(_, &count)| count)).sum(),
         skipped: files.iter().map(|file| file.skipped).sum(),
         missing: files.iter().map(|file| file.missing).sum(),
         anomalies: health.anomalies,
         answers: health.answers,
         ready_at: health.ready_at,
-        cleaned: health.set_aside.iter().map(|(reason, &count)| (reason.to_string(), count)).collect(),
+        cleaned,
         gaps: health.gaps.iter().map(|gap| (gap.start(), gap.end_or(gap.start()))).collect(),
         problems: problems.collect(),
     }

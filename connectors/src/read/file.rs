@@ -4,8 +4,9 @@ use std::path::Path;
 
 use roundtable_ontology::{Name, Observation};
 
-use super::error::Cause;
+use super::error::{Cause, Fault};
 use super::format::{self, Found, Records};
+use super::record::Unused;
 use super::text::Origin;
 use super::{FileSummary, ReadError, Reader, Record};
 
@@ -23,8 +24,7 @@ impl FileReader {
 
     pub(super) fn from_origin(origin: Origin, reader: &Reader, newest_first: bool) -> Result<Self, Cause> {
         let mut summary = FileSummary::new(origin.path());
-        let records;
-        (summary.format, records) = format::open(origin, reader, newest_first)?;
+        let records = format::open(origin, reader, newest_first, &mut summary)?;
         Ok(Self { reader: reader.clone(), records, summary })
     }
 
@@ -37,15 +37,44 @@ impl FileReader {
     }
 
     pub(super) fn next_good(&mut self) -> Result<Option<Observation>, Cause> {
+        while let Some((line, record)) = self.next_sound()? {
+            if let Some(observation) = self.admit(line, record)? {
+                return Ok(Some(observation));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The next record, whether an agent can use it or not. The account is kept as for an agent.
+    pub(super) fn next_record(&mut self) -> Result<Option<Record>, ReadError> {
+        let next = self.next_sound().and_then(|next| {
+            next.map(|(line, record)| self.admit(line, record.clone()).map(|_| record)).transpose()
+        });
+        next.map_err(|cause| cause.in_file(&self.summary.path))
+    }
+
+    /// Counts a record, and gives what the agent gets of it.
+    fn admit(&mut self, line: u64, record: Record) -> Result<Option<Observation>, Cause> {
+        match record.into_observation() {
+            Ok(observation) => {
+                self.summary.records += 1;
+                return Ok(Some(observation));
+            }
+            Err(Unused::Missing) => self.summary.count_fault(line, Fault::Missing)?,
+            Err(Unused::Unplaced(sensor)) => self.summary.count_unplaced(line, &sensor),
+            Err(Unused::Untimely(reason)) => *self.summary.set_aside.entry(reason).or_default() += 1,
+        }
+        Ok(None)
+    }
+
+    /// The next record that is not bad, with its line.
+    fn next_sound(&mut self) -> Result<Option<(u64, Record)>, Cause> {
         while let Some(Found { line, record }) = self.records.next()? {
             match record {
                 Ok(Record::Usable(Observation::Reading(reading))) if !self.knows(&reading.sensor) => {
-                    self.summary.count_unplaced(line, &reading.sensor);
+                    return Ok(Some((line, Record::Unplaced(reading))));
                 }
-                Ok(Record::Usable(observation)) => {
-                    self.summary.records += 1;
-                    return Ok(Some(observation));
-                }
+                Ok(record) => return Ok(Some((line, record))),
                 Err(fault) => self.summary.count_fault(line, fault)?,
             }
         }

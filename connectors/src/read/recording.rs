@@ -9,10 +9,10 @@ use roundtable_ontology::Observation;
 
 use super::error::{Cause, quote};
 use super::order::Stream;
-use super::order::probe::{Probed, probe};
+use super::order::probe::{Probed, probe_all};
 use super::order::reorder::Reorder;
 use super::order::schedule::{Ledger, Schedule};
-use super::{FileSummary, Progress, ReadError, Reader, paths};
+use super::{FileSummary, Progress, ReadError, Reader};
 
 /// What to expect of the order of the rows. The stream is the same either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,11 +43,8 @@ enum State {
 impl Recording {
     pub(super) fn open(reader: &Reader, paths: &[PathBuf], order: Order) -> Result<Self, ReadError> {
         let reader = Reader { progress: Progress::default(), ..reader.clone() };
-        // A file's order shows in all its rows, and the probe must not read on in search of a known sensor.
-        let any_sensor = Reader { known_sensors: None, ..reader.clone() };
         let mut files = Vec::new();
-        for path in paths::files(paths)? {
-            let file = probe(path, &any_sensor)?;
+        for file in probe_all(paths, &reader)? {
             reader.progress.add_total(file.bytes);
             files.push(Probed { in_order: file.in_order && order == Order::Presumed, ..file });
         }

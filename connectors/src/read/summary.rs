@@ -1,6 +1,6 @@
 //! The account of each file: what was read, what was left out, and when that is too much.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -22,6 +22,8 @@ pub struct FileSummary {
     pub path: PathBuf,
     /// Its format, as recognised from its content.
     pub format: &'static str,
+    /// The encoding that its start shows, if it is text.
+    pub encoding: Option<&'static str>,
     /// What else its format has to say about it; safe to print.
     pub notes: Vec<String>,
     /// Rows that gave a record.
@@ -30,6 +32,8 @@ pub struct FileSummary {
     pub skipped: u64,
     /// Rows which say that nothing was measured.
     pub missing: u64,
+    /// Sound records that their time keeps from the agent, by reason.
+    pub set_aside: BTreeMap<&'static str, u64>,
     /// The first few of the skipped rows.
     pub examples: Vec<Skipped>,
     /// How many of the skipped rows are readings of sensors with no position.
@@ -103,7 +107,7 @@ impl FileSummary {
     }
 
     fn rows(&self) -> u64 {
-        self.records + self.missing + self.skipped
+        self.records + self.missing + self.skipped + self.set_aside.values().sum::<u64>()
     }
 
     fn bad(&self) -> u64 {

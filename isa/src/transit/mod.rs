@@ -104,7 +104,7 @@ impl Detector for Transit {
     fn observe(&mut self, observation: Observation, desk: &mut Desk) -> Result<(), &'static str> {
         let Observation::Position(position) = observation else { return Err(WRONG_KIND) };
         let settings = &self.knowledge.settings;
-        if position.point.lat().abs() < 0.01 && position.point.lon().abs() < 0.01 {
+        if position.point.is_null_island() {
             return Err("at 0,0");
         }
         self.slots.admit(position.time, settings.transit_slot)?;

@@ -67,6 +67,11 @@ impl Point {
         Self { lat: lat.clamp(-90.0, 90.0), lon: unwrap_lon(lon, 0.0) }
     }
 
+    /// Whether it is at 0,0 or next to it, which is what a receiver reports that has no fix.
+    pub fn is_null_island(self) -> bool {
+        self.lat.abs() < 0.01 && self.lon.abs() < 0.01
+    }
+
     /// Degrees north.
     pub fn lat(self) -> f64 {
         self.lat

@@ -5,7 +5,7 @@ mod xml;
 
 use super::error::{Cause, Fault};
 use super::text::{Head, Origin};
-use super::{Kind, Reader, Record};
+use super::{FileSummary, Kind, Reader, Record};
 
 /// The first that recognises a file reads it.
 const FORMATS: &[Format] = &[
@@ -53,16 +53,20 @@ pub(super) struct Found {
     pub(super) record: Result<Record, Fault>,
 }
 
-/// The name of the file's format, and its records.
+/// The file's records. Its format and encoding go into `summary`.
 pub(super) fn open(
     origin: Origin,
     reader: &Reader,
     newest_first: bool,
-) -> Result<(&'static str, Box<dyn Records>), Cause> {
+    summary: &mut FileSummary,
+) -> Result<Box<dyn Records>, Cause> {
     let head = origin.head()?;
     let format = FORMATS.iter().find(|format| (format.recognises)(&head)).unwrap_or(&rows::FORMAT);
     if !format.kinds.contains(&reader.kind) {
         return Err(Cause::OtherKind { format: format.name, wanted: reader.kind.words() });
     }
-    Ok((format.name, (format.open)(Opening { origin, head, reader, newest_first })?))
+    // Messages and archives have control characters among their first bytes, and no encoding to speak of.
+    let is_text = head.text.chars().take(8).all(|char| char.is_whitespace() || !char.is_control());
+    (summary.format, summary.encoding) = (format.name, is_text.then(|| head.encoding.name()));
+    (format.open)(Opening { origin, head, reader, newest_first })
 }

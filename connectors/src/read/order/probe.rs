@@ -6,7 +6,7 @@ use roundtable_ontology::{Name, Observation, Span, Timestamp};
 
 use crate::read::error::Cause;
 use crate::read::file::FileReader;
-use crate::read::{Progress, ReadError, Reader};
+use crate::read::{Progress, ReadError, Reader, paths};
 
 /// Enough to see a pattern, and few enough to look at thousands of files in seconds.
 const SAMPLE: usize = 2048;
@@ -23,8 +23,15 @@ pub(in crate::read) struct Probed {
     pub(in crate::read) newest_first: bool,
 }
 
+/// Probes each file at or below `paths`.
+pub(in crate::read) fn probe_all(paths: &[PathBuf], reader: &Reader) -> Result<Vec<Probed>, ReadError> {
+    // A file's order shows in all its rows, and the probe must not read on in search of a known sensor.
+    let any_sensor = Reader { known_sensors: None, ..reader.clone() };
+    paths::files(paths)?.into_iter().map(|path| probe(path, &any_sensor)).collect()
+}
+
 /// A wrong guess costs time, never a row: sorting is always right, and the reorder buffer notices disorder.
-pub(in crate::read) fn probe(path: PathBuf, reader: &Reader) -> Result<Probed, ReadError> {
+fn probe(path: PathBuf, reader: &Reader) -> Result<Probed, ReadError> {
     let bytes = path.metadata().map_err(|error| Cause::Io(error).in_file(&path))?.len();
     let mut file =
         FileReader::open(&path, &Reader { progress: Progress::default(), ..reader.clone() }, false)?;

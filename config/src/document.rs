@@ -5,13 +5,14 @@ use std::io::{ErrorKind, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use roundtable_connectors::secret;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use crate::fault::{Fault, Place};
 use crate::plan::Given;
-use crate::{secret, wording};
+use crate::wording;
 
 /// Far more than any word list; a larger file was given by mistake.
 const MAX_BYTES: u64 = 4 << 20;
@@ -77,7 +78,15 @@ impl Document {
             faults.extend(found.into_iter().take(MAX_FAULTS));
             return None;
         }
-        let mut root = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
+        self.parse_part(Spanned::new(table.span(), DeValue::Table(table.into_inner())), faults)
+    }
+
+    /// The same for one of its sections.
+    pub(crate) fn parse_part<T: DeserializeOwned>(
+        &self,
+        mut root: Spanned<DeValue<'_>>,
+        faults: &mut Vec<Fault>,
+    ) -> Option<T> {
         let mut removed: Vec<Removed> = Vec::new();
         for _ in 0..MAX_FAULTS {
             let error = match T::deserialize(ValueDeserializer::from(root.clone())) {

@@ -4,7 +4,9 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use jiff::civil::Weekday;
+use roundtable_connectors::live::Feed;
 use roundtable_connectors::read::{self, Hints};
+use roundtable_connectors::secret::SecretSource;
 use roundtable_engine::ExitRule;
 use roundtable_ontology::{CITIZENS, Name, Span};
 use serde::Deserialize;
@@ -17,7 +19,6 @@ use crate::fault::{Fault, Place};
 use crate::http::HttpSettings;
 use crate::map::MapSettings;
 use crate::remote::RemoteSettings;
-use crate::secret::SecretSource;
 use crate::webhooks::{CallsPlan, HeartbeatSection, WebhookSection};
 
 /// What a source measures, and so which agent watches it.
@@ -73,6 +74,8 @@ pub struct Source {
     pub play: Vec<PathBuf>,
     /// How to read its records where their content does not tell.
     pub read: Hints,
+    /// Where a live agent fetches its records.
+    pub feeds: Vec<Feed>,
     /// From which age of its newest record on it counts as dead. Otherwise its usual pauses tell.
     pub stale_after: Option<Span>,
     /// The token with which its agent dials a remote service.
@@ -87,6 +90,7 @@ impl Source {
             kind,
             files: vec![file],
             play: Vec::new(),
+            feeds: Vec::new(),
             read: Hints::default(),
             stale_after: None,
             token: None,
@@ -193,6 +197,8 @@ struct SourceSection {
     play: Vec<Spanned<PathBuf>>,
     #[serde(default)]
     read: Hints,
+    #[serde(default)]
+    feed: Vec<Spanned<toml::Table>>,
     stale_after: Option<Spanned<Span>>,
     token: Option<SecretSource>,
 }
@@ -272,7 +278,7 @@ impl Plan {
             sources: Vec::new(),
             recordings: Vec::new(),
         };
-        for SourceSection { name, kind, files, play, read, stale_after, mut token } in file.source {
+        for SourceSection { name, kind, files, play, read, feed, stale_after, mut token } in file.source {
             let [files, play] = [files, play].map(|paths| {
                 let located: Vec<_> = paths.into_iter().map(locate).collect();
                 plan.recordings.extend(located.iter().map(|file| (name.get_ref().into(), file.clone())));
@@ -284,7 +290,9 @@ impl Plan {
             );
             token.iter_mut().for_each(|token| token.locate(folder));
             let stale_after = stale_after.map(Spanned::into_inner);
-            let source = Source { name: name.get_ref().into(), kind, files, play, read, stale_after, token };
+            let feeds = crate::feeds::read(&feed, kind, folder, &document, faults);
+            let source =
+                Source { name: name.get_ref().into(), kind, files, play, feeds, read, stale_after, token };
             plan.add_source(source, Some(document.place(name.span())), faults);
         }
         Some(plan)

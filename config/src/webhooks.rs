@@ -74,11 +74,11 @@ impl UrlSource {
             toml::Value::String(text) => {
                 text.parse::<Address>().map(Self::Given).map_err(|error| error.to_string())
             }
-            kept => {
-                SecretSource::try_from(kept).map(|secret| Self::Kept(located(secret, folder))).map_err(|_| {
+            kept => SecretSource::deserialize(kept)
+                .map(|secret| Self::Kept(located(secret, folder)))
+                .map_err(|_| {
                     r#"`url` must be an address in quotes, { env = "NAME" } or { file = "PATH" }"#.to_owned()
-                })
-            }
+                }),
         };
         source.map_err(|message| faults.push(Fault::at(Some(&place), message))).ok()
     }

@@ -164,11 +164,12 @@ fn silent_for(time: Duration) -> DialError {
     DialError::Lost(format!("the service has not answered for {} s", time.as_secs()))
 }
 
-fn tame(text: &str) -> String {
+/// Another's words, short and with nothing in them that a terminal would act on.
+pub(crate) fn tame(text: &str) -> String {
     text.chars().filter(|char| !char.is_control()).take(DETAIL_CHARS).collect()
 }
 
-fn tls(ca: Option<&Path>) -> Result<ClientConfig, String> {
+pub(crate) fn tls(ca: Option<&Path>) -> Result<ClientConfig, String> {
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
     let builder = builder.map_err(|error| format!("TLS cannot be set up: {error}"))?;

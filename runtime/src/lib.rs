@@ -1,6 +1,5 @@
 //! Drives Roundtable's agents and core. The logic is theirs; this crate moves their messages and their time.
 
-mod clock;
 mod error;
 mod feed;
 mod latest;
@@ -13,12 +12,12 @@ mod service;
 mod station;
 mod store;
 
-pub use clock::wall_clock;
 pub use error::ServiceError;
 pub use link::Link;
 pub use outbox::WebhookStatus;
 pub use remote::Provider;
 pub use replay::{Position, Replayed, replay};
+pub use roundtable_connectors::clock::wall_clock;
 pub use service::{Coverage, Findings, Overview, Reach, RuleFile, Service, SourceHealth};
 pub use station::Station;
 pub use store::{AuditEntry, AuditFilter, Filter, Page, Since, Store, Stored, backup};

@@ -1,16 +1,16 @@
 //! One attempt at one call.
 
-use std::error::Error;
 use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, RequestBuilder, redirect};
 use roundtable_ontology::{Span, Timestamp};
-use url::{Host, Url};
+use url::Url;
 
 use super::SigningKey;
+use crate::live::http;
 
 /// An HTTP or HTTPS address. It prints only its scheme, host and port, since the rest may hold a token.
 #[derive(Clone, PartialEq, Eq)]
@@ -37,14 +37,6 @@ impl Address {
     /// Tells it from any other, and can be stored without giving it away.
     pub fn fingerprint(&self) -> Vec<u8> {
         aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, self.0.as_str().as_bytes()).as_ref().to_vec()
-    }
-
-    fn is_loopback(&self) -> bool {
-        match self.0.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        }
     }
 }
 
@@ -79,9 +71,7 @@ pub enum Failure {
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
-        let error = error.without_url();
-        let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
-        Self::Unreached(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+        Self::Unreached(http::causes(error))
     }
 }
 
@@ -96,7 +86,7 @@ impl Courier {
     /// A courier that waits at most `timeout` for each answer.
     pub fn new(address: Address, timeout: Span) -> Result<Self, Failure> {
         let mut client = Client::builder()
-            .user_agent(concat!("Roundtable/", env!("CARGO_PKG_VERSION")))
+            .user_agent(http::USER_AGENT)
             .timeout(Duration::from_millis(timeout.millis().unsigned_abs()))
             // A redirect would take the message to somebody whom the operator has not named.
             .redirect(redirect::Policy::none());
@@ -104,7 +94,7 @@ impl Courier {
             // Otherwise a machine without root certificates could not even do that.
             client = client.tls_certs_only([]);
         }
-        if address.is_loopback() {
+        if http::is_loopback(&address.0) {
             client = client.no_proxy();
         }
         Ok(Self { client: client.build()?, address })
@@ -140,16 +130,8 @@ async fn send(request: RequestBuilder, now: Timestamp) -> Result<(), Failure> {
     if answer.status().is_success() {
         return Ok(());
     }
-    let retry_after = answer.headers().get(RETRY_AFTER).and_then(|value| delay(value.to_str().ok()?, now));
+    let retry_after = http::retry_after(answer.headers(), now);
     Err(Failure::Refused { status: answer.status().as_u16(), retry_after })
-}
-
-/// `Retry-After` holds seconds or a date.
-fn delay(text: &str, now: Timestamp) -> Option<Span> {
-    text.trim().parse().map(Span::seconds).ok().or_else(|| {
-        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
-        Some(Timestamp::from_millis(date.as_millisecond()) - now)
-    })
 }
 
 #[cfg(test)]
@@ -161,13 +143,5 @@ mod tests {
         let address: Address = "https://user:one@hooks.example:8443/two?key=three".parse().unwrap();
         assert_eq!(format!("{address} {address:?}"), "https://hooks.example:8443 https://hooks.example:8443");
         assert_eq!("ftp://hooks.example".parse::<Address>(), Err(BadAddress));
-    }
-
-    #[test]
-    fn a_delay_is_seconds_or_a_date() {
-        let now = "2025-03-01T12:00:00Z".parse().unwrap();
-        assert_eq!(delay("120", now), Some(Span::minutes(2)));
-        assert_eq!(delay("Sat, 01 Mar 2025 12:05:00 GMT", now), Some(Span::minutes(5)));
-        assert_eq!(delay("soon", now), None);
     }
 }

@@ -8,3 +8,6 @@ mod files;
 mod forms;
 mod order;
 mod references;
+
+mod poll;
+mod support;

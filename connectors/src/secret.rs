@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 /// The fault of a secret that stands in the deployment file itself.
-pub(crate) const MISPLACED: &str =
+pub const MISPLACED: &str =
     r#"a secret does not belong in this file; say where it is, as { env = "NAME" } or { file = "PATH" }"#;
 
 /// Where a secret is kept: `{ env = "NAME" }` or `{ file = "PATH" }`.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "toml::Value")]
+#[serde(try_from = "serde_json::Value")]
 pub enum SecretSource {
     /// In this variable of the environment.
     Env(String),
@@ -19,12 +19,12 @@ pub enum SecretSource {
     File(PathBuf),
 }
 
-impl TryFrom<toml::Value> for SecretSource {
+impl TryFrom<serde_json::Value> for SecretSource {
     type Error = &'static str;
 
     /// By hand, because serde's own refusal would quote a secret that was written in place.
-    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
-        let only = |key| value.as_table().filter(|table| table.len() == 1)?.get(key)?.as_str();
+    fn try_from(value: serde_json::Value) -> Result<Self, Self::Error> {
+        let only = |key| value.as_object().filter(|table| table.len() == 1)?.get(key)?.as_str();
         let source =
             only("env").map(|name| Self::Env(name.into())).or_else(|| Some(Self::File(only("file")?.into())));
         source.ok_or(MISPLACED)
@@ -33,7 +33,7 @@ impl TryFrom<toml::Value> for SecretSource {
 
 impl SecretSource {
     /// Makes a file's path relative to `folder`.
-    pub(crate) fn locate(&mut self, folder: &Path) {
+    pub fn locate(&mut self, folder: &Path) {
         if let Self::File(path) = self {
             *path = folder.join(&path);
         }

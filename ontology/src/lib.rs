@@ -35,7 +35,7 @@ pub use incident::{
 };
 pub use label::{LabelError, LabelId, LabelTree};
 pub use message::{Downward, NoData, Progress, Query, TableId, Upward};
-pub use observation::{Deletion, Observation, Position, Post, Reading, Sensor, TripDelay};
+pub use observation::{Deleted, Deletion, Hearsay, Observation, Position, Post, Reading, Sensor, TripDelay};
 pub use people::{
     CITIZENS, Citizen, Decision, Escalation, EscalationReason, EscalationStatus, Fallback, Question, Reply,
     Ruling,

@@ -73,15 +73,41 @@ pub struct Post {
     pub point: Option<Point>,
     /// How far from `point` that may have been; zero for an exact position.
     pub radius: Metres,
+    /// Why its author is no witness, if that is known before its words are weighed.
+    pub hearsay: Option<Hearsay>,
 }
 
-/// A post has been taken back, and is to be forgotten.
+/// Why a post is no evidence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Hearsay {
+    /// It passes on another post.
+    Repost,
+    /// It is from, or about, a place outside the monitored area.
+    Elsewhere,
+}
+
+/// A post has been taken back, or all of an author's have, and must be forgotten.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Deletion {
-    /// When it was taken back.
+    /// When it was taken back. Where the network does not say, it is the time of the record before it.
     pub time: Timestamp,
-    /// The post's id.
+    /// The post's id, or the author's.
     pub id: Name,
+    /// Which of the two.
+    pub of: Deleted,
+}
+
+/// What a [`Deletion`] takes back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Deleted {
+    /// One post.
+    Post,
+    /// All that an author has written so far: the account is deleted, hidden or taken down.
+    Author,
 }
 
 /// One record from any source.

@@ -117,6 +117,10 @@ impl<W: Write> Lines<'_, W> {
         if missing > 0 {
             self.put("Missing", format!("{missing} with no value, position or delay"))?;
         }
+        let unrelated: u64 = files.iter().map(|file| file.unrelated).sum();
+        if unrelated > 0 {
+            self.put("Unrelated", counted(unrelated, "message"))?;
+        }
         self.put("Skipped", counted(files.iter().map(|file| file.skipped).sum(), "row"))?;
         let examples = files.iter().flat_map(|file| file.examples.iter().map(move |row| (file, row)));
         examples.take(MAX_LINES_OF_A_KIND).try_for_each(|(file, row)| match files {

@@ -51,7 +51,7 @@ pub fn write_positions(out: impl Write, positions: impl IntoIterator<Item = Posi
 
 /// JSON lines with `id`, `time`, `author` and `text`, and `lat`, `lon` and `radius_m` where they apply.
 pub fn write_posts(out: impl Write, posts: impl IntoIterator<Item = Post>) -> io::Result<()> {
-    write_lines(out, "", posts, |out, Post { time, id, author, text, point, radius }| {
+    write_lines(out, "", posts, |out, Post { time, id, author, text, point, radius, .. }| {
         let (lat, lon) = (point.map(Point::lat), point.map(Point::lon));
         let radius_m = (radius.0 > 0.0).then_some(radius.0);
         Ok(serde_json::to_writer(out, &PostLine { id, time, author, text, lat, lon, radius_m })?)
@@ -128,7 +128,15 @@ mod tests {
     #[test]
     fn a_post_without_a_place_has_no_coordinates_and_survives_gzip() {
         let (time, text) = (Timestamp::from_millis(0), "two\nlines".into());
-        let post = Post { time, id: "1".into(), author: "a".into(), text, point: None, radius: Metres(0.0) };
+        let post = Post {
+            time,
+            id: "1".into(),
+            author: "a".into(),
+            text,
+            point: None,
+            radius: Metres(0.0),
+            hearsay: None,
+        };
         let (mut file, mut line) = (Vec::new(), String::new());
         gzipped(&mut file, |out| write_posts(out, [post])).unwrap();
         flate2::read::GzDecoder::new(&file[..]).read_to_string(&mut line).unwrap();

@@ -85,6 +85,8 @@ fn with_remedy(error: &io::Error) -> String {
 pub(super) enum Fault {
     /// It says that nothing was measured.
     Missing,
+    /// It is sound, but about something else, as a like is among posts.
+    Unrelated,
     /// It cannot be understood, and is skipped.
     Bad(String),
     /// It shows that the file cannot be read without guessing.

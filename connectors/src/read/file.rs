@@ -56,6 +56,10 @@ impl FileReader {
     /// Counts a record, and gives what the agent gets of it.
     fn admit(&mut self, line: u64, record: Record) -> Result<Option<Observation>, Cause> {
         match record.into_observation() {
+            Ok(deletion @ Observation::Deletion(_)) => {
+                self.summary.deletions += 1;
+                return Ok(Some(deletion));
+            }
             Ok(observation) => {
                 self.summary.records += 1;
                 return Ok(Some(observation));

@@ -34,6 +34,10 @@ pub struct FileSummary {
     pub missing: u64,
     /// Sound records that their time keeps from the agent, by reason.
     pub set_aside: BTreeMap<&'static str, u64>,
+    /// Deletions of posts. They are passed on, but are not among the records.
+    pub deletions: u64,
+    /// Sound messages that are about something else, such as likes.
+    pub unrelated: u64,
     /// The first few of the skipped rows.
     pub examples: Vec<Skipped>,
     /// How many of the skipped rows are readings of sensors with no position.
@@ -75,6 +79,7 @@ impl FileSummary {
     pub(super) fn count_fault(&mut self, line: u64, fault: Fault) -> Result<(), Cause> {
         match fault {
             Fault::Missing => self.missing += 1,
+            Fault::Unrelated => self.unrelated += 1,
             Fault::Bad(reason) => self.skip(line, || reason),
             Fault::Fatal(reason) => return Err(Cause::Line { line, reason }),
         }
@@ -107,7 +112,8 @@ impl FileSummary {
     }
 
     fn rows(&self) -> u64 {
-        self.records + self.missing + self.skipped + self.set_aside.values().sum::<u64>()
+        let unused = self.missing + self.unrelated + self.set_aside.values().sum::<u64>();
+        self.records + self.deletions + self.skipped + unused
     }
 
     fn bad(&self) -> u64 {

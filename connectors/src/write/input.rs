@@ -116,6 +116,7 @@ impl<'a, W: Write> Line<'a, W> {
                 self.put("author", &post.author)?;
                 self.put("text", &post.text)?;
                 self.point(post.point)?;
+                self.put("hearsay", &post.hearsay)?;
                 self.put("radius_m", &post.point.and(Some(post.radius.0)).filter(|&radius| radius > 0.0))
             }
             Observation::Deletion(deletion) => {

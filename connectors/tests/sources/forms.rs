@@ -170,6 +170,7 @@ fn posts_may_have_numbers_for_names_and_no_place() {
     let content = r#"{"id": 1234567890123456789, "time": 1740830400, "author": 7, "text": "a\nb", "lat": null}
         {"id": "x", "time": 1740830400, "author": "7", "text": "c", "lat": 50.123, "lon": 7, "radius_m": 900}"#;
     let unplaced = Post {
+        hearsay: None,
         time: "2025-03-01T12:00:00Z".parse().unwrap(),
         id: "1234567890123456789".into(),
         author: "7".into(),

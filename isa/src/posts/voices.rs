@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use roundtable_ontology::{LabelId, Post, Span, Timestamp};
+use roundtable_ontology::{Hearsay, LabelId, Post, Span, Timestamp};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +29,8 @@ impl Voices {
         let now = post.time;
         if !self.is_new(("id", &post.id, &post.author), now, AUTHOR_PAUSE) {
             return Err("repeated");
-        } else if post.text.starts_with("RT @")
+        } else if post.hearsay == Some(Hearsay::Repost)
+            || post.text.starts_with("RT @")
             || (text.len() >= COPY_BYTES && !self.is_new(("text", text), now, TOPIC_PAUSE))
         {
             return Err("repost or copy");

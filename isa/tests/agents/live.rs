@@ -74,7 +74,15 @@ fn buses() -> Vec<Observation> {
 
 fn post(time: Timestamp, number: usize, text: &str, point: Point) -> Observation {
     let (id, author) = (number.to_string().into(), format!("author {number}").into());
-    Observation::Post(Post { time, id, author, text: text.into(), point: Some(point), radius: Metres(0.0) })
+    Observation::Post(Post {
+        time,
+        id,
+        author,
+        text: text.into(),
+        point: Some(point),
+        radius: Metres(0.0),
+        hearsay: None,
+    })
 }
 
 fn talk() -> Vec<Observation> {

@@ -40,6 +40,7 @@ impl Feed {
             text: text.to_owned(),
             point,
             radius,
+            hearsay: None,
         }));
     }
 

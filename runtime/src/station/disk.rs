@@ -172,6 +172,7 @@ mod tests {
             text: "t".into(),
             point: None,
             radius: Metres(0.0),
+            hearsay: None,
         };
         let stored =
             postcard::to_stdvec(&vec![reading(), Observation::Position(position), Observation::Post(post)]);
@@ -181,7 +182,7 @@ mod tests {
             b"\x01\x02\x01v\x01\x01l",
             &[0; 19],
             b"\x02\x02\x01i\x01a\x01t",
-            &[0; 9],
+            &[0; 10],
         ];
         assert_eq!(stored.unwrap(), parts.concat());
     }

@@ -26,7 +26,15 @@ pub(crate) fn square() -> Point {
 pub(crate) fn posts(time: Timestamp, count: usize, text: &str) -> Vec<Observation> {
     let post = |number| {
         let id = Name::from(format!("{number} at {time}"));
-        Post { time, author: id.clone(), id, text: text.into(), point: Some(square()), radius: Metres(0.0) }
+        Post {
+            time,
+            author: id.clone(),
+            id,
+            text: text.into(),
+            point: Some(square()),
+            radius: Metres(0.0),
+            hearsay: None,
+        }
     };
     (0..count).map(post).map(Observation::Post).collect()
 }

@@ -171,6 +171,7 @@ impl Public {
             if vague { stage.layout.district(draft.spot) } else { (draft.spot, Metres(0.0)) };
         self.written += 1;
         Post {
+            hearsay: None,
             time,
             id: format!("post-{}", self.written).into(),
             author: format!("account-{}", draft.author).into(),

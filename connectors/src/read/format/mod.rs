@@ -1,6 +1,7 @@
 //! The formats in which records come. Each is recognised from its content, never from a name.
 
 pub(super) mod rows;
+mod social;
 mod xml;
 
 use super::error::{Cause, Fault};
@@ -9,6 +10,10 @@ use super::{FileSummary, Kind, Reader, Record};
 
 /// The first that recognises a file reads it.
 const FORMATS: &[Format] = &[
+    social::BLUESKY,
+    social::MASTODON,
+    social::TWITTER,
+    social::X,
     // Anything else is tried as plain rows, whose errors say what was expected.
     rows::FORMAT,
 ];

@@ -83,6 +83,7 @@ impl Plain {
             text: self.row.get(Field::Text).to_owned(),
             point: cell::point(&self.row)?,
             radius: cell::radius(&self.row, &self.notation)?,
+            hearsay: None,
         })
     }
 

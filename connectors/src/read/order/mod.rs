@@ -44,8 +44,9 @@ fn compare(a: &Observation, b: &Observation) -> Ordering {
             a.cmp(&b)
         }),
         (Observation::Post(a), Observation::Post(b)) => {
-            let [a, b] =
-                [a, b].map(|it| (&it.id, &it.author, &it.text, it.point.map(place), it.radius.0.to_bits()));
+            let [a, b] = [a, b].map(|it| {
+                (&it.id, &it.author, &it.text, it.point.map(place), it.radius.0.to_bits(), it.hearsay)
+            });
             a.cmp(&b)
         }
         // These are rare, and so may be slow.

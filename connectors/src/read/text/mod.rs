@@ -8,7 +8,7 @@ mod table;
 
 use std::ops::Range;
 
-pub(super) use bytes::{GZIP_MAGIC, Head, Origin, Stream, open as open_bytes};
+pub(super) use bytes::{Bytes, GZIP_MAGIC, Head, Origin, Stream, open as open_bytes};
 pub(super) use json::scalar;
 pub(super) use lines::decode;
 

@@ -49,6 +49,12 @@ struct Sources {
     /// JSON lines: id, time, author, text, lat, lon, and radius_m if the place is vague
     #[arg(long, value_name = "PATH")]
     posts: Vec<PathBuf>,
+    /// Official warnings: CAP, alone, zipped or in Atom
+    #[arg(long, value_name = "PATH")]
+    alerts: Vec<PathBuf>,
+    /// The districts that their geocodes stand for: GeoJSON with the codes as properties
+    #[arg(long, value_name = "PATH")]
+    boundaries: Vec<PathBuf>,
     /// An IANA name such as Europe/Berlin, for daily rhythms and for times with no offset
     #[arg(long, value_name = "ZONE", overrides_with = "timezone")]
     timezone: Option<String>,
@@ -75,6 +81,7 @@ impl From<Sources> for Additions {
             (SourceKind::Cellular, flags.cellular),
             (SourceKind::Transit, flags.transit),
             (SourceKind::Posts, flags.posts),
+            (SourceKind::Alerts, flags.alerts),
         ];
         let named = [(SourceKind::Counts, flags.counts), (SourceKind::Levels, flags.levels)];
         let mut additions = Self::default();
@@ -87,6 +94,7 @@ impl From<Sources> for Additions {
         (additions.sensors, additions.holidays, additions.timezone) =
             (flags.sensors, flags.holidays, flags.timezone);
         (additions.read, additions.read_for) = (flags.hints.into(), flags.read_for);
+        additions.boundaries = flags.boundaries;
         additions
     }
 }
@@ -99,7 +107,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
 fn replay_into(deployment: &Deployment, out: &Path) -> anyhow::Result<()> {
     if deployment.sources().iter().all(|source| source.files.is_empty()) {
         bail!(
-            "there is nothing to replay; name a recording with --cellular, --counts, --levels, --transit or --posts"
+            "there is nothing to replay; name a recording with --cellular, --counts, --levels, --transit, --posts or --alerts"
         );
     }
     warn::of_settings(deployment);

@@ -54,6 +54,7 @@ fn of_source(source: &SourceSummary) {
     if source.skipped > shown {
         warn(&format!("{name}: {} more rows were skipped", source.skipped - shown));
     }
+    source.notes.iter().take(MAX_PROBLEMS).for_each(|note| warn(note));
     for (from, to) in source.gaps.iter().filter(|&&(from, to)| to - from > SUSPECT_GAP) {
         warn(&format!("{name}: there is no record from {from} to {to}; look for a row with a wrong date"));
     }

@@ -9,7 +9,7 @@ use roundtable_cep as cep;
 use roundtable_connectors::read::{self, FileSummary, Loaded, Order, ReadError, Reader, Recording};
 use roundtable_connectors::write::cap::Sender;
 use roundtable_engine::{Core, Setup, prelude};
-use roundtable_isa::{Agent, Calendar, Knowledge, Signature};
+use roundtable_isa::{Agent, Calendar, Events, Knowledge, Signature};
 use roundtable_ontology::{Name, Sensor, Span};
 
 use crate::document::Document;
@@ -34,6 +34,8 @@ pub struct Deployment {
     knowledge: Arc<Knowledge>,
     setup: Setup,
     cap_sender: Sender,
+    boundaries: Arc<read::Boundaries>,
+    alert_events: Arc<Events>,
     webhooks: Vec<Webhook>,
     heartbeat: Option<Heartbeat>,
     absent_labels: Vec<Name>,
@@ -71,6 +73,11 @@ impl Deployment {
             Rules::load(plan.default_rules.unwrap_or(true), &plan.rules, &plan.zones, &labels, faults);
         let alarms = plan.alarms.load(&labels, rules.as_ref().map(|rules| &rules.program), faults);
         let (webhooks, heartbeat) = plan.calls.load(&labels, faults);
+        let alert_events = crate::events::load(&plan.alert_events, &labels, faults);
+        let mut boundaries = read::Boundaries::default();
+        for (path, place) in &plan.boundaries {
+            faults.extend(boundaries.add(path).err().map(|error| Fault::at(place.as_ref(), error)));
+        }
         let exits = crate::undecided::policy(&plan.undecided, &labels, faults);
         let sensors = read_all(&plan.sensors, |paths| read::sensors(paths, &plan.read_sensors), faults);
         let holidays = read_all(&plan.holidays, |paths| read::holidays(paths, &plan.read_holidays), faults);
@@ -116,6 +123,8 @@ impl Deployment {
             sources: plan.sources.into_iter().map(|(source, _)| source).collect(),
             setup,
             cap_sender,
+            boundaries: Arc::new(boundaries),
+            alert_events: Arc::new(alert_events?),
             webhooks,
             heartbeat,
             rule_files,
@@ -232,6 +241,9 @@ impl Deployment {
             SourceKind::Levels => roundtable_isa::levels,
             SourceKind::Transit => roundtable_isa::transit,
             SourceKind::Posts => roundtable_isa::posts,
+            SourceKind::Alerts => {
+                return roundtable_isa::alerts(&self.knowledge, &self.alert_events, self.cap_sender.id());
+            }
         };
         build(&self.knowledge)
     }
@@ -281,7 +293,7 @@ impl Deployment {
     /// How a source's records are read, from files, pushes and feeds alike.
     pub fn reader(&self, source: &Source) -> Reader {
         let reader = Reader::new(source.kind.records()).in_zone(self.zone.clone());
-        let reader = reader.with_hints(source.read.clone());
+        let reader = reader.with_hints(source.read.clone()).with_boundaries(Arc::clone(&self.boundaries));
         reader.known_sensors(self.sensors().iter().map(|sensor| sensor.name.clone()))
     }
 }

@@ -5,6 +5,7 @@
 mod alarms;
 mod deployment;
 mod document;
+mod events;
 mod fault;
 mod feeds;
 mod http;

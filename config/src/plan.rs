@@ -36,6 +36,8 @@ pub enum SourceKind {
     Transit,
     /// Social posts.
     Posts,
+    /// Official warnings.
+    Alerts,
 }
 
 impl SourceKind {
@@ -47,6 +49,7 @@ impl SourceKind {
             Self::Levels => "levels",
             Self::Transit => "transit",
             Self::Posts => "posts",
+            Self::Alerts => "alerts",
         }
     }
 
@@ -56,6 +59,7 @@ impl SourceKind {
             Self::Cellular | Self::Counts | Self::Levels => read::Kind::Series,
             Self::Transit => read::Kind::Vehicles,
             Self::Posts => read::Kind::Posts,
+            Self::Alerts => read::Kind::Alerts,
         }
     }
 }
@@ -106,6 +110,8 @@ pub struct Additions {
     pub sources: Vec<Source>,
     /// More files of sensors' positions.
     pub sensors: Vec<PathBuf>,
+    /// More files of the boundaries that alerts' geocodes stand for.
+    pub boundaries: Vec<PathBuf>,
     /// More files of holidays.
     pub holidays: Vec<PathBuf>,
     /// How to read files, which overrides what the deployment file says.
@@ -137,6 +143,8 @@ pub(crate) struct Plan {
     pub(crate) signatures: Vec<Given<PathBuf>>,
     pub(crate) words: Vec<Given<PathBuf>>,
     pub(crate) rules: Vec<Given<PathBuf>>,
+    pub(crate) boundaries: Vec<Given<PathBuf>>,
+    pub(crate) alert_events: Vec<Given<PathBuf>>,
     pub(crate) alarms: AlarmsPlan,
     pub(crate) calls: CallsPlan,
     pub(crate) default_rules: Option<bool>,
@@ -169,6 +177,8 @@ struct File {
     signatures: Vec<Spanned<PathBuf>>,
     words: Vec<Spanned<PathBuf>>,
     rules: Vec<Spanned<PathBuf>>,
+    boundaries: Vec<Spanned<PathBuf>>,
+    alert_events: Vec<Spanned<PathBuf>>,
     alarms: AlarmsSection,
     webhook: Vec<WebhookSection>,
     heartbeat: Option<HeartbeatSection>,
@@ -263,6 +273,8 @@ impl Plan {
             signatures: file.signatures.into_iter().map(locate).collect(),
             words: file.words.into_iter().map(locate).collect(),
             rules: file.rules.into_iter().map(locate).collect(),
+            boundaries: file.boundaries.into_iter().map(locate).collect(),
+            alert_events: file.alert_events.into_iter().map(locate).collect(),
             default_rules: file.default_rules,
             zones: file.zones.into_iter().map(locate).collect(),
             priors: file.priors,
@@ -304,6 +316,7 @@ impl Plan {
         self.name = self.name.take().or(additions.default_name);
         self.sensors.extend(additions.sensors.into_iter().map(|path| (path, None)));
         self.holidays.extend(additions.holidays.into_iter().map(|path| (path, None)));
+        self.boundaries.extend(additions.boundaries.into_iter().map(|path| (path, None)));
         for source in additions.sources {
             self.recordings
                 .extend(source.files.iter().map(|path| (source.name.clone(), (path.clone(), None))));
@@ -348,7 +361,7 @@ impl Plan {
                 let (name, first, second) = (&source.name, earlier.kind.name(), source.kind.name());
                 faults.push(Fault::new(format!(
                     "a {first} source and a {second} source are both named `{name}`; rename one (--cellular, \
-                     --transit and --posts name their sources after themselves)"
+                     --transit, --posts and --alerts name their sources after themselves)"
                 )));
             }
             Some(_) => {

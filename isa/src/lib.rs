@@ -7,10 +7,12 @@
 //! | [`levels`] | River gauges |
 //! | [`transit`] | Vehicles' speed and growth in delay |
 //! | [`posts`] | Bursts of posts, hazard words and new terms |
+//! | [`alerts`] | Official warnings |
 //!
 //! All of them are an [`Agent`]: a state machine with no clock, file or socket.
 
 mod agent;
+mod alerts;
 mod calendar;
 mod counts;
 mod desk;
@@ -30,6 +32,7 @@ mod slots;
 mod transit;
 
 pub use agent::{Agent, Knowledge, cellular, counts, levels, posts, transit};
+pub use alerts::{Events, alerts};
 pub use calendar::Calendar;
 pub use disclosure::Disclosure;
 pub use health::Health;

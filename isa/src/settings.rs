@@ -26,6 +26,8 @@ pub struct Settings {
     pub counter_reach_m: Metres,
     /// A vehicle that seems faster than this has a faulty position.
     pub max_speed_kmh: f64,
+    /// How long an alert holds that does not say when it expires.
+    pub alert_life: Span,
 }
 
 impl Default for Settings {
@@ -40,6 +42,7 @@ impl Default for Settings {
             tower_reach_m: Metres(5000.0),
             counter_reach_m: Metres(500.0),
             max_speed_kmh: 200.0,
+            alert_life: Span::hours(6),
         }
     }
 }
@@ -59,6 +62,7 @@ impl Settings {
             ("tower_reach_m", sound_length(self.tower_reach_m), "from 50 to 100000"),
             ("counter_reach_m", sound_length(self.counter_reach_m), "from 50 to 100000"),
             ("max_speed_kmh", self.max_speed_kmh > 0.0, "above 0"),
+            ("alert_life", (Span::minutes(1)..=Span::days(31)).contains(&self.alert_life), "from 1m to 31d"),
         ];
         checks.into_iter().filter(|&(_, sound, _)| !sound).map(|(key, _, must_be)| (key, must_be)).collect()
     }

@@ -27,7 +27,7 @@ pub use alarm::{
     Alarm, AlarmChange, AlarmEvent, AlarmStatus, AlarmStep, Category, Certainty, Notice, NoticeKind,
     NoticeTerms, Quiet, Severity, Signed, SourceFault, Urgency,
 };
-pub use alert::Alert;
+pub use alert::{Alert, AlertCode, AlertKind, AlertReference, AlertStatus, Hazard};
 pub use allen::IntervalRelation;
 pub use area::{Area, AreaError, AreaRelation, Bounds, BoundsIndex, Metres, Point, Shape};
 pub use incident::{

@@ -18,6 +18,9 @@ use roundtable_ontology::{
 use crate::feed::Feed;
 use crate::latest::Latest;
 
+/// Of a folder's thousands of files, the first few show what is missing.
+const MAX_NOTES: usize = 20;
+
 /// How far a replay has come.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -181,6 +184,10 @@ fn summarise(source: &Source, health: &Health, files: &[FileSummary]) -> SourceS
         health.set_aside.iter().map(|(reason, &count)| (reason.to_string(), count)).collect();
     let untimely = files.iter().flat_map(|file| &file.set_aside);
     untimely.clone().for_each(|(&reason, count)| *cleaned.entry(reason.to_owned()).or_default() += count);
+    let notes = files
+        .iter()
+        .filter(|_| source.kind == SourceKind::Alerts)
+        .flat_map(|file| file.notes.iter().map(|note| format!("{}: {note}", file.path.display())));
     SourceSummary {
         name: source.name.to_string(),
         kind: source.kind.name().to_owned(),
@@ -193,5 +200,6 @@ fn summarise(source: &Source, health: &Health, files: &[FileSummary]) -> SourceS
         cleaned,
         gaps: health.gaps.iter().map(|gap| (gap.start(), gap.end_or(gap.start()))).collect(),
         problems: problems.collect(),
+        notes: notes.take(MAX_NOTES).collect(),
     }
 }

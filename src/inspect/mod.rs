@@ -28,6 +28,9 @@ pub(crate) struct Args {
     /// That source, if the deployment has several of the kind
     #[arg(long, value_name = "NAME", requires = "deployment")]
     source: Option<String>,
+    /// The districts that alerts' geocodes stand for: GeoJSON with the codes as properties
+    #[arg(long, value_name = "PATH")]
+    boundaries: Vec<PathBuf>,
     /// A file, gzipped or not, or a folder
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
@@ -92,6 +95,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let hints = Hints::from(args.hints);
     let mut additions = Additions::default();
     additions.timezone = args.timezone;
+    additions.boundaries.clone_from(&args.boundaries);
     let deployment = args.deployment.map(|file| Deployment::load(Some(&file), additions)).transpose()?;
 
     let mut out = BufWriter::new(io::stdout().lock());
@@ -105,7 +109,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     } else {
         let reader = match &deployment {
             Some(deployment) => deployment.reader(source(deployment, args.what, args.source.as_deref())?),
-            None => Reader::new(args.what.kind()).in_zone(zone),
+            None => {
+                let mut boundaries = read::Boundaries::default();
+                args.boundaries.iter().try_for_each(|path| boundaries.add(path))?;
+                Reader::new(args.what.kind()).in_zone(zone).with_boundaries(boundaries.into())
+            }
         };
         let mut records = reader.with_hints(hints).inspect(&args.files)?;
         for record in &mut records {

@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod alarms;
+mod alerts;
 mod bad_input;
 mod check;
 mod cities;

@@ -93,6 +93,11 @@ impl Answer {
         self.response.status()
     }
 
+    /// Where it came from, after any redirects.
+    pub(super) fn url(&self) -> &Url {
+        self.response.url()
+    }
+
     pub(super) fn header(&self, name: HeaderName) -> Option<&str> {
         text(self.response.headers(), name)
     }
@@ -170,7 +175,7 @@ fn redirected(mut request: Request, location: &str) -> Result<Request, Failure> 
 }
 
 /// Takes out of the query of `to` all that `from` had in its own. The rest stays as written, since it may be signed.
-fn drop_keys(to: &mut Url, from: &Url) {
+pub(super) fn drop_keys(to: &mut Url, from: &Url) {
     let is_ours = |pair: &str| {
         url::form_urlencoded::parse(pair.as_bytes()).any(|pair| from.query_pairs().any(|ours| ours == pair))
     };

@@ -16,6 +16,7 @@ mod failure;
 mod feed;
 mod health;
 pub(crate) mod http;
+mod index;
 mod outlet;
 mod poll;
 mod run;

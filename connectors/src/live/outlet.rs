@@ -84,7 +84,6 @@ impl<'a> Outlet<'a> {
     }
 
     /// Counts a message or a file that cannot be used, and is no reason to give up the rest.
-    #[allow(dead_code)]
     pub(super) fn skip(&mut self, reason: &str) {
         self.monitor.skipped(1, self.setup.showable(reason));
         self.trial.iter_mut().for_each(|trial| trial.skip(reason));

@@ -1,20 +1,22 @@
 //! `poll`: an address that is fetched again and again, whatever format it answers in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use reqwest::StatusCode;
 use reqwest::header::{self, HeaderMap, HeaderName};
 use roundtable_ontology::{Observation, Span, Timestamp};
 use serde::{Deserialize, Serialize};
-use url::Url;
+use url::{Origin, Url};
 
 use super::http::{self, Answer, Http};
+use super::index::{Follower, Mark};
 use super::{AnyConnector, Backoff, Connector, Failure, Outlet, Settings, Setup, Text};
 use crate::clock::wall_clock;
 use crate::read::Kind;
 use crate::secret::{MISPLACED, SecretSource};
 
 const BAD_URL: &str = "`url` must be an address that starts with https:// or http://";
+const ONLY_ALERTS: &str = "only a source of the kind `alerts` follows links; leave this out";
 /// A header or a parameter with one of these in its name holds a secret.
 const SECRET_NAMES: [&str; 6] = ["authorization", "key", "token", "secret", "password", "cookie"];
 
@@ -37,6 +39,11 @@ pub struct PollSettings {
     /// and how far it stays behind the newest record, for those that are published late.
     #[serde(default = "usual_overlap")]
     overlap: Span,
+    /// Whether an index of alerts is followed to the whole messages, as it is unless this says otherwise,
+    follow_links: Option<bool>,
+    /// and to which origins beside its own.
+    #[serde(default)]
+    link_origins: Vec<String>,
 }
 
 /// GTFS-Realtime's best practices ask that a feed be renewed this often.
@@ -53,7 +60,7 @@ fn usual_overlap() -> Span {
 }
 
 impl Settings for PollSettings {
-    fn faults(&self, _: Kind) -> Vec<(&'static str, String)> {
+    fn faults(&self, kind: Kind) -> Vec<(&'static str, String)> {
         let in_place = |values: &BTreeMap<String, Text>| {
             let is_secret = |name: &str| SECRET_NAMES.iter().any(|word| name.to_lowercase().ends_with(word));
             values.iter().any(|(name, value)| is_secret(name) && value.given().is_some())
@@ -78,6 +85,13 @@ impl Settings for PollSettings {
             ("query", !in_place(&self.query), MISPLACED),
             ("history", self.history <= Span::days(366), "`history` must be at most 366d"),
             ("overlap", self.overlap <= Span::days(1), "`overlap` must be at most 1d"),
+            ("follow_links", kind == Kind::Alerts || self.follow_links.is_none(), ONLY_ALERTS),
+            ("link_origins", kind == Kind::Alerts || self.link_origins.is_empty(), ONLY_ALERTS),
+            (
+                "link_origins",
+                self.link_origins.iter().all(|text| origin(text).is_some()),
+                "`link_origins` must be addresses with no path, such as https://alerts.example",
+            ),
         ];
         checks
             .into_iter()
@@ -107,9 +121,20 @@ impl Settings for PollSettings {
         }
         let query = self.query.iter().map(|(name, value)| Ok((name.clone(), setup.text(value)?)));
         let address = Template { url: setup.text(&self.url)?, query: query.collect::<Result<_, Failure>>()? };
-        let http = Http::new(&address.since(wall_clock())?, setup)?;
-        Ok(Box::new(Poll { http, address, headers, settings: self.clone(), may_be_stuck: false }))
+        let home = address.since(wall_clock())?;
+        let http = Http::new(&home, setup)?;
+        let is_key =
+            |(name, _): &&(String, String)| self.query.get(name).is_some_and(|it| it.given().is_none());
+        let keys = address.query.iter().filter(is_key).cloned().collect();
+        let others = self.link_origins.iter().filter_map(|text| origin(text)).collect();
+        let follower =
+            self.follow_links.unwrap_or(true).then(|| Follower::new(home, headers.clone(), keys, others));
+        Ok(Box::new(Poll { http, address, headers, follower, settings: self.clone(), may_be_stuck: false }))
     }
+}
+
+fn origin(text: &str) -> Option<Origin> {
+    http::address(text).filter(|url| url.path() == "/" && url.query().is_none()).map(|url| url.origin())
 }
 
 /// An address that may ask for what is new since some time.
@@ -150,6 +175,9 @@ struct Cursor {
     modified: Option<String>,
     /// The newest record's time, where the address resumes.
     newest: Option<Timestamp>,
+    /// The links of an index of alerts that have been followed.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    followed: BTreeSet<Mark>,
 }
 
 impl Cursor {
@@ -160,7 +188,7 @@ impl Cursor {
         Self {
             etag: answer.header(header::ETAG).map(Into::into),
             modified: modified.map(Into::into),
-            newest: None,
+            ..Self::default()
         }
     }
 }
@@ -169,6 +197,7 @@ struct Poll {
     http: Http,
     address: Template,
     headers: HeaderMap,
+    follower: Option<Follower>,
     settings: PollSettings,
     /// Whether the last answer held only the overlap. An API that answers in pages would never get beyond that.
     may_be_stuck: bool,
@@ -201,7 +230,8 @@ impl Connector for Poll {
             return Ok(());
         }
         let mut cursor = Cursor::of(&answer);
-        let records = outlet.read(&answer.body().await?).await?;
+        let (base, body) = (answer.url().clone(), answer.body().await?);
+        let mut records = outlet.read(&body).await?;
         if self.address.resumes() {
             // One record with a wrong date must not make it skip all until then.
             let now = wall_clock();
@@ -209,6 +239,18 @@ impl Connector for Poll {
             self.may_be_stuck = !self.may_be_stuck && newest.is_some() && newest <= known.newest;
             cursor = Cursor { newest: newest.max(known.newest).or(Some(since)), ..Cursor::default() };
         }
-        outlet.deliver(records, serde_json::to_string(&cursor).ok()).await
+        let mut failure = None;
+        if let Some(follower) = self.follower.as_mut().filter(|_| outlet.reader().kind() == Kind::Alerts) {
+            let followed =
+                follower.follow((base, body), &mut records, &known.followed, &self.http, outlet).await?;
+            if !followed.is_complete {
+                // The same index is needed again.
+                cursor =
+                    Cursor { newest: known.newest.or(cursor.newest.and(Some(since))), ..Cursor::default() };
+            }
+            (cursor.followed, failure) = (followed.done, followed.failure);
+        }
+        outlet.deliver(records, serde_json::to_string(&cursor).ok()).await?;
+        failure.map_or(Ok(()), Err)
     }
 }

@@ -22,6 +22,7 @@
 //! ```
 
 mod body;
+mod boundaries;
 mod cell;
 mod error;
 mod field;
@@ -43,7 +44,9 @@ mod text;
 mod zones;
 
 pub use body::MAX_UNPACKED_BYTES;
+pub use boundaries::Boundaries;
 pub use error::ReadError;
+pub(crate) use format::cap::{Link, links};
 pub use hints::{Activity, DateOrder, DecimalMark, Hints, Mapped, Scale};
 pub use holidays::holidays;
 pub use inspection::Inspection;

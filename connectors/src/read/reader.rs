@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use roundtable_ontology::{Name, Observation};
 use rustc_hash::FxHashSet;
 
-use super::{FileSummary, Hints, Order, Progress, ReadError, Recording, body};
+use super::{Boundaries, FileSummary, Hints, Order, Progress, ReadError, Recording, body};
 
 /// What a source's records are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,13 +42,26 @@ pub struct Reader {
     pub(super) zone: Option<TimeZone>,
     pub(super) known_sensors: Option<Arc<FxHashSet<Name>>>,
     pub(super) hints: Arc<Hints>,
+    pub(super) boundaries: Arc<Boundaries>,
     pub(super) progress: Progress,
 }
 
 impl Reader {
     /// One that refuses times with no offset, and takes the readings of any sensor.
     pub fn new(kind: Kind) -> Self {
-        Self { kind, zone: None, known_sensors: None, hints: Arc::default(), progress: Progress::default() }
+        Self {
+            kind,
+            zone: None,
+            known_sensors: None,
+            hints: Arc::default(),
+            boundaries: Arc::default(),
+            progress: Progress::default(),
+        }
+    }
+
+    /// What it reads.
+    pub fn kind(&self) -> Kind {
+        self.kind
     }
 
     /// Reads times with no offset in this zone.
@@ -62,6 +75,12 @@ impl Reader {
     pub fn with_hints(self, hints: Hints) -> Self {
         let hints = Arc::unwrap_or_clone(self.hints).overridden_by(hints);
         Self { zone: hints.timezone.clone().or(self.zone), hints: Arc::new(hints), ..self }
+    }
+
+    /// Places alerts that give only geocodes by these boundaries.
+    #[must_use]
+    pub fn with_boundaries(self, boundaries: Arc<Boundaries>) -> Self {
+        Self { boundaries, ..self }
     }
 
     /// Gives readings that name no sensor to this one.

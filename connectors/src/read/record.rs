@@ -127,6 +127,7 @@ impl Record {
             Self::Vehicle(status) => status.point.is_none(),
             Self::Usable(Observation::Position(position)) => position.point.is_null_island(),
             Self::Usable(Observation::Post(post)) => post.point.is_none(),
+            Self::Usable(Observation::Alert(alert)) => !alert.is_placed(),
             _ => false,
         }
     }

@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use roundtable_ontology::{Observation, Point, Reading, Sensor, Shape, Span};
 use serde::Serialize;
 
+use super::alert::alert_json;
 use crate::read::Record;
 
 /// Writes a record as one line.
@@ -123,7 +124,7 @@ impl<'a, W: Write> Line<'a, W> {
                 self.put("id", &deletion.id)?;
                 self.mark("deleted", true)
             }
-            Observation::Alert(alert) => self.members(serde_json::to_value(alert)?),
+            Observation::Alert(alert) => self.members(alert_json(alert)),
         }
     }
 

@@ -3,6 +3,7 @@
 //! Nothing here reads a clock, so the same input gives the same bytes.
 
 mod alarms;
+mod alert;
 pub mod cap;
 mod feature;
 mod geometry;

@@ -54,6 +54,9 @@ pub struct SourceSummary {
     pub gaps: Vec<(Timestamp, Timestamp)>,
     /// Some or all of the skipped rows.
     pub problems: Vec<Problem>,
+    /// What was left out of its alerts, such as geocodes with no boundary.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 /// A row that was skipped.

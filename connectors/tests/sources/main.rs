@@ -3,6 +3,8 @@
 // A fixture that cannot be made should fail its test.
 #![allow(clippy::unwrap_used)]
 
+mod cap;
+mod cap_index;
 mod faults;
 mod files;
 mod forms;

@@ -96,6 +96,14 @@ impl Area {
         &self.0.shape
     }
 
+    /// How many positions it is made of.
+    pub fn vertices(&self) -> usize {
+        match self.shape() {
+            Shape::Point(_) | Shape::Circle(..) => 1,
+            Shape::Polygons(parts) => parts.iter().flatten().map(Vec::len).sum(),
+        }
+    }
+
     /// The smallest box around it.
     pub fn bounds(&self) -> &Bounds {
         &self.0.bounds

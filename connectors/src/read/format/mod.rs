@@ -1,5 +1,6 @@
 //! The formats in which records come. Each is recognised from its content, never from a name.
 
+pub(super) mod cap;
 pub(super) mod rows;
 mod social;
 mod xml;
@@ -14,6 +15,10 @@ const FORMATS: &[Format] = &[
     social::MASTODON,
     social::TWITTER,
     social::X,
+    cap::INDEX,
+    cap::FORMAT,
+    cap::ZIPPED,
+    cap::MOWAS,
     // Anything else is tried as plain rows, whose errors say what was expected.
     rows::FORMAT,
 ];

@@ -49,6 +49,11 @@ impl Sender {
             Ok(Self { id: id.to_owned(), name: name.to_owned(), language: language.to_owned() })
         }
     }
+
+    /// What its messages give as their `sender`.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
 }
 
 /// Who reads a chain.

@@ -57,6 +57,7 @@ fn card(page: &Page<'_>, source: &SourceSummary) -> Markup {
                     } } }
                 }
                 @if !source.gaps.is_empty() { dt { "Feed silent" } dd { (gaps(page, source)) } }
+                @if !source.notes.is_empty() { dt { "Notes" } dd { ul { @for note in source.notes.iter().take(MAX_LISTED) { li { (note) } } } } }
                 @if !source.problems.is_empty() { dt { "Skipped" } dd { (problems(source)) } }
             }
         }

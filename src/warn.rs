@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use roundtable_config::Deployment;
+use roundtable_connectors::read::Stamp;
 use roundtable_connectors::write::{SourceSummary, Summary};
 use roundtable_ontology::Span;
 
@@ -57,6 +58,15 @@ fn of_source(source: &SourceSummary) {
     source.notes.iter().take(MAX_PROBLEMS).for_each(|note| warn(note));
     for (from, to) in source.gaps.iter().filter(|&&(from, to)| to - from > SUSPECT_GAP) {
         warn(&format!("{name}: there is no record from {from} to {to}; look for a row with a wrong date"));
+    }
+    for reason in Stamp::FAULTS {
+        let count = source.cleaned.get(reason).copied().unwrap_or_default();
+        if count * 2 > source.records {
+            let records = source.records;
+            warn(&format!(
+                "{name}: {count} of {records} records are {reason} by the feed's own time; check its clocks"
+            ));
+        }
     }
     if source.records == 0 {
         warn(&format!("{name}: there are no records, so this source had no say"));

@@ -162,10 +162,13 @@ impl<D: Detector> Agent for Shell<D> {
     fn observe(&mut self, observation: Observation) {
         // Records come in time order, so this one says as much as `advance` would.
         self.work_until(observation.time());
-        if D::FOLLOWS_FEED && self.desk.vitals.last_record < Some(observation.time()) {
-            self.lag = Span::ZERO.max(self.desk.now() - observation.time());
+        // Delays have a feed of their own, which must not hide that the positions lag or have stopped.
+        if !matches!(observation, Observation::Delay(_)) {
+            if D::FOLLOWS_FEED && self.desk.vitals.last_record < Some(observation.time()) {
+                self.lag = Span::ZERO.max(self.desk.now() - observation.time());
+            }
+            self.desk.vitals.beat(observation.time());
         }
-        self.desk.vitals.beat(observation.time());
         if let Err(reason) = self.detector.observe(observation, &mut self.desk) {
             self.desk.vitals.set_aside(reason);
         }

@@ -12,6 +12,9 @@ mod deployments;
 mod determinism;
 mod folder;
 mod outputs;
+#[path = "../../connectors/tests/sources/protobuf.rs"]
+mod protobuf;
 mod rules;
 mod situations;
 mod town;
+mod transit;

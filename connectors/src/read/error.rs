@@ -20,6 +20,11 @@ impl ReadError {
         matches!(self.cause, Cause::OutOfOrder)
     }
 
+    /// Whether the file is sound, and only has nothing in it to read.
+    pub(super) fn is_blank(&self) -> bool {
+        matches!(self.cause, Cause::Empty | Cause::ServiceAlerts)
+    }
+
     /// Whether a [body](super::Reader::body) was refused for its size alone.
     pub fn is_too_large(&self) -> bool {
         matches!(self.cause, Cause::TooLarge(_))
@@ -43,6 +48,11 @@ pub(super) enum Cause {
     Format(&'static str),
     #[error("this is {format}, from which {wanted} cannot be read")]
     OtherKind { format: &'static str, wanted: &'static str },
+    #[error(
+        "this GTFS-Realtime feed holds only service alerts, which are not read; give its vehicle positions or \
+         trip updates"
+    )]
+    ServiceAlerts,
     #[error("it unpacks to more than {0} MiB; send it in parts")]
     TooLarge(usize),
     #[error("{0}")]

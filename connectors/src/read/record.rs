@@ -9,6 +9,9 @@ const USELESS_AFTER: Span = Span::minutes(15);
 /// A vehicle's clock may be this far ahead of its feed's. The other vehicles then still count as on time.
 const MAX_LEAD: Span = Span::minutes(5);
 
+const TOO_OLD: &str = "too old";
+const FUTURE: &str = "from the future";
+
 /// One record of a file.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -83,6 +86,9 @@ pub(super) enum Unused {
 }
 
 impl Stamp {
+    /// The reasons for which a record's time keeps it from the agent.
+    pub const FAULTS: [&str; 2] = [TOO_OLD, FUTURE];
+
     /// Whether it was more than 90 seconds old when the feed was written.
     pub fn is_stale(self) -> bool {
         self.age.is_some_and(|age| age > STALE_AFTER)
@@ -95,8 +101,8 @@ impl Stamp {
 
     fn timely(self) -> Result<Timestamp, Unused> {
         match self.age {
-            Some(age) if age > USELESS_AFTER => Err(Unused::Untimely("too old")),
-            _ if self.is_future() => Err(Unused::Untimely("from the future")),
+            Some(age) if age > USELESS_AFTER => Err(Unused::Untimely(TOO_OLD)),
+            _ if self.is_future() => Err(Unused::Untimely(FUTURE)),
             _ => Ok(self.time),
         }
     }

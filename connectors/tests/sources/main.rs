@@ -9,7 +9,9 @@ mod faults;
 mod files;
 mod forms;
 mod order;
+mod protobuf;
 mod references;
+mod transit;
 
 mod poll;
 mod support;

@@ -3,8 +3,10 @@
 //! Positions become legs ([`track`]), and one vehicle's legs in one cell and slot are a *visit*. A visit has
 //! two rates: its speed, and its pace against the timetable, which falls as its delay grows. Each is set
 //! against what is usual there at that hour ([`usual`]), so a terminus is slow without being an incident.
+//! Delays that come apart from positions are joined to them first ([`delays`]).
 //! One vehicle is one witness: its evidence runs out, and it raises nothing unless another agrees.
 
+mod delays;
 mod recurrence;
 mod track;
 mod usual;
@@ -15,6 +17,7 @@ use roundtable_ontology::{Metres, Name, Observation, Span, Timestamp};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use self::delays::Delays;
 use self::recurrence::Recurrence;
 use self::track::{Progress, Track};
 use self::usual::{Slide, Usual};
@@ -87,6 +90,7 @@ pub(crate) struct Transit {
     grid: Grid,
     vehicles: FxHashMap<Name, Vehicle>,
     vehicles_seen: u64,
+    delays: Delays,
     sites: FxHashMap<Cell, SiteId>,
     places: Vec<Place>,
     shared: [Usual; 2],
@@ -102,21 +106,28 @@ impl Detector for Transit {
     const FOLLOWS_FEED: bool = true;
 
     fn observe(&mut self, observation: Observation, desk: &mut Desk) -> Result<(), &'static str> {
-        let Observation::Position(position) = observation else { return Err(WRONG_KIND) };
+        let position = match observation {
+            Observation::Position(position) => position,
+            Observation::Delay(delay) => return self.delays.note(delay),
+            _ => return Err(WRONG_KIND),
+        };
         let settings = &self.knowledge.settings;
         if position.point.is_null_island() {
             return Err("at 0,0");
         }
         self.slots.admit(position.time, settings.transit_slot)?;
+        let lateness = self.delays.of(&position);
         let Some(vehicle) = self.vehicles.get_mut(&position.vehicle) else {
             self.vehicles_seen += 1;
             self.vehicles.insert(
                 position.vehicle.clone(),
-                Vehicle { track: Track::new(&position), number: self.vehicles_seen },
+                Vehicle { track: Track::new(&position, lateness), number: self.vehicles_seen },
             );
             return Ok(());
         };
-        let Some(leg) = vehicle.track.follow(&position, settings.max_speed_kmh / 3.6)? else { return Ok(()) };
+        let Some(leg) = vehicle.track.follow(&position, lateness, settings.max_speed_kmh / 3.6)? else {
+            return Ok(());
+        };
 
         let cell = self.grid.cell(leg.middle);
         if self.places.len() >= settings.max_cells && !self.sites.contains_key(&cell) {
@@ -205,7 +216,7 @@ impl Detector for Transit {
 }
 
 impl Transit {
-    saved_fields!(vehicles, vehicles_seen, sites, places, shared, network, slots, filling, spent);
+    saved_fields!(vehicles, vehicles_seen, delays, sites, places, shared, network, slots, filling, spent);
 
     pub(crate) fn new(knowledge: &Arc<Knowledge>) -> Self {
         let effects = Effects::new(&knowledge.signatures, |signature| &signature.transit);
@@ -217,6 +228,7 @@ impl Transit {
             grid: Grid::new(knowledge.settings.cell_m),
             vehicles: FxHashMap::default(),
             vehicles_seen: 0,
+            delays: Delays::default(),
             sites: FxHashMap::default(),
             places: Vec::new(),
             shared: Default::default(),

@@ -1,8 +1,9 @@
 //! One vehicle's positions, cleaned and turned into legs.
 
-use roundtable_ontology::{Bounds, Metres, Name, Point, Position, Span, Timestamp};
+use roundtable_ontology::{Bounds, Metres, Point, Position, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::delays::{FRESH_FOR, Lateness};
 use crate::agent::LATE;
 
 /// Over a longer time between two positions the straight line says little about the way taken,
@@ -42,32 +43,25 @@ pub(super) struct Leg {
 pub(super) struct Track {
     pub(super) time: Timestamp,
     point: Point,
-    line: Option<Name>,
-    delay_s: Option<f64>,
+    lateness: Option<Lateness>,
     /// When the position last changed. Feeds repeat a stale position and then catch up in one leap.
     moved_at: Timestamp,
     standing: (Point, Timestamp),
     jumps: u8,
+    /// The time of the last impossible position, which is no more true for being repeated.
+    jumped_at: Option<Timestamp>,
 }
 
 impl Track {
-    pub(super) fn new(position: &Position) -> Self {
-        let Position { time, point, delay_s, .. } = *position;
-        Self {
-            time,
-            point,
-            line: position.line.clone(),
-            delay_s,
-            moved_at: time,
-            standing: (point, time),
-            jumps: 0,
-        }
+    pub(super) fn new(&Position { time, point, .. }: &Position, lateness: Option<Lateness>) -> Self {
+        Self { time, point, lateness, moved_at: time, standing: (point, time), jumps: 0, jumped_at: None }
     }
 
     /// The leg to the next position, if one can be told; or why the position is set aside.
     pub(super) fn follow(
         &mut self,
         next: &Position,
+        lateness: Option<Lateness>,
         max_speed_mps: f64,
     ) -> Result<Option<Leg>, &'static str> {
         if next.time <= self.time {
@@ -77,9 +71,12 @@ impl Track {
         let possible =
             (next.time - self.moved_at).min(elapsed + Span::minutes(2)).as_seconds() * max_speed_mps;
         if distance > PARKED_WITHIN + Metres(possible) {
+            if self.jumped_at.replace(next.time) == Some(next.time) {
+                return Err("repeated");
+            }
             self.jumps += 1;
             if self.jumps > MAX_JUMPS {
-                *self = Self::new(next);
+                *self = Self::new(next, lateness);
             }
             return Err("GPS jump");
         }
@@ -90,13 +87,7 @@ impl Track {
             Some(speed) => Progress { made: speed * SPOT_SECONDS, seconds: SPOT_SECONDS },
             None => Progress::default(),
         };
-        // Delay cannot grow faster than time passes. Where it seems to, the vehicle has begun another trip.
-        let growth = next.delay_s.zip(self.delay_s).map(|(now, before)| now - before);
-        let growth = growth.filter(|growth| {
-            next.line == self.line && elapsed <= MAX_DELAY_LEG && growth.abs() <= seconds + 60.0
-        });
-        let timetable =
-            growth.map_or_else(Progress::default, |growth| Progress { made: seconds - growth, seconds });
+        let timetable = self.lateness.as_ref().zip(lateness.as_ref()).and_then(pace).unwrap_or_default();
         let middle = if elapsed <= MAX_DELAY_LEG {
             Bounds::from(self.point).union(&next.point.into()).centre()
         } else {
@@ -104,10 +95,12 @@ impl Track {
         };
 
         let still = self.standing.0.distance(next.point) <= PARKED_WITHIN;
+        // Delays may come less often than positions.
+        let last_known = self.lateness.take().filter(|known| next.time - known.time <= FRESH_FOR);
         *self = Self {
             moved_at: if distance.0 > 0.0 { next.time } else { self.moved_at },
             standing: if still { self.standing } else { (next.point, next.time) },
-            ..Self::new(next)
+            ..Self::new(next, lateness.or(last_known))
         };
         if next.time - self.standing.1 > PARKED_AFTER {
             return Err("parked");
@@ -115,4 +108,14 @@ impl Track {
         Ok((ground.seconds + timetable.seconds > 0.0)
             .then_some(Leg { middle, progress: [ground, timetable] }))
     }
+}
+
+/// How much of its timetable a vehicle got through between two delays, if that can be told.
+fn pace((before, now): (&Lateness, &Lateness)) -> Option<Progress> {
+    let (elapsed, growth) = (now.time - before.time, now.delay_s - before.delay_s);
+    let seconds = elapsed.as_seconds();
+    // Delay cannot grow faster than time passes. Where it seems to, the vehicle has begun another trip.
+    let same_trip = now.line == before.line && now.trip == before.trip && growth.abs() <= seconds + 60.0;
+    (same_trip && elapsed > Span::ZERO && elapsed <= MAX_DELAY_LEG)
+        .then_some(Progress { made: seconds - growth, seconds })
 }

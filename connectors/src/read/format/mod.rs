@@ -1,7 +1,10 @@
 //! The formats in which records come. Each is recognised from its content, never from a name.
 
 pub(super) mod cap;
+mod gtfs;
 pub(super) mod rows;
+mod siri;
+mod snapshot;
 mod social;
 mod xml;
 
@@ -11,6 +14,8 @@ use super::{FileSummary, Kind, Reader, Record};
 
 /// The first that recognises a file reads it.
 const FORMATS: &[Format] = &[
+    gtfs::FORMAT,
+    siri::FORMAT,
     social::BLUESKY,
     social::MASTODON,
     social::TWITTER,

@@ -49,6 +49,13 @@ fn compare(a: &Observation, b: &Observation) -> Ordering {
             });
             a.cmp(&b)
         }
+        (Observation::Delay(a), Observation::Delay(b)) => {
+            let [a, b] = [a, b].map(|it| (&it.trip, &it.vehicle, &it.line, it.delay_s.to_bits()));
+            a.cmp(&b)
+        }
+        // A delay comes first, so that a position of the same time finds it.
+        (Observation::Delay(_), _) => Ordering::Less,
+        (_, Observation::Delay(_)) => Ordering::Greater,
         // These are rare, and so may be slow.
         _ => postcard::to_stdvec(a).ok().cmp(&postcard::to_stdvec(b).ok()),
     })

@@ -6,7 +6,7 @@ use roundtable_ontology::{Name, Observation, Span, Timestamp};
 
 use crate::read::error::Cause;
 use crate::read::file::FileReader;
-use crate::read::{Progress, ReadError, Reader, paths};
+use crate::read::{Kind, Progress, ReadError, Reader, paths};
 
 /// Enough to see a pattern, and few enough to look at thousands of files in seconds.
 const SAMPLE: usize = 2048;
@@ -27,7 +27,16 @@ pub(in crate::read) struct Probed {
 pub(in crate::read) fn probe_all(paths: &[PathBuf], reader: &Reader) -> Result<Vec<Probed>, ReadError> {
     // A file's order shows in all its rows, and the probe must not read on in search of a known sensor.
     let any_sensor = Reader { known_sensors: None, ..reader.clone() };
-    paths::files(paths)?.into_iter().map(|path| probe(path, &any_sensor)).collect()
+    let (mut files, mut blank) = (Vec::new(), None);
+    for path in paths::files(paths)? {
+        // Among a folder's snapshots of a feed, some are from a failed request or from the dead of night.
+        let is_snapshot = reader.kind == Kind::Vehicles && !paths.contains(&path);
+        match probe(path, &any_sensor) {
+            Err(error) if is_snapshot && error.is_blank() => blank = blank.or(Some(error)),
+            probed => files.push(probed?),
+        }
+    }
+    blank.filter(|_| files.is_empty()).map_or(Ok(files), Err)
 }
 
 /// A wrong guess costs time, never a row: sorting is always right, and the reorder buffer notices disorder.

@@ -23,6 +23,7 @@ pub(crate) fn of_settings(deployment: &Deployment) {
     if deployment.zone().is_none() {
         warn("no time zone is set, so daily rhythms and holidays follow UTC");
     }
+    deployment.doubt_of_place().iter().for_each(|doubt| warn(doubt));
     for label in deployment.invisible_labels() {
         warn(&format!(
             "no source can show `{label}`; give it, or a label above it, a section in `signatures`"

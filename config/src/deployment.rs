@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 
 use roundtable_cep as cep;
-use roundtable_connectors::read::{self, FileSummary, Loaded, Order, ReadError, Reader, Recording};
+use roundtable_connectors::read::{self, FileSummary, Home, Loaded, Order, ReadError, Reader, Recording};
 use roundtable_connectors::write::cap::Sender;
 use roundtable_engine::{Core, Setup, prelude};
 use roundtable_isa::{Agent, Calendar, Events, Knowledge, Signature};
@@ -28,6 +28,7 @@ pub struct Deployment {
     name: String,
     simulated: bool,
     zone: Option<TimeZone>,
+    home: Option<Home>,
     http: HttpSettings,
     map: MapSettings,
     sources: Vec<Source>,
@@ -91,11 +92,13 @@ impl Deployment {
                 ));
             }
         }
+        let home =
+            Home::of_sensors(&sensors.items).or_else(|| home_of_recordings(&plan.sources, zone.as_ref()));
         for (name, (path, place)) in plan.recordings {
             let Some((source, _)) = plan.sources.iter().find(|(source, _)| source.name == name) else {
                 continue;
             };
-            let reader = Reader::new(source.kind.records()).in_zone(zone.clone());
+            let reader = Reader::new(source.kind.records()).in_zone(zone.clone()).at_home(home);
             let opened = reader.with_hints(source.read.clone()).open(&[path], Order::Presumed);
             faults.extend(opened.err().map(|error| Fault::at(place.as_ref(), error)));
         }
@@ -118,6 +121,7 @@ impl Deployment {
             name: plan.name.unwrap_or_else(|| "Replay".to_owned()),
             simulated: plan.simulated,
             zone,
+            home,
             http: plan.http,
             map: plan.map,
             sources: plan.sources.into_iter().map(|(source, _)| source).collect(),
@@ -177,6 +181,11 @@ impl Deployment {
     /// Its time zone, if one was given. Without one, daily rhythms follow UTC.
     pub fn zone(&self) -> Option<&TimeZone> {
         self.zone.as_ref()
+    }
+
+    /// A warning, if its data lies far from its time zone in the way that swapped coordinates do.
+    pub fn doubt_of_place(&self) -> Option<String> {
+        self.home?.doubt(self.zone.as_ref()?)
     }
 
     /// How the live service is reached.
@@ -292,7 +301,7 @@ impl Deployment {
 
     /// How a source's records are read, from files, pushes and feeds alike.
     pub fn reader(&self, source: &Source) -> Reader {
-        let reader = Reader::new(source.kind.records()).in_zone(self.zone.clone());
+        let reader = Reader::new(source.kind.records()).in_zone(self.zone.clone()).at_home(self.home);
         let reader = reader.with_hints(source.read.clone()).with_boundaries(Arc::clone(&self.boundaries));
         reader.known_sensors(self.sensors().iter().map(|sensor| sensor.name.clone()))
     }
@@ -319,6 +328,16 @@ fn zone_or_utc((name, place): &Given<String>, faults: &mut Vec<Fault>) -> TimeZo
         };
         faults.push(Fault::at(place.as_ref(), format!("there is no time zone `{name}`; {remedy}")));
         TimeZone::UTC
+    })
+}
+
+/// Where its vehicles are, or else its posts, which may come from further afield.
+fn home_of_recordings(sources: &[Given<Source>], zone: Option<&TimeZone>) -> Option<Home> {
+    let of_kind = |kind| sources.iter().map(|(source, _)| source).filter(move |source| source.kind == kind);
+    of_kind(SourceKind::Transit).chain(of_kind(SourceKind::Posts)).find_map(|source| {
+        let reader =
+            Reader::new(source.kind.records()).in_zone(zone.cloned()).with_hints(source.read.clone());
+        Home::of_recording(&reader, &[&source.files[..], &source.play].concat())
     })
 }
 

@@ -5,6 +5,7 @@ use std::io::{ErrorKind, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use roundtable_connectors::read;
 use roundtable_connectors::secret;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
@@ -47,9 +48,7 @@ impl Document {
         if bytes.len() as u64 > MAX_BYTES {
             return Err(fault(&"is larger than 4 MiB, so it is no settings file"));
         }
-        let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
-        let text = if damaged { encoding_rs::WINDOWS_1252.decode(&bytes).0 } else { text };
-        Ok(Self { name: path.display().to_string(), text: text.into_owned(), shipped: false })
+        Ok(Self { name: path.display().to_string(), text: read::settings_text(&bytes), shipped: false })
     }
 
     /// Those of the files that can be read.

@@ -104,7 +104,10 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         let deployed = deployment.map(|it| it.sensor_hints().clone()).unwrap_or_default();
         let sensors = read::sensors(&args.files, &deployed.overridden_by(hints))?;
         sensors.items.iter().try_for_each(|sensor| write::sensor_line(&mut out, sensor))?;
-        account.records = sensors.items.len() as u64;
+        let unplaced: Vec<_> = sensors.files.iter().flat_map(|file| &file.unplaced).collect();
+        unplaced.iter().try_for_each(|name| write::unplaced_sensor_line(&mut out, name))?;
+        account.unplaced = unplaced.len() as u64;
+        account.records = sensors.items.len() as u64 + account.unplaced;
         sensors.files
     } else {
         let reader = match &deployment {

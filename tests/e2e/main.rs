@@ -14,6 +14,7 @@ mod folder;
 mod outputs;
 #[path = "../../connectors/tests/sources/protobuf.rs"]
 mod protobuf;
+mod reading;
 mod rules;
 mod situations;
 mod town;

@@ -8,6 +8,7 @@ mod alerts;
 mod documented;
 mod faults;
 mod meaning;
+mod reading;
 mod rules;
 
 use std::fs;

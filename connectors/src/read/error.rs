@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use roundtable_ontology::Name;
+
 use super::Skipped;
 
 /// Input that cannot be used. The message names the file, the cause and, where there is one, the remedy.
@@ -44,7 +46,7 @@ pub(super) enum Cause {
     Empty,
     #[error("the gzip stream is damaged or cut off after line {line} ({error}); copy or pack the file again")]
     Gzip { line: u64, error: io::Error },
-    #[error("this is {0}; give CSV or JSON lines, plain or gzipped")]
+    #[error("this is {0}; give CSV or JSON, plain or gzipped")]
     Format(&'static str),
     #[error("this is {format}, from which {wanted} cannot be read")]
     OtherKind { format: &'static str, wanted: &'static str },
@@ -117,4 +119,13 @@ pub(super) fn quote(value: &str) -> String {
         }
     }
     format!("`{shown}`")
+}
+
+/// The first few of some names, for a message.
+pub(super) fn some_of(names: &[Name]) -> String {
+    /// Enough to see what they have in common.
+    const SHOWN: usize = 5;
+
+    let shown = names.iter().take(SHOWN).map(|name| quote(name)).collect::<Vec<_>>().join(", ");
+    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
 }

@@ -73,6 +73,10 @@ impl Hints {
         self.fields.iter().rfind(|mapped| mapped.field == field).map(|mapped| &mapped.column)
     }
 
+    pub(super) fn is_missing(&self, text: &str) -> bool {
+        self.missing.iter().any(|mark| mark == text)
+    }
+
     pub(super) fn factor(&self, field: Field) -> f64 {
         self.scale.iter().rfind(|scale| scale.field == field).map_or(1.0, |scale| scale.factor)
     }

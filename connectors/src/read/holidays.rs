@@ -11,11 +11,11 @@ use super::format::rows::read_rows;
 use super::{Hints, Loaded, ReadError, paths};
 
 /// Reads tables with a column `date`. Other columns, such as `name`, are for people.
-pub fn holidays(paths: &[PathBuf], _hints: &Hints) -> Result<Loaded<Date>, ReadError> {
+pub fn holidays(paths: &[PathBuf], hints: &Hints) -> Result<Loaded<Date>, ReadError> {
     let mut dates = BTreeSet::new();
     let mut files = Vec::new();
     for path in paths::files(paths)? {
-        let summary = read_rows(&path, Layout::HOLIDAYS, |row, notation| {
+        let summary = read_rows(&path, Layout::HOLIDAYS, hints, |row, notation| {
             dates.insert(notation.date(row)?);
             Ok(())
         });

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use roundtable_ontology::{Name, Observation};
 use rustc_hash::FxHashSet;
 
-use super::{Boundaries, FileSummary, Hints, Order, Progress, ReadError, Recording, body};
+use super::{Boundaries, FileSummary, Hints, Home, Order, Progress, ReadError, Recording, body};
 
 /// What a source's records are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +43,7 @@ pub struct Reader {
     pub(super) known_sensors: Option<Arc<FxHashSet<Name>>>,
     pub(super) hints: Arc<Hints>,
     pub(super) boundaries: Arc<Boundaries>,
+    pub(super) home: Option<Home>,
     pub(super) progress: Progress,
 }
 
@@ -54,6 +55,7 @@ impl Reader {
             zone: None,
             known_sensors: None,
             hints: Arc::default(),
+            home: None,
             boundaries: Arc::default(),
             progress: Progress::default(),
         }
@@ -81,6 +83,12 @@ impl Reader {
     #[must_use]
     pub fn with_boundaries(self, boundaries: Arc<Boundaries>) -> Self {
         Self { boundaries, ..self }
+    }
+
+    /// Refuses the rows whose positions lie far from `home`, and would lie in it with their coordinates swapped.
+    #[must_use]
+    pub fn at_home(self, home: Option<Home>) -> Self {
+        Self { home, ..self }
     }
 
     /// Gives readings that name no sensor to this one.

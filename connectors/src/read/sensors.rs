@@ -1,34 +1,38 @@
-//! Where fixed sensors are, from a table or from GeoJSON.
+//! Where fixed sensors are, from a table, from GeoJSON or from PEGELONLINE's stations.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use geojson::{Feature, GeometryValue, JsonObject};
-use roundtable_ontology::{Area, AreaError, Metres, Name, Sensor};
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use geojson::feature::Id;
+use geojson::{Feature, GeometryValue, Position};
+use roundtable_ontology::{Area, Metres, Name, Sensor};
 
 use super::error::{Cause, Fault, quote};
-use super::field::{Field, Heading, Layout};
-use super::format::rows::read_rows;
-use super::geometry::{point, polygons};
-use super::{FileSummary, Hints, Loaded, Progress, ReadError, cell, paths, text};
+use super::field::{Field, Layout};
+use super::format::pegelonline::{self, Content, Stations};
+use super::format::rows::{self, read_rows};
+use super::geometry::{features, lat_lon, member, polygons_by};
+use super::hints::{Column, remedy};
+use super::text::{Head, Origin, first_value};
+use super::{FileSummary, Hints, Home, Loaded, Progress, ReadError, cell, paths, text};
 
-/// GeoJSON is read whole. 100,000 cells of a hundred corners each fit.
+/// Some GeoJSON is read whole. 100,000 shapes of a hundred corners each fit.
 const MAX_GEOJSON_BYTES: u64 = 256 << 20;
-/// GeoJSON shows within this many bytes, whatever the order of its members.
-const SNIFFED_BYTES: u64 = 64 << 10;
 
-/// Reads tables of `sensor,lat,lon`, and GeoJSON whose features have the property `sensor`.
+/// Reads tables of `sensor,lat,lon`, GeoJSON whose features have the property `sensor`, and PEGELONLINE's stations.
 ///
-/// A sensor with no position is an error, and so is one that is placed twice in different ways.
-pub fn sensors(paths: &[PathBuf], _hints: &Hints) -> Result<Loaded<Sensor>, ReadError> {
+/// A sensor that is placed twice in different ways is an error, and so is one with no position. PEGELONLINE's list
+/// is not the user's to mend, so its stations with none are only [named](FileSummary::unplaced).
+pub fn sensors(paths: &[PathBuf], hints: &Hints) -> Result<Loaded<Sensor>, ReadError> {
     let mut placed = Placed::default();
     let mut files = Vec::new();
     for path in paths::files(paths)? {
-        files.push(read(&path, &mut placed).map_err(|cause| cause.in_file(&path))?);
+        files.push(read(&path, hints, &mut placed).map_err(|cause| cause.in_file(&path))?);
+    }
+    if hints.swap_lat_lon != Some(false) {
+        placed.check_for_swaps().map_err(Cause::in_recording)?;
     }
     let items = placed.0.into_iter().map(|(name, (area, _))| Sensor { name, area }).collect();
     Ok(Loaded { items, files })
@@ -52,111 +56,128 @@ impl Placed {
             }
         }
     }
+
+    fn check_for_swaps(&self) -> Result<(), Cause> {
+        let home = Home::around(self.0.values().map(|(area, _)| area.centre()).collect());
+        match self.0.iter().find(|(_, (area, _))| home.is_some_and(|home| home.mirrors(area.centre()))) {
+            None => Ok(()),
+            Some((name, (_, place))) => Err(Cause::Malformed(format!(
+                "sensor {} on {place} is far from the others, and would be among them with latitude and longitude \
+                 swapped; correct it, or if it is right give {}",
+                quote(name),
+                remedy("--swap-lat-lon=false", "swap_lat_lon = false"),
+            ))),
+        }
+    }
 }
 
-fn read(path: &Path, placed: &mut Placed) -> Result<FileSummary, Cause> {
-    let start = read_text(path, SNIFFED_BYTES)?;
-    if start.trim_start().starts_with('{')
-        && ["\"Feature", "\"coordinates\""].iter().any(|word| start.contains(word))
-    {
-        return read_geojson(path, placed);
-    }
-    read_rows(path, Layout::SENSORS, |row, notation| {
-        let name = cell::name(Field::Sensor, row.get(Field::Sensor))?;
-        let has_position = [Field::Lat, Field::Lon].iter().all(|&field| !cell::is_missing(row.get(field)));
-        let point = if has_position { cell::point(row)? } else { None };
-        let radius = cell::radius(row, notation)?;
-        let area = point.map(|point| Area::circle(point, radius)).transpose().map_err(off_the_earth)?;
-        placed.add(name, area, path, row.line)
+fn read(path: &Path, hints: &Hints, placed: &mut Placed) -> Result<FileSummary, Cause> {
+    let head = Origin::File(path.to_owned()).head()?;
+    let (format, summary) = if is_geojson(&head) {
+        ("GeoJSON", read_geojson(path, hints, placed)?)
+    } else if pegelonline::content(&head).is_some_and(|content| content != Content::Measurements) {
+        (pegelonline::NAME, read_stations(path, hints, placed)?)
+    } else {
+        (rows::NAME, read_table(path, hints, placed)?)
+    };
+    Ok(FileSummary { format, encoding: Some(head.encoding.name()), ..summary })
+}
+
+/// A first feature may be larger than the head, and show nothing but its coordinates.
+fn is_geojson(head: &Head) -> bool {
+    first_value(&head.text).is_some_and(|start| {
+        let first = start.get(0).unwrap_or(&start);
+        let is_typed = first["type"].as_str().is_some_and(|it| it.starts_with("Feature"));
+        is_typed
+            || first["features"][0]["geometry"]["coordinates"].is_array()
+            || first["features"][0]["type"] == "Feature"
     })
 }
 
-fn read_text(path: &Path, limit: u64) -> Result<String, Cause> {
-    let mut bytes = text::open_bytes(path, Progress::default())?;
-    let mut content = Vec::new();
-    let read = bytes.by_ref().take(limit).read_to_end(&mut content);
-    read.map_err(|error| bytes.blame(error, line_ends(&content)))?;
-    Ok(text::decode(&content).into_owned())
+fn read_table(path: &Path, hints: &Hints, placed: &mut Placed) -> Result<FileSummary, Cause> {
+    read_rows(path, Layout::SENSORS, hints, |row, notation| {
+        let name = cell::name(Field::Sensor, row.get(Field::Sensor))?;
+        let has = |field| !cell::is_missing(row.get(field));
+        let has_position = (has(Field::Lat) && has(Field::Lon)) || has(Field::Place);
+        let point = if has_position { cell::point(row, notation)? } else { None };
+        let radius = cell::radius(row, notation)?;
+        let area = point.map(|point| Area::circle(point, radius)).transpose();
+        placed.add(name, area.map_err(|error| Fault::Bad(error.to_string()))?, path, row.line)
+    })
 }
 
-pub(super) fn read_geojson_text(path: &Path) -> Result<String, Cause> {
-    let content = read_text(path, MAX_GEOJSON_BYTES + 1)?;
-    if content.len() as u64 > MAX_GEOJSON_BYTES {
-        return Err(Cause::Malformed(format!("GeoJSON may be at most {} MiB", MAX_GEOJSON_BYTES >> 20)));
-    }
-    Ok(content)
-}
-
-fn read_geojson(path: &Path, placed: &mut Placed) -> Result<FileSummary, Cause> {
-    /// Features are left unparsed, so that a bad one spoils no other, and can be found by its line.
-    #[derive(Deserialize)]
-    struct Collection<'a> {
-        #[serde(borrow)]
-        features: Option<Vec<&'a RawValue>>,
-    }
-
-    let content = read_geojson_text(path)?;
-    let collection: Collection = serde_json::from_str(&content)
-        .map_err(|error| Cause::Malformed(format!("not valid GeoJSON: {error}")))?;
-    let features = match collection.features {
-        Some(features) => features.into_iter().map(RawValue::get).collect(),
-        None => vec![content.as_str()],
-    };
-
+fn read_stations(path: &Path, hints: &Hints, placed: &mut Placed) -> Result<FileSummary, Cause> {
+    let mut stations = Stations::open(&Origin::File(path.to_owned()), hints, Progress::default())?;
     let mut summary = FileSummary::new(path);
-    let (mut line, mut counted) = (1, 0);
-    for feature in features {
-        let offset = feature.as_ptr().addr() - content.as_ptr().addr();
-        line += line_ends(content.as_bytes().get(counted..offset).unwrap_or_default());
-        counted = offset;
-        match sensor(feature).and_then(|(name, area)| placed.add(name, area, path, line)) {
-            Ok(()) => summary.records += 1,
-            Err(fault) => summary.count_fault(line, fault)?,
-        }
+    while let Some((line, station)) = stations.next_located()? {
+        let added = station.and_then(|(name, position)| {
+            let Some((lat, lon)) = position else {
+                summary.unplaced.insert(name);
+                return Err(Fault::Missing);
+            };
+            let point = cell::on_earth(lat, lon, hints).map_err(Fault::Bad)?;
+            placed.add(name, Some(Area::point(point)), path, line)
+        });
+        summary.count(line, added)?;
     }
     summary.verdict().map(|()| summary)
 }
 
-fn sensor(feature: &str) -> Result<(Name, Option<Area>), Fault> {
-    let bad = |what: &str| Fault::Bad(format!("{what}: {}", quote(feature)));
-    let feature: Feature = serde_json::from_str(feature)
-        .map_err(|error| Fault::Bad(format!("not a GeoJSON feature: {}", quote(&error.to_string()))))?;
-    let name = member(&feature.properties, Field::Sensor).ok_or_else(|| bad("no property `sensor`"))?;
-    let name = cell::name(Field::Sensor, &name)?;
-    let Some(geometry) = feature.geometry else { return Ok((name, None)) };
+fn read_geojson(path: &Path, hints: &Hints, placed: &mut Placed) -> Result<FileSummary, Cause> {
+    let mut summary = FileSummary::new(path);
+    features(path, |line, feature| {
+        let sensor = feature.and_then(|feature| sensor(&feature, hints));
+        summary.count(line, sensor.and_then(|(name, area)| placed.add(name, area, path, line)))
+    })?;
+    summary.verdict().map(|()| summary)
+}
 
+fn sensor(feature: &Feature, hints: &Hints) -> Result<(Name, Option<Area>), Fault> {
+    let property = |object, field: Field| match hints.column(field) {
+        Some(Column::Named(name)) => member(object, &[name.strip_prefix("properties.").unwrap_or(name)]),
+        _ => member(object, field.names()),
+    };
+    let id = feature.id.as_ref().filter(|_| hints.column(Field::Sensor).is_none()).map(|id| match id {
+        Id::String(text) => text.clone(),
+        Id::Number(number) => number.to_string(),
+    });
+    let name = property(&feature.properties, Field::Sensor).or(id).ok_or_else(|| {
+        let remedy = remedy("--field sensor=NAME", "fields.sensor = \"NAME\"");
+        Fault::Bad(format!("no property `sensor`; say which names the sensor with {remedy}"))
+    })?;
+    let name = cell::name(Field::Sensor, &name)?;
+    let Some(geometry) = &feature.geometry else { return Ok((name, None)) };
+
+    let point = |position: &Position| {
+        let (lat, lon) = lat_lon(position);
+        cell::on_earth(lat, lon, hints)
+    };
+    let circle = |centre| {
+        let radius = property(&geometry.foreign_members, Field::Radius)
+            .or_else(|| property(&feature.properties, Field::Radius))
+            .map_or(Ok(0.0), |radius| radius.parse().map_err(|_| "`radius_m` is not a number"))?;
+        Area::circle(point(centre)?, Metres(radius * hints.factor(Field::Radius)))
+            .map_err(|it| it.to_string())
+    };
     let area = match &geometry.value {
-        GeometryValue::Point { coordinates } => {
-            let radius = member(&geometry.foreign_members, Field::Radius)
-                .or_else(|| member(&feature.properties, Field::Radius))
-                .map_or(Ok(0.0), |radius| radius.parse().map_err(|_| bad("`radius_m` is not a number")))?;
-            point(coordinates).and_then(|centre| Area::circle(centre, Metres(radius)))
-        }
-        GeometryValue::Polygon { coordinates } => polygons(std::slice::from_ref(coordinates)),
-        GeometryValue::MultiPolygon { coordinates } => polygons(coordinates),
-        _ => {
-            return Err(Fault::Bad(format!(
-                "sensor {} is not a Point, Polygon or MultiPolygon",
-                quote(&name)
-            )));
-        }
+        GeometryValue::Point { coordinates } => circle(coordinates),
+        // GIS programs promote a layer's points on export.
+        GeometryValue::MultiPoint { coordinates } if coordinates.len() == 1 => circle(&coordinates[0]),
+        GeometryValue::Polygon { coordinates } => polygons_by(std::slice::from_ref(coordinates), point),
+        GeometryValue::MultiPolygon { coordinates } => polygons_by(coordinates, point),
+        _ => Err("it is not a Point, Polygon or MultiPolygon".to_owned()),
     };
     let area = area.map_err(|error| Fault::Bad(format!("sensor {}: {error}", quote(&name))))?;
     Ok((name, Some(area)))
 }
 
-/// The text of the member that stands for `field`, unless it is absent or empty.
-fn member(object: &Option<JsonObject>, field: Field) -> Option<String> {
-    let object = object.as_ref()?;
-    let headings: Vec<_> = object.keys().map(|key| Heading::new(key)).collect();
-    let value = object.values().nth(*field.positions(&headings).first()?)?;
-    Some(text::scalar(value)?.trim().to_owned()).filter(|text| !text.is_empty())
-}
-
-fn off_the_earth(error: AreaError) -> Fault {
-    Fault::Bad(error.to_string())
-}
-
-fn line_ends(bytes: &[u8]) -> u64 {
-    memchr::memchr_iter(b'\n', bytes).count() as u64
+pub(super) fn read_geojson_text(path: &Path) -> Result<String, Cause> {
+    let mut bytes = text::open_bytes(path, Progress::default())?;
+    let mut content = Vec::new();
+    let read = bytes.by_ref().take(MAX_GEOJSON_BYTES + 1).read_to_end(&mut content);
+    read.map_err(|error| bytes.blame(error, memchr::memchr_iter(b'\n', &content).count() as u64))?;
+    if content.len() as u64 > MAX_GEOJSON_BYTES {
+        return Err(Cause::Malformed(format!("GeoJSON may be at most {} MiB", MAX_GEOJSON_BYTES >> 20)));
+    }
+    Ok(text::decode(&content).into_owned())
 }

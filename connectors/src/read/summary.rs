@@ -42,7 +42,7 @@ pub struct FileSummary {
     pub examples: Vec<Skipped>,
     /// How many of the skipped rows are readings of sensors with no position.
     pub unplaced_readings: u64,
-    /// The first thousand of those sensors.
+    /// The first thousand of those sensors. In a file of sensors, those that it lists with no position.
     pub unplaced: BTreeSet<Name>,
 }
 
@@ -73,6 +73,12 @@ impl fmt::Display for Skipped {
 impl FileSummary {
     pub(super) fn new(path: &Path) -> Self {
         Self { path: path.to_owned(), ..Self::default() }
+    }
+
+    /// Counts a row of a reference file.
+    pub(super) fn count(&mut self, line: u64, outcome: Result<(), Fault>) -> Result<(), Cause> {
+        self.records += u64::from(outcome.is_ok());
+        outcome.or_else(|fault| self.count_fault(line, fault))
     }
 
     /// Counts a row that gave no record, and fails if there is no point in reading on.

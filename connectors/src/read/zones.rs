@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use geojson::{Feature, GeoJson, GeometryValue};
+use geojson::{Feature, GeometryValue};
 use roundtable_ontology::{Area, Name};
 
-use super::error::{Cause, quote};
-use super::geometry::{point, polygons};
-use super::sensors::read_geojson_text;
-use super::{ReadError, text};
+use super::ReadError;
+use super::error::{Cause, Fault, quote};
+use super::geometry::{features, member, point, polygons};
 
 /// Reads polygons with the property `name`, in the order of the file. Any other feature is an error, since a
 /// zone that is left out would silently change what rules mean.
@@ -22,25 +21,25 @@ pub fn sites(path: &Path) -> Result<Vec<(Name, Area)>, ReadError> {
 }
 
 fn read(path: &Path, with_points: bool) -> Result<Vec<(Name, Area)>, Cause> {
-    let features = match serde_json::from_str(&read_geojson_text(path)?) {
-        Ok(GeoJson::FeatureCollection(collection)) => collection.features,
-        Ok(GeoJson::Feature(feature)) => vec![feature],
-        Ok(GeoJson::Geometry(_)) => {
-            return Err(Cause::Malformed(
-                "this is a bare geometry; give features with the property `name`".into(),
-            ));
-        }
-        Err(error) => return Err(Cause::Malformed(format!("not valid GeoJSON: {error}"))),
-    };
-    let zones = features.iter().zip(1..).map(|(feature, number)| {
-        zone(feature, with_points).map_err(|fault| Cause::Malformed(format!("feature {number} {fault}")))
-    });
-    zones.collect()
+    let mut zones = Vec::new();
+    features(path, |line, feature| {
+        let number = zones.len() + 1;
+        let zone = match feature {
+            Ok(feature) => zone(&feature, with_points).map_err(|fault| format!("feature {number} {fault}")),
+            Err(Fault::Bad(reason) | Fault::Fatal(reason)) => {
+                Err(format!("{reason}; give features with the property `name`"))
+            }
+            Err(_) => return Ok(()),
+        };
+        zones.push(zone.map_err(|reason| Cause::Line { line, reason })?);
+        Ok(())
+    })?;
+    Ok(zones)
 }
 
 fn zone(feature: &Feature, with_points: bool) -> Result<(Name, Area), String> {
-    let name = feature.property("name").and_then(text::scalar).map(|name| Name::new(name.trim()));
-    let name = name.filter(|name| !name.is_empty()).ok_or("has no name; give it the property `name`")?;
+    let name = member(&feature.properties, &["name"]);
+    let name = Name::new(name.ok_or("has no name; give it the property `name`")?);
     let area = match feature.geometry.as_ref().map(|geometry| &geometry.value) {
         Some(GeometryValue::Polygon { coordinates }) => polygons(std::slice::from_ref(coordinates)),
         Some(GeometryValue::MultiPolygon { coordinates }) => polygons(coordinates),

@@ -5,7 +5,7 @@
 
 use std::io::{self, Write};
 
-use roundtable_ontology::{Observation, Point, Reading, Sensor, Shape, Span};
+use roundtable_ontology::{Name, Observation, Point, Reading, Sensor, Shape, Span};
 use serde::Serialize;
 
 use super::alert::alert_json;
@@ -56,6 +56,16 @@ pub fn sensor_line(out: &mut impl Write, sensor: &Sensor) -> io::Result<()> {
             line.put("geometry", &sensor.area)?;
         }
     }
+    line.end()
+}
+
+/// Writes a sensor that is listed with no position.
+pub fn unplaced_sensor_line(out: &mut impl Write, name: &Name) -> io::Result<()> {
+    let mut line = Line::new(out);
+    line.put("sensor", name)?;
+    line.point(None)?;
+    line.put("radius_m", &())?;
+    line.mark("unplaced", true)?;
     line.end()
 }
 

@@ -17,7 +17,7 @@ mod summary;
 pub use alarms::{AlarmFeature, alarm_feature, alarms_geojson};
 pub use html::{Report, report_html};
 pub use incidents::{IncidentFeature, incident_feature, incidents_geojson};
-pub use input::{input_line, sensor_line};
+pub use input::{input_line, sensor_line, unplaced_sensor_line};
 pub use record::record_json;
 pub use situations::{SituationFeature, situation_feature, situations_geojson};
 pub use summary::{Problem, SourceSummary, Summary, summary_json};

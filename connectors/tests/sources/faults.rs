@@ -15,6 +15,7 @@ fn a_bad_row_costs_only_itself() {
         ("yesterday,a,1", "`yesterday` is not a date"),
         ("2025-02-30,a,1", "is not a date"),
         ("01.03.25,a,1", "is not a date"),
+        ("45717.5,a,1", "a spreadsheet's count of days"),
         ("9999-01-01,a,1", "years 1800 to 2100"),
         ("2025-03-01,a,inf", "not a finite number"),
         ("2025-03-01,a,1e999", "not a finite number"),

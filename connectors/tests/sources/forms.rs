@@ -41,6 +41,9 @@ fn tables_are_read_as_people_save_them() {
         &PLAIN.replace("1.5", "\"1,5\"").replace("1200", "1.200"),
         PLAIN.trim_end(),
         "ID,Count,Note,Cell ID,TIMESTAMP\n1,1.5,\"two\nlines\",Köln,1740830400\n2,1200,5\" pipe,Köln,1740834000\n",
+        "sep=;\nZeit;Messstelle;Value (cm)\n01.03.2025 13:00 MEZ;Köln;1,5\n01.03.2025 14:00 MEZ;Köln;1'200\n",
+        "Time (UTC),Location,Count\n2025-03-01 12:00,Köln,1.5\n2025-03-01T13:00:00Z,Köln,1200\n",
+        "[Data]\ntime|sensor|value\n1740830400|Köln|15e-1\n1740834000|Köln|1.2E+03\n",
         "Datum;Uhrzeit;Station;Wert\n01.03.2025;13:00;Köln;1,5\n01.03.2025;14:00;Köln;1 200\n",
         r#"{"time": 1740830400, "sensor": "Köln", "value": 1.5}
            {"value": "1200", "sensor": "Köln", "time": "2025-03-01T13:00:00Z"}"#,
@@ -51,8 +54,9 @@ fn tables_are_read_as_people_save_them() {
 
 #[test]
 fn a_name_has_one_spelling() {
-    let rows = ["Ko\u{308}ln", "12.0", "012"].map(|name| format!("1740830400,{name},1\n")).concat();
-    let expected = ["012", "12", "Köln"].map(|name| format!("2025-03-01T12:00:00Z {name} 1"));
+    let rows =
+        ["Ko\u{308}ln", "12.0", "012", "a\u{a0}b"].map(|name| format!("1740830400,{name},1\n")).concat();
+    let expected = ["012", "12", "Köln", "a b"].map(|name| format!("2025-03-01T12:00:00Z {name} 1"));
     assert_eq!(series(format!("time,sensor,value\n{rows}")), expected);
 }
 
@@ -76,6 +80,8 @@ fn times_may_be_spelled_in_the_usual_ways() {
         "21 Mar 2025",
         "March 21, 2025",
         "Thu, 20 Mar 2025 23:00:00 GMT",
+        "Thu Mar 20 23:00:00 +0000 2025",
+        "21.03.2025 01:00 CEST",
         "1742511600",
         "1742511600.0",
         "1742511600000",

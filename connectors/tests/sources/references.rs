@@ -29,6 +29,30 @@ fn a_table_and_geojson_place_a_sensor_alike() {
 }
 
 #[test]
+fn sensors_come_in_the_shapes_that_people_have() {
+    let expected = load("sensor,lat,lon\n12,50.5,7.125\n").unwrap().items;
+    for content in [
+        "Counter Locations,Latitude,Longitude\n12 ,50.5,7.125\n",
+        "X,Y,id\n7.125,50.5,12\n",
+        "name;Geo Point 2D\n12;50.5, 7.125\n",
+        "WKT,site\n\"POINT (7.125 50.5)\",12\n",
+        r#"{"stations": [{"id": 12, "position": {"lat": 50.5, "lng": 7.125}}]}"#,
+        &collection(&[(r#""cellId": 12"#, POINT)]).replace(r#""properties""#, r#""id": 0, "properties""#),
+        &collection(&[("", POINT)]).replace(r#""properties""#, r#""id": 12, "properties""#),
+        &collection(&[(r#""NAME": "12""#, r#"{"type": "MultiPoint", "coordinates": [[7.125, 50.5]]}"#)]),
+        &format!(r#"{{"geometry": {POINT}, "properties": {{"sensor": 12}}, "type": "Feature"}}"#),
+    ] {
+        assert_eq!(load(content).unwrap().items, expected, "{content}");
+    }
+}
+
+#[test]
+fn a_shape_with_too_many_corners_is_refused() {
+    let ring = format!(r#"{{"type": "Polygon", "coordinates": [[{}[0,0]]]}}"#, "[],".repeat(2_000_000));
+    assert_refused(load(&collection(&[(r#""sensor": "a""#, &ring)])), &["line 2", "1000000 corners"]);
+}
+
+#[test]
 fn geojson_gives_circles_and_polygons_and_skips_the_rest_by_line() {
     let loaded = load(&collection(&[
         (r#""sensor": "a""#, r#"{"type": "Point", "coordinates": [7, 50, 80], "radius_m": 500}"#),

@@ -7,7 +7,7 @@ use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use roundtable_ontology::{Name, Point, Span, Timestamp};
 use rustc_hash::FxHashMap;
 
-use super::{Notation, bad};
+use super::{Notation, bad, time};
 use crate::read::error::{Fault, quote};
 use crate::read::field::Field;
 use crate::read::text::Row;
@@ -79,20 +79,31 @@ impl Clock {
             (None, None) => {
                 return Err(Fault::Fatal(format!(
                     "time {} has no offset from UTC; name its zone with --timezone, such as \
-                     --timezone Europe/Berlin or --timezone UTC",
+                     --timezone Europe/Berlin or --timezone UTC, or with `timezone` in the deployment file",
                     quote(text)
                 )));
             }
         };
-        let at =
-            |offset| instant(written.civil, offset).ok_or_else(|| bad(Field::Time, text, "is out of range"));
+        let at = |offset| {
+            at_offset(written.civil, offset).ok_or_else(|| bad(Field::Time, text, "is out of range"))
+        };
         Ok(Candidates { earlier: at(earlier)?, later: at(later)? })
     }
 }
 
 /// The time, which may be spread over a column of dates and one of times of day.
 fn time_text(row: &Row) -> Cow<'_, str> {
-    match (row.get(Field::Date), row.get(Field::Time)) {
+    let utc = row.get(Field::Utc);
+    if utc.is_empty() {
+        return joined(row.get(Field::Date), row.get(Field::Time));
+    }
+    let text = joined(row.get(Field::Date), utc);
+    let has_offset = time::parse(&text).is_some_and(|written| written.offset.is_some());
+    if has_offset { text } else { format!("{text} UTC").into() }
+}
+
+fn joined<'a>(date: &'a str, time: &'a str) -> Cow<'a, str> {
+    match (date, time) {
         ("", time) => time.into(),
         (date, "") => date.into(),
         (date, time) if time.bytes().take(3).any(|byte| byte == b':') => format!("{date} {time}").into(),
@@ -100,7 +111,14 @@ fn time_text(row: &Row) -> Cow<'_, str> {
     }
 }
 
-fn instant(civil: DateTime, offset: Offset) -> Option<Timestamp> {
+/// A time in a format that always gives its offset, or counts from the epoch.
+pub(in crate::read) fn instant(text: &str) -> Result<Timestamp, Fault> {
+    let written = time::parse(text).filter(|written| time::YEARS.contains(&written.civil.year()));
+    let instant = written.and_then(|written| at_offset(written.civil, written.offset?));
+    instant.ok_or_else(|| bad(Field::Time, text, "is not a time such as 2025-03-01T12:00:00+01:00"))
+}
+
+fn at_offset(civil: DateTime, offset: Offset) -> Option<Timestamp> {
     Some(Timestamp::from_millis(offset.to_timestamp(civil).ok()?.as_millisecond()))
 }
 

@@ -3,14 +3,17 @@
 mod clock;
 mod notation;
 mod number;
+mod place;
 mod time;
 
-use roundtable_ontology::{Metres, Name, Point};
+use roundtable_ontology::{Metres, Name};
 use unicode_normalization::UnicodeNormalization;
 
-pub(super) use clock::{Clock, Subject};
+pub(super) use clock::{Clock, Subject, instant};
 pub(super) use notation::Notation;
+pub(super) use place::{on_earth, point};
 
+use super::Hints;
 use super::error::{Fault, quote};
 use super::field::Field;
 use super::text::Row;
@@ -25,7 +28,8 @@ pub(super) fn name(field: Field, text: &str) -> Result<Name, Fault> {
     } else if text.len() > MAX_NAME_BYTES || text.bytes().any(|byte| byte.is_ascii_control()) {
         Err(bad(field, text, "is too long for a name, or holds control characters"))
     } else if !text.is_ascii() {
-        Ok(text.nfc().collect())
+        // Names that are copied from a web page have no-break spaces.
+        Ok(text.nfc().map(|char| if char == '\u{a0}' { ' ' } else { char }).collect())
     } else {
         // A column of numeric ids turns into floats in pandas as soon as one is missing.
         let whole = text.strip_suffix(".0").filter(|whole| whole.parse::<u64>().is_ok());
@@ -33,20 +37,23 @@ pub(super) fn name(field: Field, text: &str) -> Result<Name, Fault> {
     }
 }
 
-/// The row's position, or `None` if it gives neither coordinate.
-pub(super) fn point(row: &Row) -> Result<Option<Point>, Fault> {
-    let degrees = |field| match row.get(field) {
-        text if is_missing(text) => Ok(None),
-        text => number::degrees(text).map(Some).ok_or_else(|| bad(field, text, "is not a number of degrees")),
-    };
-    match (degrees(Field::Lat)?, degrees(Field::Lon)?) {
-        (Some(lat), Some(lon)) if lat.abs().max(lon.abs()) < 1e9 => {
-            Point::from_lat_lon(lat, lon).map(Some).map_err(|error| Fault::Bad(error.to_string()))
-        }
-        (Some(_), Some(_)) => Err(Fault::Bad("`lat` or `lon` is far too large for degrees".into())),
-        (None, None) => Ok(None),
-        _ => Err(Fault::Bad("only one of `lat` and `lon` is given".into())),
+/// A file's number in the field's usual unit; `None` if the hints say that it stands for no value.
+pub(super) fn in_unit(field: Field, number: f64, hints: &Hints) -> Result<Option<f64>, Fault> {
+    if hints.missing.iter().any(|mark| mark.parse() == Ok(number)) {
+        return Ok(None);
     }
+    let scaled = Some(number * hints.factor(field)).filter(|scaled| scaled.is_finite());
+    scaled.map(Some).ok_or_else(|| bad(field, &format!("{number:e}"), "is too large for its scale"))
+}
+
+/// Whether `text` is a number with either decimal mark.
+pub(super) fn is_number(text: &str) -> bool {
+    ['.', ','].into_iter().any(|mark| number::parse(text, mark).is_some())
+}
+
+/// Whether `text` is a date or time in any order of day and month.
+pub(super) fn is_time(text: &str) -> bool {
+    time::parse(text).is_some() || time::ORDERS.into_iter().any(|it| time::parse_as_told(text, it).is_some())
 }
 
 /// How vague the row's position is; zero if it does not say.

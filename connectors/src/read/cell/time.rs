@@ -7,15 +7,12 @@ use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
+use crate::read::DateOrder;
+
 /// From before the oldest gauge records. Years outside are placeholders and typing errors.
 pub(super) const YEARS: RangeInclusive<i16> = 1800..=2100;
 
-/// Which comes first in a date such as 01/02/2024.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum DateOrder {
-    DayFirst,
-    MonthFirst,
-}
+pub(super) const ORDERS: [DateOrder; 2] = [DateOrder::DayFirst, DateOrder::MonthFirst];
 
 /// A time as a file gives it: a clock's reading, and that clock's offset if it is stated.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,7 +22,7 @@ pub(super) struct Written {
 }
 
 /// Dates that read the same everywhere. Nobody writes the month first with dots.
-const DATES: [&str; 11] = [
+const DATES: [&str; 12] = [
     "%d.%m.%Y",
     "%Y/%m/%d",
     "%Y-%m-%d",
@@ -33,6 +30,7 @@ const DATES: [&str; 11] = [
     "%d %B %Y",
     "%d %b %Y",
     "%d-%b-%Y",
+    "%d/%b/%Y",
     "%B %d, %Y",
     "%b %d, %Y",
     "%a, %d %b %Y",
@@ -43,7 +41,7 @@ const OFFSETS: [&str; 2] = ["%:z", "%z"];
 
 /// Any spelling that can be read in only one way.
 pub(super) fn parse(text: &str) -> Option<Written> {
-    numeric(text).or_else(|| iso(text)).or_else(|| spelled(text, &DATES))
+    numeric(text).or_else(|| iso(text)).or_else(|| spelled(text, &DATES)).or_else(|| twitter(text))
 }
 
 /// A spelling that depends on the order of day and month.
@@ -52,6 +50,14 @@ pub(super) fn parse_in_order(text: &str, order: DateOrder) -> Option<Written> {
         DateOrder::DayFirst => spelled(text, &["%d/%m/%Y", "%d-%m-%Y"]),
         DateOrder::MonthFirst => spelled(text, &["%m/%d/%Y", "%m-%d-%Y"]),
     }
+}
+
+/// The same, and years of two digits. Only the user can rule out that `25/03/01` starts with its year.
+pub(super) fn parse_as_told(text: &str, order: DateOrder) -> Option<Written> {
+    parse_in_order(text, order).or_else(|| match order {
+        DateOrder::DayFirst => spelled(text, &["%d/%m/%y", "%d-%m-%y", "%d.%m.%y", "%d-%b-%y", "%d %b %y"]),
+        DateOrder::MonthFirst => spelled(text, &["%m/%d/%y", "%m-%d-%y"]),
+    })
 }
 
 /// The order of day and month, if `text` is a date in only one of the two.
@@ -93,6 +99,12 @@ fn iso(text: &str) -> Option<Written> {
     (offset.is_some() || !text.ends_with(']')).then_some(Written { civil, offset })
 }
 
+/// As in `Sat Mar 01 12:00:00 +0000 2025`, which tables of posts keep.
+fn twitter(text: &str) -> Option<Written> {
+    let fields = BrokenDownTime::parse("%a %b %d %H:%M:%S %z %Y", text).ok()?;
+    Some(Written { civil: fields.to_datetime().ok()?, offset: fields.offset() })
+}
+
 /// One of `dates`, then perhaps a time of day, then perhaps an offset.
 fn spelled(text: &str, dates: &[&str]) -> Option<Written> {
     let (date, rest) = dates.iter().find_map(|format| {
@@ -111,6 +123,9 @@ fn spelled(text: &str, dates: &[&str]) -> Option<Written> {
     let offset = match rest.trim_start() {
         "" => None,
         "Z" | "UTC" | "GMT" => Some(Offset::UTC),
+        // Most other abbreviations mean different zones in different countries.
+        "CET" | "MEZ" => Some(Offset::constant(1)),
+        "CEST" | "MESZ" => Some(Offset::constant(2)),
         offset => {
             Some(OFFSETS.iter().find_map(|format| BrokenDownTime::parse(format, offset).ok()?.offset())?)
         }

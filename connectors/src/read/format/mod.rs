@@ -1,11 +1,15 @@
 //! The formats in which records come. Each is recognised from its content, never from a name.
 
 pub(super) mod cap;
+mod dublin;
 mod gtfs;
+pub(super) mod pegelonline;
 pub(super) mod rows;
 mod siri;
 mod snapshot;
 mod social;
+mod telecom_italia;
+mod wide;
 mod xml;
 
 use super::error::{Cause, Fault};
@@ -24,6 +28,9 @@ const FORMATS: &[Format] = &[
     cap::FORMAT,
     cap::ZIPPED,
     cap::MOWAS,
+    pegelonline::FORMAT,
+    telecom_italia::FORMAT,
+    dublin::FORMAT,
     // Anything else is tried as plain rows, whose errors say what was expected.
     rows::FORMAT,
 ];
@@ -49,6 +56,11 @@ struct Opening<'a> {
 /// The records of one file, in the order written.
 pub(super) trait Records: Send {
     fn next(&mut self) -> Result<Option<Found>, Cause>;
+
+    /// The format's name, if it took more than the file's start to tell.
+    fn name(&self) -> Option<&'static str> {
+        None
+    }
 
     /// Whether it is sound with no record in it, as a feed is at night.
     fn may_be_empty(&self) -> bool {
@@ -82,6 +94,8 @@ pub(super) fn open(
     }
     // Messages and archives have control characters among their first bytes, and no encoding to speak of.
     let is_text = head.text.chars().take(8).all(|char| char.is_whitespace() || !char.is_control());
-    (summary.format, summary.encoding) = (format.name, is_text.then(|| head.encoding.name()));
-    (format.open)(Opening { origin, head, reader, newest_first })
+    summary.encoding = is_text.then(|| head.encoding.name());
+    let records = (format.open)(Opening { origin, head, reader, newest_first })?;
+    summary.format = records.name().unwrap_or(format.name);
+    Ok(records)
 }

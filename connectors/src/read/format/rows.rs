@@ -1,41 +1,74 @@
-//! Plain rows: a table with a header, or JSON lines, with one record a row.
+//! Plain rows: a table with a header, or JSON, with one record a row.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use roundtable_ontology::{Name, Observation, Position, Post, Reading};
+use roundtable_ontology::{Name, Observation, Point, Position, Post, Reading};
 
-use super::{Format, Found, Opening, Records};
+use super::{Format, Found, Opening, Records, wide};
 use crate::read::cell::{self, Clock, Notation, Subject};
 use crate::read::error::{Cause, Fault};
 use crate::read::field::{Field, Layout};
-use crate::read::text::{Origin, Row, Rows};
-use crate::read::{FileSummary, Kind, Progress, Record};
+use crate::read::text::{Origin, Row, Rows, Shape, Sheet};
+use crate::read::{FileSummary, Hints, Home, Kind, Progress, Record};
 
-pub(super) const FORMAT: Format = Format {
-    name: "a table or JSON lines",
-    kinds: &[Kind::Series, Kind::Vehicles, Kind::Posts],
-    recognises: |_| true,
-    open,
-};
+pub(in crate::read) const NAME: &str = "a table or JSON";
+pub(super) const FORMAT: Format =
+    Format { name: NAME, kinds: &[Kind::Series, Kind::Vehicles, Kind::Posts], recognises: |_| true, open };
 
 struct Plain {
+    name: &'static str,
     convert: fn(&mut Self) -> Result<Observation, Fault>,
     rows: Rows,
     row: Row,
     notation: Notation,
     clock: Clock,
+    home: Option<Home>,
 }
 
-fn open(Opening { origin, reader, newest_first, .. }: Opening) -> Result<Box<dyn Records>, Cause> {
-    let (layout, convert): (_, fn(&mut Plain) -> _) = match reader.kind {
-        Kind::Vehicles => (Layout::VEHICLES, |plain| plain.position().map(Observation::Position)),
-        Kind::Posts => (Layout::POSTS, |plain| plain.post().map(Observation::Post)),
-        _ => (Layout::SERIES, |plain| plain.reading().map(Observation::Reading)),
+pub(super) fn open(opening: Opening) -> Result<Box<dyn Records>, Cause> {
+    let long = |layout| open_as(NAME, Shape::Named(layout), &opening);
+    let hints = &opening.reader.hints;
+    let names_a_sensor =
+        hints.sensor.is_some() || [Field::Sensor, Field::Value].iter().any(|&it| hints.column(it).is_some());
+    match (opening.reader.kind, hints.wide) {
+        (Kind::Vehicles, _) => long(Layout::VEHICLES),
+        (Kind::Posts, _) => long(Layout::POSTS),
+        (_, Some(true)) => wide::open(&opening)?.ok_or_else(|| {
+            let remedy = "a wide table has a column `time`, or the one named with --field time=NAME";
+            Cause::Malformed(format!("no header has times and numbers below it; {remedy}"))
+        }),
+        (_, None) if !names_a_sensor => long(Layout::SERIES).or_else(|cause| match cause {
+            Cause::Line { .. } => wide::open(&opening)?.ok_or(cause),
+            _ => Err(cause),
+        }),
+        _ => long(Layout::SERIES),
+    }
+}
+
+/// Reads rows of that shape, as the format called `name`.
+pub(super) fn open_as(
+    name: &'static str,
+    shape: Shape,
+    opening: &Opening,
+) -> Result<Box<dyn Records>, Cause> {
+    let Opening { origin, reader, newest_first, .. } = opening;
+    let convert: fn(&mut Plain) -> _ = match reader.kind {
+        Kind::Vehicles => |plain| plain.position().map(Observation::Position),
+        Kind::Posts => |plain| plain.post().map(Observation::Post),
+        _ => |plain| plain.reading().map(Observation::Reading),
     };
-    let rows = Rows::open(&origin, layout, reader.progress.clone())?;
-    let notation = Notation::new(origin, layout, &rows);
-    let clock = Clock::new(reader.zone.clone(), newest_first);
-    Ok(Box::new(Plain { convert, rows, row: Row::default(), notation, clock }))
+    let sheet = Sheet { origin: origin.clone(), shape, hints: Arc::clone(&reader.hints) };
+    let rows = Rows::open(&sheet, reader.progress.clone())?;
+    Ok(Box::new(Plain {
+        name,
+        convert,
+        notation: Notation::new(sheet, &rows),
+        rows,
+        row: Row::default(),
+        clock: Clock::new(reader.zone.clone(), *newest_first),
+        home: reader.home.filter(|_| reader.hints.swap_lat_lon != Some(false)),
+    }))
 }
 
 impl Records for Plain {
@@ -46,6 +79,10 @@ impl Records for Plain {
         }))
     }
 
+    fn name(&self) -> Option<&'static str> {
+        Some(self.name)
+    }
+
     fn may_be_empty(&self) -> bool {
         false
     }
@@ -53,7 +90,10 @@ impl Records for Plain {
 
 impl Plain {
     fn reading(&mut self) -> Result<Reading, Fault> {
-        let sensor = self.name(Field::Sensor)?;
+        let sensor = match (self.row.get(Field::Sensor), &self.notation.hints().sensor) {
+            ("", Some(only)) => cell::name(Field::Sensor, only)?,
+            (named, _) => cell::name(Field::Sensor, named)?,
+        };
         // The time comes before the value, so that a row with none still takes its turn in a repeated hour.
         let time = self.clock.time(&self.row, &self.notation, Subject::Sensor(&sensor))?;
         Ok(Reading { time, sensor, value: self.number(Field::Value)?.ok_or(Fault::Missing)? })
@@ -61,7 +101,7 @@ impl Plain {
 
     fn position(&mut self) -> Result<Position, Fault> {
         let vehicle = self.name(Field::Vehicle)?;
-        let point = cell::point(&self.row)?.ok_or(Fault::Missing)?;
+        let point = self.point()?.ok_or(Fault::Missing)?;
         let has_line = !cell::is_missing(self.row.get(Field::Line));
         Ok(Position {
             time: self.clock.time(&self.row, &self.notation, Subject::Vehicle(&vehicle, point))?,
@@ -81,10 +121,16 @@ impl Plain {
             id: self.name(Field::Id)?,
             author: self.name(Field::Author)?,
             text: self.row.get(Field::Text).to_owned(),
-            point: cell::point(&self.row)?,
+            point: self.point()?,
             radius: cell::radius(&self.row, &self.notation)?,
             hearsay: None,
         })
+    }
+
+    fn point(&self) -> Result<Option<Point>, Fault> {
+        let point = cell::point(&self.row, &self.notation)?;
+        self.home.zip(point).map_or(Ok(()), |(home, point)| home.check(point))?;
+        Ok(point)
     }
 
     fn name(&self, field: Field) -> Result<Name, Fault> {
@@ -100,17 +146,16 @@ impl Plain {
 pub(in crate::read) fn read_rows(
     path: &Path,
     layout: Layout,
+    hints: &Hints,
     mut take: impl FnMut(&Row, &Notation) -> Result<(), Fault>,
 ) -> Result<FileSummary, Cause> {
     let origin = Origin::File(path.to_owned());
-    let mut rows = Rows::open(&origin, layout, Progress::default())?;
-    let notation = Notation::new(origin, layout, &rows);
+    let sheet = Sheet { origin, shape: Shape::Named(layout), hints: Arc::new(hints.clone()) };
+    let mut rows = Rows::open(&sheet, Progress::default())?;
+    let notation = Notation::new(sheet, &rows);
     let (mut row, mut summary) = (Row::default(), FileSummary::new(path));
     while let Some(read) = rows.next(&mut row)? {
-        match read.and_then(|()| take(&row, &notation)) {
-            Ok(()) => summary.records += 1,
-            Err(fault) => summary.count_fault(row.line, fault)?,
-        }
+        summary.count(row.line, read.and_then(|()| take(&row, &notation)))?;
     }
     summary.verdict().map(|()| summary)
 }

@@ -123,6 +123,16 @@ pub(in crate::read) fn open(path: &Path, progress: Progress) -> Result<Bytes, Ca
     Origin::File(path.to_owned()).open(progress)
 }
 
+/// The text of a file that a person edits, in whatever encoding it was saved, with LF for every line end.
+pub fn settings_text(bytes: &[u8]) -> String {
+    let text = match Encoding::for_bom(bytes).map(|(marked, _)| marked).or_else(|| utf_16(bytes)) {
+        Some(encoding) => encoding.decode(bytes).0,
+        None => super::decode(bytes),
+    };
+    // Files joined end to end have byte order marks in their middle.
+    text.replace("\r\n", "\n").replace('\r', "\n").replace("\n\u{feff}", "\n")
+}
+
 /// Without a byte order mark, UTF-16 shows in the zero halves of the header's letters.
 fn utf_16(start: &[u8]) -> Option<&'static Encoding> {
     match start {

@@ -30,6 +30,11 @@ impl Line {
         if self.too_long { Err(Fault::Bad(longer_than(MAX_LINE_BYTES))) } else { Ok(()) }
     }
 
+    /// For a line that is too long and cannot be done without.
+    pub(super) fn refusal(&self) -> Cause {
+        Cause::Line { line: self.number, reason: longer_than(MAX_LINE_BYTES) }
+    }
+
     /// DOS ends a file with the control character SUB.
     pub(in crate::read) fn is_blank(&self) -> bool {
         !self.too_long && self.text.chars().all(|char| char.is_whitespace() || char == '\x1a')

@@ -1,21 +1,27 @@
 //! From a file's bytes to rows of named cells. The format is recognised from the content, never the name.
 
 mod bytes;
+mod grid;
 mod json;
 pub(super) mod lines;
 mod split;
 mod table;
 
 use std::ops::Range;
+use std::sync::Arc;
 
+pub use bytes::settings_text;
 pub(super) use bytes::{Bytes, GZIP_MAGIC, Head, Origin, Stream, open as open_bytes};
-pub(super) use json::scalar;
+pub(super) use grid::{Grid, Headless, has_digits};
+pub(super) use json::{MAX_RECORD_BYTES, Scanner, first_value, scalar};
 pub(super) use lines::decode;
+pub(super) use split::{Cells, Splitter};
+pub(super) use table::{MAX_TITLE_LINES, SEPARATORS};
 
-use super::Progress;
 use super::error::{Cause, Fault};
 use super::field::{Field, Layout};
-use json::JsonLines;
+use super::{Hints, Progress};
+use json::Json;
 use lines::Lines;
 use table::Table;
 
@@ -26,12 +32,23 @@ pub(super) struct Row {
     pub(super) line: u64,
     text: String,
     cells: [Range<usize>; Field::COUNT],
+    /// All cells, if the file is a table.
+    columns: Vec<Range<usize>>,
 }
 
 impl Row {
     /// The cell without its padding; empty if the file has no such column.
     pub(super) fn get(&self, field: Field) -> &str {
         cell(&self.text, &self.cells[field as usize])
+    }
+
+    /// A table's cell by its place; empty if the row is shorter.
+    pub(super) fn column(&self, position: usize) -> &str {
+        self.columns.get(position).map_or("", |range| cell(&self.text, range))
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.columns.len()
     }
 }
 
@@ -46,57 +63,62 @@ fn cell<'a>(text: &'a str, range: &Range<usize>) -> &'a str {
 /// The outcome of reading one more row: `None` at the end, else whether the row can be used.
 pub(super) type Next = Result<Option<Result<(), Fault>>, Cause>;
 
-/// The rows of one file.
-pub(super) struct Rows {
-    lines: Lines,
-    format: Format,
+/// A file and the way to its cells, so that its rows can be read more than once.
+pub(super) struct Sheet {
+    pub(super) origin: Origin,
+    pub(super) shape: Shape,
+    pub(super) hints: Arc<Hints>,
 }
 
+pub(super) enum Shape {
+    /// A table with a header, or JSON.
+    Named(Layout),
+    Fixed(Grid),
+}
+
+/// The rows of one file.
+pub(super) struct Rows(Format);
+
 enum Format {
-    Table(Box<Table>),
-    JsonLines(JsonLines),
+    Table(Lines, Box<Table>),
+    Json(Box<Json>),
 }
 
 impl Rows {
-    pub(super) fn open(origin: &Origin, layout: Layout, progress: Progress) -> Result<Self, Cause> {
+    pub(super) fn open(Sheet { origin, shape, hints }: &Sheet, progress: Progress) -> Result<Self, Cause> {
+        if let Shape::Named(layout) = shape
+            && let Some(json) = Json::open(origin, *layout, hints, progress.clone())?
+        {
+            return Ok(Self(Format::Json(Box::new(json))));
+        }
         let mut lines = Lines::new(origin.open(progress)?);
-        let format = if is_json_lines(&mut lines)? {
-            Format::JsonLines(JsonLines::new(layout))
-        } else {
-            Format::Table(Box::new(Table::find_header(&mut lines, layout)?))
+        let table = match shape {
+            Shape::Named(layout) => Table::find_header(&mut lines, *layout, hints)?,
+            Shape::Fixed(grid) => Table::on_grid(&mut lines, grid)?,
         };
-        Ok(Self { lines, format })
+        Ok(Self(Format::Table(lines, Box::new(table))))
+    }
+
+    /// For a table in which short rows are usual, so that a short last one is no sign of a cut.
+    pub(super) fn with_ragged_end(mut self) -> Self {
+        if let Format::Table(_, table) = &mut self.0 {
+            table.ragged = true;
+        }
+        self
     }
 
     pub(super) fn next(&mut self, row: &mut Row) -> Next {
-        match &mut self.format {
-            Format::Table(table) => table.next(&mut self.lines, row),
-            Format::JsonLines(json) => json.next(&mut self.lines, row),
+        match &mut self.0 {
+            Format::Table(lines, table) => table.next(lines, row),
+            Format::Json(json) => json.next(row),
         }
     }
 
     /// What parts the cells, if the file is a table.
     pub(super) fn separator(&self) -> Option<u8> {
-        match &self.format {
-            Format::Table(table) => Some(table.separator()),
-            Format::JsonLines(_) => None,
+        match &self.0 {
+            Format::Table(_, table) => Some(table.separator()),
+            Format::Json(_) => None,
         }
     }
-}
-
-/// Looks at two lines and hands them back, since the first may be a comment or the rest of a record.
-fn is_json_lines(lines: &mut Lines) -> Result<bool, Cause> {
-    let first = lines.next_filled()?.ok_or(Cause::Empty)?;
-    match first.text.trim().as_bytes() {
-        [b'{'] => return Err(Cause::Format("JSON spread over several lines")),
-        [b'['] | [b'[', b'{', ..] => return Err(Cause::Format("a JSON array")),
-        [b'<', ..] => return Err(Cause::Format("XML or HTML")),
-        _ => {}
-    }
-    let start: Vec<_> = [first].into_iter().chain(lines.next_filled()?).collect();
-    let is_object =
-        |text: &str| text.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'));
-    let found = start.iter().any(|line| is_object(line.text.trim_start()));
-    lines.unread(start);
-    Ok(found)
 }

@@ -7,37 +7,48 @@ use std::ops::Range;
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
-pub(super) struct Splitter {
-    pub(super) separator: u8,
+pub(in crate::read) struct Splitter {
+    pub(in crate::read) separator: u8,
     reader: Reader,
     unquoted: Vec<u8>,
 }
 
 /// A record's cells, as ranges of one text.
 #[derive(Default)]
-pub(super) struct Cells {
-    pub(super) text: String,
-    pub(super) ranges: Vec<Range<usize>>,
+pub(in crate::read) struct Cells {
+    pub(in crate::read) text: String,
+    pub(in crate::read) ranges: Vec<Range<usize>>,
 }
 
 impl Cells {
-    pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator {
+    pub(in crate::read) fn iter(&self) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator {
         self.ranges.iter().map(|range| super::cell(&self.text, range))
     }
 
+    /// Empty if there is no such cell.
+    pub(in crate::read) fn get(&self, position: usize) -> &str {
+        self.ranges.get(position).map_or("", |range| super::cell(&self.text, range))
+    }
+
     /// The number of cells, not counting empty ones at the end.
-    pub(super) fn filled(&self) -> usize {
+    pub(in crate::read) fn filled(&self) -> usize {
         self.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
     }
 }
 
 impl Splitter {
-    pub(super) fn new(separator: u8) -> Self {
+    pub(in crate::read) fn new(separator: u8) -> Self {
         Self { separator, reader: ReaderBuilder::new().delimiter(separator).build(), unquoted: Vec::new() }
     }
 
+    pub(in crate::read) fn cells(&mut self, record: &str) -> Cells {
+        let mut cells = Cells::default();
+        self.split(record, &mut cells);
+        cells
+    }
+
     /// Overwrites `cells`. Returns false if the record ends inside quotation marks.
-    pub(super) fn split(&mut self, record: &str, cells: &mut Cells) -> bool {
+    pub(in crate::read) fn split(&mut self, record: &str, cells: &mut Cells) -> bool {
         cells.text.clear();
         cells.ranges.clear();
         let mut start = 0;

@@ -4,13 +4,14 @@ use std::mem;
 
 use super::lines::{Line, Lines, MAX_LINE_BYTES};
 use super::split::{Cells, Splitter};
-use super::{Next, Row};
+use super::{Grid, Next, Row};
+use crate::read::Hints;
 use crate::read::error::{Cause, Fault, quote};
-use crate::read::field::{self, Columns, Field, Heading, Layout};
+use crate::read::field::{self, Columns, Field, Fields, Heading, Layout};
 
-const SEPARATORS: [u8; 4] = *b",;\t|";
+pub(in crate::read) const SEPARATORS: [u8; 4] = *b",;\t|";
 /// Agencies put a few dozen lines of notes above their tables, at most.
-const MAX_TITLE_LINES: usize = 100;
+pub(in crate::read) const MAX_TITLE_LINES: usize = 100;
 /// A quoted cell may hold a post's line breaks. Beyond so many, its quotation mark is taken for a stray one.
 const MAX_LINES_IN_A_ROW: usize = 100;
 
@@ -21,48 +22,55 @@ pub(super) struct Table {
     columns: Vec<(Field, usize)>,
     /// A row may leave out empty cells at its end, but none up to the last needed column.
     least_width: usize,
+    pub(super) ragged: bool,
     line: Line,
     cells: Cells,
 }
 
 impl Table {
     /// Reads up to the first line that names all needed columns, with any separator.
-    pub(super) fn find_header(lines: &mut Lines, layout: Layout) -> Result<Self, Cause> {
+    pub(super) fn find_header(lines: &mut Lines, layout: Layout, hints: &Hints) -> Result<Self, Cause> {
         let mut splitters = SEPARATORS.map(Splitter::new);
-        let mut cells = Cells::default();
         let mut nearest: Option<(Vec<Field>, u64, String)> = None;
-        for _ in 0..=MAX_TITLE_LINES {
+        for above in 0..=MAX_TITLE_LINES {
             let Some(line) = lines.next_filled()? else { break };
+            if above == 0 && line.text.trim_start().starts_with('<') {
+                return Err(Cause::Format("XML or HTML"));
+            }
+            line.check_length().map_err(|_| line.refusal())?;
             let mut complete = Vec::new();
             for splitter in &mut splitters {
-                splitter.split(&line.text, &mut cells);
-                let columns = layout.columns(&cells.iter().map(Heading::new).collect::<Vec<_>>());
+                let cells = splitter.cells(&line.text);
+                let mut columns = layout.columns(&cells.iter().map(Heading::new).collect::<Vec<_>>(), hints);
+                let found = Fields::of(&columns.found);
+                let placed =
+                    layout.optional.iter().filter(|&&it| hints.column(it).is_some() && !found.has(it));
+                columns.lacking.extend(placed);
                 if columns.lacking.is_empty() {
-                    complete.push((splitter.separator, cells.ranges.len(), columns));
+                    complete.push((splitter.separator, cells, columns));
                 } else if nearest.as_ref().is_none_or(|(lacking, ..)| columns.lacking.len() < lacking.len()) {
                     nearest = Some((columns.lacking, line.number, quote(&line.text)));
                 }
             }
             // Of separators that do equally well, the comma wins.
-            if let Some((separator, width, columns)) = complete.into_iter().rev().max_by_key(|found| found.1)
+            if let Some((separator, cells, columns)) =
+                complete.into_iter().rev().max_by_key(|it| it.1.ranges.len())
             {
-                return Self::new(line, separator, width, columns, layout);
-            } else if line.check_length().is_err() {
-                break;
+                return Self::below(line, lines, separator, &cells, columns, layout);
             }
         }
         let (lacking, line, text) = nearest.ok_or(Cause::Empty)?;
-        let (lacking, needed) = (field::list(&lacking), field::list(layout.needed));
-        Err(Cause::Line {
-            line,
-            reason: format!("no column {lacking} in {text}; the header must name {needed}"),
-        })
+        let (lacking, remedy) = layout.complaint(&lacking, hints).unwrap_or_default();
+        let needed = field::list(layout.needed);
+        let reason = format!("no column {lacking} in {text}; the header must name {needed}, or {remedy}");
+        Err(Cause::Line { line, reason })
     }
 
-    fn new(
+    fn below(
         header: Line,
+        lines: &mut Lines,
         separator: u8,
-        width: usize,
+        cells: &Cells,
         columns: Columns,
         layout: Layout,
     ) -> Result<Self, Cause> {
@@ -71,15 +79,39 @@ impl Table {
             return Err(Cause::Line { line: header.number, reason });
         }
         let needed = columns.found.iter().filter(|(field, _)| layout.needed.contains(field));
-        Ok(Self {
-            splitter: Splitter::new(separator),
-            header: header.text,
-            width,
-            least_width: needed.map(|(_, position)| position + 1).max().unwrap_or(1),
-            columns: columns.found,
+        let least = needed.map(|(_, position)| position + 1).max().unwrap_or(1);
+        // Where columns are given by their numbers, the line that has them all may be the first row.
+        let is_number = |&(_, position): &(Field, usize)| {
+            cells.get(position).trim_start_matches('-').starts_with(char::is_numeric)
+        };
+        let is_row = columns.by_number && columns.found.iter().any(is_number);
+        let grid = Grid { separator, above: 0, width: least..=cells.ranges.len(), columns: columns.found };
+        if is_row {
+            lines.unread(vec![header]);
+            return Ok(Self::new(&grid, String::new()));
+        }
+        Ok(Self::new(&grid, header.text))
+    }
+
+    pub(super) fn on_grid(lines: &mut Lines, grid: &Grid) -> Result<Self, Cause> {
+        let mut header = String::new();
+        for _ in 0..grid.above {
+            header = lines.next_filled()?.unwrap_or_default().text;
+        }
+        Ok(Self::new(grid, header))
+    }
+
+    fn new(grid: &Grid, header: String) -> Self {
+        Self {
+            splitter: Splitter::new(grid.separator),
+            header,
+            width: *grid.width.end(),
+            least_width: *grid.width.start(),
+            columns: grid.columns.clone(),
+            ragged: false,
             line: Line::default(),
             cells: Cells::default(),
-        })
+        }
     }
 
     pub(super) fn separator(&self) -> u8 {
@@ -136,15 +168,17 @@ impl Table {
 
     fn fill(&mut self, row: &mut Row) -> Result<(), Fault> {
         let (count, width) = (self.cells.ranges.len(), self.width);
-        if count < width && !self.line.ended && self.least_width > 1 {
+        if count < width && !self.line.ended && self.least_width > 1 && !self.ragged {
             return Err(self.bad("the last line is cut off"));
         } else if count < self.least_width || (count > width && self.cells.filled() > width) {
-            return Err(self.bad(&format!("{count} cells where the header has {width}")));
+            let model = if self.header.is_empty() { "a row" } else { "the header" };
+            return Err(self.bad(&format!("{count} cells where {model} has {width}")));
         }
         for &(field, position) in &self.columns {
             row.cells[field as usize] = self.cells.ranges.get(position).cloned().unwrap_or_default();
         }
         mem::swap(&mut row.text, &mut self.cells.text);
+        mem::swap(&mut row.columns, &mut self.cells.ranges);
         Ok(())
     }
 

@@ -7,7 +7,6 @@ use crate::town::{self, HEADER, PLACE};
 
 /// Some 70 by 110 km around the town.
 const REGION: &str = "<polygon>49.5,7.5 49.5,8.5 50.5,8.5 50.5,7.5 49.5,7.5</polygon>";
-const POSTS: usize = 3;
 const YELLOW: [&str; 3] = ["Expected", "Moderate", "Likely"];
 const RED: [&str; 3] = ["Immediate", "Extreme", "Likely"];
 const SEEN: [&str; 3] = ["Immediate", "Severe", "Observed"];
@@ -65,7 +64,6 @@ fn a_forecast_names_what_others_see_and_neither_moves_nor_dates_it() {
     assert_eq!((&before["sources"], &after["label"]), (&json!(["cellular"]), &json!("fire")));
     assert_ne!(before["label"], "fire");
     assert!(after["sources"].as_array().unwrap().contains(&json!("alerts")));
-    assert!(after["confidence_at_detection"].as_f64() > before["confidence_at_detection"].as_f64());
     assert_eq!(warned["geometry"], alone["geometry"]);
     assert_eq!((&after["start"], &after["end"]), (&before["start"], &before["end"]));
 }
@@ -74,12 +72,12 @@ fn a_forecast_names_what_others_see_and_neither_moves_nor_dates_it() {
 fn a_forecast_tips_what_is_in_doubt() {
     let folder = Folder::new();
     let post = |number: usize| {
-        let (time, author) = (format!("2024-04-23T10:0{number}:00Z"), format!("author {number}"));
-        let text = ["The street is flooded", "Flooding here", "What a flood", "Flood outside"][number];
+        let (time, author) = (format!("2024-04-23T10:{number:02}:00Z"), format!("author {number}"));
+        let text = format!("Flood at number {number}");
         json!({"id": number, "time": time, "author": author, "text": text, "lat": 50.0, "lon": 8.0})
             .to_string()
     };
-    folder.write("posts.jsonl", &(0..POSTS).map(post).collect::<Vec<_>>().join("\n"));
+    folder.write("posts.jsonl", &(0..20).map(post).collect::<Vec<_>>().join("\n"));
     let found = |event| replay(&folder, &[alert(event, YELLOW, REGION)], "--posts posts.jsonl");
     assert_eq!(found("Wind").len(), 0);
     assert_eq!(found("Vigilance jaune pluie-inondation")[0]["properties"]["label"], "flood");

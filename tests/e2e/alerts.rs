@@ -99,6 +99,15 @@ fn what_the_authority_has_seen_is_an_incident_until_it_is_called_off() {
 }
 
 #[test]
+fn a_sighting_hides_nothing_else_that_happens_in_its_area() {
+    let found =
+        replay(&town::town(), &[alert("Storm", SEEN, REGION)], &format!("--cellular load.csv {PLACE}"));
+    let shown: Vec<_> =
+        found.iter().map(|it| ["status", "sources"].map(|key| &it["properties"][key])).collect();
+    assert_eq!(json!(shown), json!([["ended", ["alerts"]], ["ended", ["cellular"]]]));
+}
+
+#[test]
 fn geocodes_need_boundaries_and_a_deployment_may_name_more_events() {
     let folder = Folder::new();
     let coded =

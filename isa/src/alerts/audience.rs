@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use roundtable_ontology::{Interval, LabelTree, Name, Query, Span, Timestamp};
+use roundtable_ontology::{Interval, LabelTree, Metres, Name, Query, Span, Timestamp};
 
 use super::BEAT;
 use super::register::Register;
@@ -13,6 +13,9 @@ use super::warning::Warning;
 const OWN_SHARE: f64 = 0.2;
 /// A table ends its incident once it has heard nothing of it for a lull, which lasts up to twelve hours.
 const AFTERMATH: Span = Span::hours(13);
+/// A table asks up to about twice its box's size beyond that, and a little way even around a point.
+const OWN_MARGIN: f64 = 2.5;
+const MIN_OWN_MARGIN: Metres = Metres(2000.0);
 /// Tables that merge hold one forecast between them, since it has one name.
 const FORECAST: &str = "forecast";
 
@@ -39,6 +42,15 @@ impl Audience {
 
     pub(super) fn has_heard_nothing(&self) -> bool {
         self.told.is_empty()
+    }
+
+    /// Whether it is the table of this sighting, and not one about something else that happens there. Only its own is
+    /// told the whole: an accident in a storm would pass for a part of the storm if its table held all that evidence.
+    pub(super) fn follows(&self, warning: &Warning) -> bool {
+        let (asked, seen) = (self.query.area.bounds(), &warning.bounds);
+        let margin = (seen.width().max(seen.height()) * OWN_MARGIN).max(MIN_OWN_MARGIN);
+        warning.sighting.as_ref().is_some_and(|sighting| self.told.contains_key(&sighting.name))
+            || (asked.contains(seen) && seen.padded(margin).contains(asked))
     }
 
     /// What it has not been told yet.
@@ -85,7 +97,7 @@ impl Audience {
     /// A sighting as far as it has lasted. One that was over before the table came would be announced a second time.
     fn sighting(&self, warning: &Warning, now: Timestamp, tree: &LabelTree) -> Option<Statement> {
         let sighting = warning.sighting.as_ref()?;
-        let raised_at = sighting.raised_at?;
+        let raised_at = sighting.raised_at.filter(|_| self.follows(warning))?;
         let as_of = match warning.is_in_force(now) {
             true => raised_at,
             false => self.told.contains_key(&sighting.name).then_some(warning.until)?,

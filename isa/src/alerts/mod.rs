@@ -28,7 +28,7 @@ use crate::agent::WRONG_KIND;
 use crate::saving::{Reader, RestoreError, Writer, saved_fields};
 use crate::{Agent, Disclosure, Health, Knowledge};
 
-/// A sighting is raised again this often, so that it finds a table even under load, and keeps it open.
+/// A sighting is renewed this often, which keeps its table open, or finds it one.
 const BEAT: Span = Span::minutes(5);
 /// Messages of one instant are taken together, just after it.
 const MOMENT: Span = Span::from_millis(1);
@@ -77,7 +77,7 @@ struct Alerts {
     register: Register,
     untidied: u32,
     now: Timestamp,
-    /// When it has work to do whoever is asking, so that what it raises does not depend on queries.
+    /// When it has work to do even if no table is asking.
     due: Option<Timestamp>,
     /// When the core last began to ask afresh. It may not have heard what was raised before.
     joined_at: Timestamp,
@@ -146,6 +146,11 @@ impl Alerts {
             {
                 continue;
             }
+            warning.sighting.iter_mut().for_each(|sighting| sighting.raised_at = Some(now));
+            // Every table around hears an anomaly, so it is repeated only while it has no table of its own.
+            if sighting.raised_at.is_some() && self.audiences.values().any(|it| it.follows(warning)) {
+                continue;
+            }
             // A repeat is about the present alone, or a service would take it for a part of its history.
             let call = Statement {
                 name: smol_str::format_smolstr!("{}/now", sighting.name),
@@ -157,7 +162,6 @@ impl Alerts {
             // One part opens a table, which then asks for the whole.
             self.outbox.extend(call.reports(&self.disclosure).next().map(Upward::Report));
             self.health.anomalies += 1;
-            warning.sighting.iter_mut().for_each(|sighting| sighting.raised_at = Some(now));
         }
     }
 

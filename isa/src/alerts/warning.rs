@@ -35,7 +35,7 @@ pub(super) struct Sighting {
     /// The name of its reports, which its updates inherit.
     pub(super) name: Name,
     pub(super) weight: f64,
-    /// When it was last raised.
+    /// When it was last raised or renewed.
     pub(super) raised_at: Option<Timestamp>,
 }
 

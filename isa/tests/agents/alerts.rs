@@ -213,7 +213,7 @@ fn neither_a_snapshot_nor_the_steps_of_time_change_what_it_says() {
             assert!(roundtable_isa::levels(&bench.knowledge).restore(&snapshot).is_err());
         }
         give(&mut bench, sighting("late", 9.0));
-        said.extend(bench.ask(place(0.0, 0.0), 1.0, at(0, 9.0)).unwrap());
+        said.extend(bench.ask(place(0.0, 0.0), 22.0, at(0, 9.0)).unwrap());
         let times = std::iter::successors(Some(at(0, 11.0)), |&time: &Timestamp| Some(time + step));
         said.extend(times.take_while(|&time| time <= at(0, 20.0)).flat_map(|time| bench.reports(time)));
         said

@@ -25,5 +25,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let mut out = io::stdout().lock();
     let (sources, sensors) = (deployment.sources().len(), deployment.sensors().len());
     writeln!(out, "{} is sound. Sources: {sources}. Sensors: {sensors}.", args.deployment.display())?;
+    if deployment.places().gazetteer().is_some() {
+        writeln!(out, "Places: {}.", deployment.places())?;
+    }
     Ok(())
 }

@@ -9,6 +9,7 @@ mod demo;
 mod hints;
 mod inspect;
 mod logging;
+mod places;
 mod replay;
 mod rules;
 mod score;

@@ -14,6 +14,7 @@ use roundtable_ontology::Span;
 use roundtable_runtime::Replayed;
 
 use crate::hints::HintFlags;
+use crate::places::PlaceFlags;
 use crate::{alarm_files, closing, warn};
 
 #[derive(clap::Args)]
@@ -55,6 +56,8 @@ struct Sources {
     /// The districts that their geocodes stand for: GeoJSON with the codes as properties
     #[arg(long, value_name = "PATH")]
     boundaries: Vec<PathBuf>,
+    #[command(flatten)]
+    places: PlaceFlags,
     /// An IANA name such as Europe/Berlin, for daily rhythms and for times with no offset
     #[arg(long, value_name = "ZONE", overrides_with = "timezone")]
     timezone: Option<String>,
@@ -93,6 +96,7 @@ impl From<Sources> for Additions {
         }
         (additions.sensors, additions.holidays, additions.timezone) =
             (flags.sensors, flags.holidays, flags.timezone);
+        (additions.gazetteer, additions.area) = (flags.places.gazetteer, flags.places.area);
         (additions.read, additions.read_for) = (flags.hints.into(), flags.read_for);
         additions.boundaries = flags.boundaries;
         additions

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use roundtable_config::Deployment;
-use roundtable_connectors::read::Stamp;
+use roundtable_config::{Deployment, Places};
+use roundtable_connectors::read::{FileSummary, Stamp};
 use roundtable_connectors::write::{SourceSummary, Summary};
 use roundtable_ontology::Span;
 
@@ -36,7 +36,20 @@ pub(crate) fn of_settings(deployment: &Deployment) {
             absent.join("`, `")
         ));
     }
-    for file in deployment.reference_files() {
+    of_skipped(deployment.reference_files());
+    of_places(deployment.places());
+}
+
+pub(crate) fn of_places(places: &Places) {
+    if places.gazetteer().is_some_and(|gazetteer| gazetteer.places_here() == 0) {
+        warn(&format!(
+            "the gazetteer can place no post: of its places there are {places}; set `area` or --area"
+        ));
+    }
+}
+
+pub(crate) fn of_skipped(files: &[FileSummary]) {
+    for file in files {
         for row in &file.examples {
             warn(&format!("{}:{}: skipped: {}", file.path.display(), row.line, row.reason));
         }
@@ -68,6 +81,11 @@ fn of_source(source: &SourceSummary) {
                 "{name}: {count} of {records} records are {reason} by the feed's own time; check its clocks"
             ));
         }
+    }
+    if source.cleaned.get("no place") == Some(&source.records) {
+        warn(&format!(
+            "{name}: no post has a place; give the names of places with `gazetteer` or --gazetteer"
+        ));
     }
     if source.records == 0 {
         warn(&format!("{name}: there are no records, so this source had no say"));

@@ -16,6 +16,7 @@ use crate::document::Document;
 use crate::fault::{Fault, Faults};
 use crate::http::HttpSettings;
 use crate::map::MapSettings;
+use crate::places::Places;
 use crate::plan::{Given, Plan};
 use crate::remote::RemoteSettings;
 use crate::rules::Rules;
@@ -33,6 +34,7 @@ pub struct Deployment {
     map: MapSettings,
     sources: Vec<Source>,
     knowledge: Arc<Knowledge>,
+    places: Places,
     setup: Setup,
     cap_sender: Sender,
     boundaries: Arc<read::Boundaries>,
@@ -82,6 +84,8 @@ impl Deployment {
         let exits = crate::undecided::policy(&plan.undecided, &labels, faults);
         let sensors = read_all(&plan.sensors, |paths| read::sensors(paths, &plan.read_sensors), faults);
         let holidays = read_all(&plan.holidays, |paths| read::holidays(paths, &plan.read_holidays), faults);
+        let zones = rules.iter().flat_map(|rules| rules.program.zones()).map(|zone| &zone.area);
+        let places = plan.places.load(zones.chain(sensors.items.iter().map(|sensor| &sensor.area)), faults);
 
         for (source, place) in &plan.sources {
             if source.kind.records() == read::Kind::Series && plan.sensors.is_empty() {
@@ -135,8 +139,14 @@ impl Deployment {
             absent_labels,
             service: plan.service,
             remote: plan.remote,
-            reference_files: sensors.files.into_iter().chain(holidays.files).collect(),
+            reference_files: sensors
+                .files
+                .into_iter()
+                .chain(holidays.files)
+                .chain(places.files().to_vec())
+                .collect(),
             sensor_hints: plan.read_sensors,
+            places,
             knowledge: Arc::new(Knowledge {
                 labels,
                 signatures,
@@ -206,6 +216,11 @@ impl Deployment {
     /// Its fixed sensors.
     pub fn sensors(&self) -> &[Sensor] {
         &self.knowledge.sensors
+    }
+
+    /// How its posts get their places.
+    pub fn places(&self) -> &Places {
+        &self.places
     }
 
     /// What its agents know before their first record.
@@ -303,6 +318,7 @@ impl Deployment {
     pub fn reader(&self, source: &Source) -> Reader {
         let reader = Reader::new(source.kind.records()).in_zone(self.zone.clone()).at_home(self.home);
         let reader = reader.with_hints(source.read.clone()).with_boundaries(Arc::clone(&self.boundaries));
+        let reader = self.places.apply(reader);
         reader.known_sensors(self.sensors().iter().map(|sensor| sensor.name.clone()))
     }
 }

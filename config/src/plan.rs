@@ -18,6 +18,7 @@ use crate::document::Document;
 use crate::fault::{Fault, Place};
 use crate::http::HttpSettings;
 use crate::map::MapSettings;
+use crate::places::{MonitoredArea, PlacesPlan};
 use crate::remote::RemoteSettings;
 use crate::webhooks::{CallsPlan, HeartbeatSection, WebhookSection};
 
@@ -118,6 +119,10 @@ pub struct Additions {
     pub read: Hints,
     /// The sources, or `sensors`, or `holidays`, that `read` is for. With none, it is for all.
     pub read_for: Vec<String>,
+    /// More files of the gazetteer.
+    pub gazetteer: Vec<PathBuf>,
+    /// The monitored area, which overrides the file's.
+    pub area: Option<MonitoredArea>,
     /// An IANA time zone, which overrides the file's.
     pub timezone: Option<String>,
     /// Where the service listens, which overrides the file's.
@@ -149,6 +154,7 @@ pub(crate) struct Plan {
     pub(crate) calls: CallsPlan,
     pub(crate) default_rules: Option<bool>,
     pub(crate) zones: Vec<Given<PathBuf>>,
+    pub(crate) places: PlacesPlan,
     pub(crate) priors: Option<bool>,
     pub(crate) round: Option<Span>,
     pub(crate) http: HttpSettings,
@@ -184,6 +190,9 @@ struct File {
     heartbeat: Option<HeartbeatSection>,
     default_rules: Option<bool>,
     zones: Vec<Spanned<PathBuf>>,
+    gazetteer: Vec<Spanned<PathBuf>>,
+    place_words: Vec<Spanned<PathBuf>>,
+    area: Option<MonitoredArea>,
     priors: Option<bool>,
     round: Option<Spanned<Span>>,
     http: HttpSettings,
@@ -277,6 +286,11 @@ impl Plan {
             alert_events: file.alert_events.into_iter().map(locate).collect(),
             default_rules: file.default_rules,
             zones: file.zones.into_iter().map(locate).collect(),
+            places: PlacesPlan {
+                gazetteer: file.gazetteer.into_iter().map(locate).collect(),
+                words: file.place_words.into_iter().map(locate).collect(),
+                area: file.area,
+            },
             priors: file.priors,
             round: file.round.map(Spanned::into_inner),
             http: file.http.located(folder),
@@ -317,6 +331,7 @@ impl Plan {
         self.sensors.extend(additions.sensors.into_iter().map(|path| (path, None)));
         self.holidays.extend(additions.holidays.into_iter().map(|path| (path, None)));
         self.boundaries.extend(additions.boundaries.into_iter().map(|path| (path, None)));
+        self.places.add(additions.gazetteer, additions.area);
         for source in additions.sources {
             self.recordings
                 .extend(source.files.iter().map(|path| (source.name.clone(), (path.clone(), None))));

@@ -148,6 +148,12 @@ fn shell(detector: impl Detector, unit: &'static str, knowledge: &Arc<Knowledge>
 }
 
 impl<D: Detector> Shell<D> {
+    fn take(&mut self, observation: Observation) {
+        if let Err(reason) = self.detector.observe(observation, &mut self.desk) {
+            self.desk.vitals.set_aside(reason);
+        }
+    }
+
     fn work_until(&mut self, now: Timestamp) {
         while let Some(deadline) =
             self.detector.next_deadline().filter(|&due| due <= now && due < Timestamp::MAX)
@@ -159,7 +165,13 @@ impl<D: Detector> Shell<D> {
 }
 
 impl<D: Detector> Agent for Shell<D> {
-    fn observe(&mut self, observation: Observation) {
+    fn observe(&mut self, mut observation: Observation) {
+        // A deletion says nothing of whether posts are coming, or of how late they are.
+        if let Observation::Deletion(deletion) = &mut observation {
+            deletion.time = deletion.time - self.lag;
+            self.work_until(deletion.time);
+            return self.take(observation);
+        }
         // Records come in time order, so this one says as much as `advance` would.
         self.work_until(observation.time());
         // Delays have a feed of their own, which must not hide that the positions lag or have stopped.
@@ -169,9 +181,7 @@ impl<D: Detector> Agent for Shell<D> {
             }
             self.desk.vitals.beat(observation.time());
         }
-        if let Err(reason) = self.detector.observe(observation, &mut self.desk) {
-            self.desk.vitals.set_aside(reason);
-        }
+        self.take(observation);
     }
 
     fn advance(&mut self, now: Timestamp) {

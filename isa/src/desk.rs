@@ -177,6 +177,25 @@ impl Desk {
         findings.push_back(finding);
     }
 
+    /// Replaces a finding that is complete already, and tells the tables that are asking. It raises nothing.
+    pub(crate) fn revise(&mut self, id: SiteId, finding: Finding, now: Timestamp) {
+        let report = RtData { generated_at: now, ..self.report(id, &finding) };
+        let site = &mut self.sites[id];
+        let asks = |table: &&TableId| self.queries.get(table).is_some_and(|it| it.query.start < finding.end);
+        for table in site.watchers.iter().filter(asks) {
+            if self.disclosure.permits(finding.count) {
+                self.outbox
+                    .push_back(Upward::Report(RtData { table: Some(table.clone()), ..report.clone() }));
+                self.vitals.health.answers += 1;
+            } else {
+                self.vitals.health.withheld += 1;
+            }
+        }
+        if let Some(filed) = site.findings.iter_mut().find(|filed| filed.start == finding.start) {
+            *filed = finding;
+        }
+    }
+
     /// Sends what the table has not had yet, and keeps its query standing.
     pub(crate) fn answer(&mut self, query: &Query, unfiled: impl Fn(SiteId, &Ending) -> Vec<Finding>) {
         let earlier = self.withdraw(&query.table);

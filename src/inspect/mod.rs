@@ -6,13 +6,15 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use anyhow::bail;
-use roundtable_config::{Additions, Deployment, Source};
+use roundtable_config::{Additions, Deployment, Places, Source};
 use roundtable_connectors::read::{self, Hints, Kind, Reader, Record};
 use roundtable_connectors::write;
 use roundtable_ontology::Observation;
 
 use self::account::Account;
 use crate::hints::HintFlags;
+use crate::places::PlaceFlags;
+use crate::warn;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -34,6 +36,8 @@ pub(crate) struct Args {
     /// A file, gzipped or not, or a folder
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    places: PlaceFlags,
     #[command(flatten)]
     hints: HintFlags,
 }
@@ -96,7 +100,14 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let mut additions = Additions::default();
     additions.timezone = args.timezone;
     additions.boundaries.clone_from(&args.boundaries);
+    (additions.gazetteer, additions.area) = (args.places.gazetteer.clone(), args.places.area);
     let deployment = args.deployment.map(|file| Deployment::load(Some(&file), additions)).transpose()?;
+    let places = match &deployment {
+        Some(deployment) => deployment.places().clone(),
+        None => Places::alone(args.places.gazetteer, args.places.area)?,
+    };
+    warn::of_skipped(places.files());
+    warn::of_places(&places);
 
     let mut out = BufWriter::new(io::stdout().lock());
     let mut account = Account::new(args.what);
@@ -115,7 +126,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
             None => {
                 let mut boundaries = read::Boundaries::default();
                 args.boundaries.iter().try_for_each(|path| boundaries.add(path))?;
-                Reader::new(args.what.kind()).in_zone(zone).with_boundaries(boundaries.into())
+                places.apply(Reader::new(args.what.kind())).in_zone(zone).with_boundaries(boundaries.into())
             }
         };
         let mut records = reader.with_hints(hints).inspect(&args.files)?;
@@ -128,7 +139,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         records.summaries().to_vec()
     };
     out.flush()?;
-    Ok(account.print(&mut io::stderr().lock(), &files)?)
+    account.print(&mut io::stderr().lock(), &files)?;
+    if args.what == What::Posts && places.gazetteer().is_some() {
+        writeln!(io::stderr(), "{:<10} {places}", "Places")?;
+    }
+    Ok(())
 }
 
 /// The source of that name, or the only one that reads such records.

@@ -12,6 +12,7 @@ mod deployments;
 mod determinism;
 mod folder;
 mod outputs;
+mod posts;
 #[path = "../../connectors/tests/sources/protobuf.rs"]
 mod protobuf;
 mod reading;

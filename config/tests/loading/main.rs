@@ -8,6 +8,7 @@ mod alerts;
 mod documented;
 mod faults;
 mod meaning;
+mod places;
 mod reading;
 mod rules;
 

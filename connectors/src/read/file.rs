@@ -8,7 +8,7 @@ use super::error::{Cause, Fault};
 use super::format::{self, Found, Records};
 use super::record::Unused;
 use super::text::Origin;
-use super::{FileSummary, ReadError, Reader, Record};
+use super::{FileSummary, ReadError, Reader, Record, gazetteer};
 
 pub(super) struct FileReader {
     reader: Reader,
@@ -77,6 +77,10 @@ impl FileReader {
             match record {
                 Ok(Record::Usable(Observation::Reading(reading))) if !self.knows(&reading.sensor) => {
                     return Ok(Some((line, Record::Unplaced(reading))));
+                }
+                Ok(Record::Usable(Observation::Post(post))) => {
+                    let post = gazetteer::locate(post, &self.reader);
+                    return Ok(Some((line, Record::Usable(Observation::Post(post)))));
                 }
                 Ok(record) => return Ok(Some((line, record))),
                 Err(fault) => self.summary.count_fault(line, fault)?,

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
-use roundtable_ontology::{Name, Observation};
+use roundtable_ontology::{Bounds, Name, Observation};
 use rustc_hash::FxHashSet;
 
-use super::{Boundaries, FileSummary, Hints, Home, Order, Progress, ReadError, Recording, body};
+use super::{Boundaries, FileSummary, Gazetteer, Hints, Home, Order, Progress, ReadError, Recording, body};
 
 /// What a source's records are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +44,8 @@ pub struct Reader {
     pub(super) hints: Arc<Hints>,
     pub(super) boundaries: Arc<Boundaries>,
     pub(super) home: Option<Home>,
+    pub(super) gazetteer: Option<Arc<Gazetteer>>,
+    pub(super) area: Option<Bounds>,
     pub(super) progress: Progress,
 }
 
@@ -55,6 +57,8 @@ impl Reader {
             zone: None,
             known_sensors: None,
             hints: Arc::default(),
+            gazetteer: None,
+            area: None,
             home: None,
             boundaries: Arc::default(),
             progress: Progress::default(),
@@ -102,6 +106,18 @@ impl Reader {
     #[must_use]
     pub fn known_sensors(self, names: impl IntoIterator<Item = Name>) -> Self {
         Self { known_sensors: Some(Arc::new(names.into_iter().collect())), ..self }
+    }
+
+    /// Places posts by the names in their text.
+    #[must_use]
+    pub fn with_gazetteer(self, gazetteer: Option<Arc<Gazetteer>>) -> Self {
+        Self { gazetteer, ..self }
+    }
+
+    /// Makes hearsay of the posts that were written outside this area.
+    #[must_use]
+    pub fn within(self, area: Option<Bounds>) -> Self {
+        Self { area, ..self }
     }
 
     /// Looks at the start of each file at or below `paths`, so that most unusable input is refused at once.

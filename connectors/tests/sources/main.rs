@@ -15,6 +15,7 @@ mod order;
 mod pegelonline;
 mod protobuf;
 mod references;
+mod social;
 mod transit;
 
 mod poll;

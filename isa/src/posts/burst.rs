@@ -6,6 +6,7 @@
 //! Volume is judged apart from words, as an overdispersed count, since it varies far more than chance.
 
 use roundtable_ontology::LabelId;
+use serde::{Deserialize, Serialize};
 
 use crate::Talk;
 
@@ -28,7 +29,7 @@ const MAX_VOLUME: f64 = 7.0;
 pub(super) type Topic = Option<LabelId>;
 
 /// How many posts on a topic are to be expected: by the long run, and by what is said elsewhere just now.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Background {
     pub(super) topic: Topic,
     pub(super) usual: f64,

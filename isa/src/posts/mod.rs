@@ -3,10 +3,14 @@
 //! Posts are counted by author ([`voices`]), place and slot. A place's expected volume is its long-run share
 //! of what the whole feed brings just now, which needs no daily rhythm. Hazard words ([`lexicon`]) are rare
 //! enough everywhere that they need no history at all; volume and new terms ([`terms`]) wait for a day of it.
-//! A post with a vague place is counted in a circle that wide, apart from the cells.
+//! A post with a vague place is counted in a circle that wide, apart from the cells. A post with no place, or
+//! about a place elsewhere, only shows that the feed is up. A deleted one is taken back ([`forgetting`]).
 
 mod burst;
+mod counted;
 mod fading;
+mod forgetting;
+mod judging;
 mod lexicon;
 mod tally;
 mod terms;
@@ -15,12 +19,15 @@ mod voices;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use roundtable_ontology::{Area, Metres, Observation, Point, Span, Timestamp};
+use roundtable_ontology::{Area, Hearsay, Metres, Observation, Point, Span, Timestamp};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use self::burst::{Background, Burst, Topic};
+use self::burst::Topic;
+use self::counted::{Counted, Share};
 use self::fading::Fading;
+use self::forgetting::Closed;
+use self::judging::Remark;
 pub use self::lexicon::{Lexicon, LexiconError, WordList};
 use self::tally::{Habit, Tally, relabel};
 use self::terms::Terms;
@@ -39,13 +46,6 @@ const MIN_HISTORY: Span = Span::days(1);
 /// How long the shares of places and topics are remembered, and how long "just now" is.
 const LONG: Span = Span::days(14);
 const JUST_NOW: Span = Span::minutes(45);
-/// Before anything is known, a topic has this share of all posts, as if seen in this many.
-const PRIOR_SHARE: f64 = 0.003;
-const PRIOR_POSTS: f64 = 300.0;
-/// What is said further away than this is said elsewhere.
-const ELSEWHERE: Metres = Metres(2500.0);
-/// Posts this near speak of the same thing.
-const ECHO: Metres = Metres(1200.0);
 const MAX_REMARKS: usize = 2000;
 /// After this much evidence a place's posts are about an incident for a while, and hardly learnt from.
 const HOT: f32 = 2.5;
@@ -74,7 +74,7 @@ pub(crate) struct Posts {
     habit: Habit,
     /// Posts without a topic just now, and posts with one.
     chatter: Fading,
-    remarks: VecDeque<(Timestamp, Point, Topic)>,
+    remarks: VecDeque<Remark>,
     /// The times of the first post and the latest.
     heard: Option<(Timestamp, Timestamp)>,
     slots: Slots,
@@ -84,30 +84,45 @@ pub(crate) struct Posts {
     tick: Option<Timestamp>,
     /// The ends of the latest slots in which the feed was up, with the posts that it was bringing in a slot.
     live_slots: VecDeque<(Timestamp, f64)>,
+    counted: Counted,
+    closed: Closed,
 }
 
 impl Detector for Posts {
     const FOLLOWS_FEED: bool = true;
 
     fn observe(&mut self, observation: Observation, desk: &mut Desk) -> Result<(), &'static str> {
-        let Observation::Post(post) = observation else { return Err(WRONG_KIND) };
+        let post = match observation {
+            Observation::Post(post) => post,
+            Observation::Deletion(deletion) => {
+                self.delete(&deletion);
+                return Ok(());
+            }
+            _ => return Err(WRONG_KIND),
+        };
         let (now, slot) = (post.time, self.knowledge.settings.posts_slot);
         self.slots.admit(now, slot)?;
         self.heard = Some(self.heard.map_or((now, now), |(first, last)| (first, last.max(now))));
+        if post.hearsay == Some(Hearsay::Elsewhere) {
+            return Err("elsewhere");
+        }
         let point = post.point.filter(|point| point.lat() != 0.0 || point.lon() != 0.0).ok_or("no place")?;
         let text = lexicon::normalise(&post.text);
-        let lists = self.voices.hear(&post, &text, self.knowledge.lexicon.topics_in(&text))?;
+        let (lists, claims) = self.voices.hear(&post, &text, self.knowledge.lexicon.topics_in(&text))?;
         let site = self.site(point, post.radius, desk)?;
 
         let district = Grid::new(self.knowledge.settings.cell_m * DISTRICT_CELLS).cell(point);
         let new_term = self.terms.count(district, &text, now) && self.has_history(now);
         let topics: Vec<Topic> = lists.into_iter().map(Some).chain(new_term.then_some(None)).collect();
+        let slot_end = self.slots.end.unwrap_or(now);
+        self.counted.add(&post, Share { site, slot_end, topics: topics.clone(), claims });
         let tally = self.tallies.entry(site).or_default();
         tally.authors += 1;
         if topics.is_empty() {
             self.chatter.add(1.0, now, JUST_NOW);
         } else {
-            self.remarks.extend(topics.iter().map(|&topic| (now, point, topic)));
+            let (radius, post) = (post.radius, counted::mark(&post.id));
+            self.remarks.extend(topics.iter().map(|&topic| Remark { time: now, point, radius, topic, post }));
             self.remarks.drain(..self.remarks.len().saturating_sub(MAX_REMARKS));
             tally.remarks.push(topics);
             self.urgent.insert(site);
@@ -117,13 +132,16 @@ impl Detector for Posts {
     }
 
     fn next_deadline(&self) -> Option<Timestamp> {
-        self.tick.into_iter().chain(self.slots.end).min()
+        self.tick.into_iter().chain(self.slots.end).chain(self.closed.due).min()
     }
 
     fn work(&mut self, now: Timestamp, desk: &mut Desk) {
+        if self.closed.due == Some(now) {
+            return self.revise(now, desk);
+        }
         let Some(end) = self.slots.end else { return };
         let slot = self.knowledge.settings.posts_slot;
-        while self.remarks.pop_front_if(|remark| now - remark.0 > JUST_NOW).is_some() {}
+        while self.remarks.pop_front_if(|remark| now - remark.time > JUST_NOW).is_some() {}
         (self.tick, self.slots.worked) = (None, now);
         let (urgent, volume) = (std::mem::take(&mut self.urgent), self.volume(now));
         let due =
@@ -131,11 +149,18 @@ impl Detector for Posts {
         for site in due {
             let tally = self.tallies.get(&site).map(|tally| tally.without_fewer_than(desk.min_count()));
             // That a report comes early would itself tell of a remark that must not be told.
-            if now < end && tally.as_ref().is_some_and(|tally| tally.remarks.is_empty()) {
+            if now < end
+                && desk.min_count() > 1
+                && tally.as_ref().is_some_and(|tally| tally.remarks.is_empty())
+            {
                 desk.vitals.health.withheld += 1;
                 continue;
             }
-            let finding = self.judge(site, tally.as_deref(), (end - slot, now), volume);
+            let usual = self.usual(site, tally.as_deref(), (end - slot, now), volume);
+            let finding = self.judge(site, tally.as_deref(), (end - slot, now), &usual);
+            if let Some(tally) = self.tallies.get(&site).filter(|_| now == end) {
+                self.closed.keep(site, (end - slot, end), tally.clone(), usual);
+            }
             if strongest(&finding.ratios) >= HOT && now == end {
                 self.places[site].hot_until = end + JUST_NOW;
             }
@@ -143,6 +168,7 @@ impl Detector for Posts {
         }
         if now == end {
             self.close_slot(end, volume, desk);
+            self.forget_old(end);
         }
     }
 
@@ -151,7 +177,9 @@ impl Detector for Posts {
         self.live_slots
             .iter()
             .filter(|(end, _)| ending.contains(end))
-            .map(|&(end, volume)| self.judge(site, None, (end - slot, end), volume))
+            .map(|&(end, volume)| {
+                self.judge(site, None, (end - slot, end), &self.usual(site, None, (end - slot, end), volume))
+            })
             .collect()
     }
 
@@ -168,11 +196,13 @@ impl Detector for Posts {
     ) -> Result<(), RestoreError> {
         reader.require("cell_m", &known.settings.cell_m, "`cell_m`")?;
         self.take_fields(reader)?;
+        let open_end = self.slots.end;
         self.slots.resume(known.settings.posts_slot);
+        self.resume_counted(open_end, reader);
         self.habit.relabel(reader);
         self.places.iter_mut().for_each(|place| place.habit.relabel(reader));
         self.tallies.values_mut().for_each(|tally| tally.relabel(reader));
-        self.remarks.retain_mut(|(_, _, topic)| relabel(topic, reader));
+        self.remarks.retain_mut(|remark| relabel(&mut remark.topic, reader));
         Ok(())
     }
 }
@@ -180,7 +210,7 @@ impl Detector for Posts {
 impl Posts {
     saved_fields!(
         sites, places, voices, terms, habit, chatter, remarks, heard, slots, tallies, urgent, tick,
-        live_slots
+        live_slots, counted, closed
     );
 
     pub(crate) fn new(knowledge: &Arc<Knowledge>) -> Self {
@@ -199,6 +229,8 @@ impl Posts {
             urgent: BTreeSet::new(),
             tick: None,
             live_slots: VecDeque::new(),
+            counted: Counted::default(),
+            closed: Closed::default(),
         }
     }
 
@@ -240,15 +272,6 @@ impl Posts {
         Ok(site)
     }
 
-    /// Whether more than one recent post nearby has this topic. One author is one witness, and opens no table.
-    fn is_echoed(&self, topic: Topic, centre: Point) -> bool {
-        self.remarks
-            .iter()
-            .filter(|remark| remark.2 == topic && remark.1.distance(centre) <= ECHO)
-            .nth(1)
-            .is_some()
-    }
-
     fn has_history(&self, now: Timestamp) -> bool {
         self.heard.is_some_and(|(first, _)| now - first >= MIN_HISTORY)
     }
@@ -256,59 +279,6 @@ impl Posts {
     /// How many posts without a topic the whole feed is bringing in a slot.
     fn volume(&self, now: Timestamp) -> f64 {
         self.chatter.get(now, JUST_NOW) * self.knowledge.settings.posts_slot.ratio(JUST_NOW)
-    }
-
-    fn judge(
-        &self,
-        site: SiteId,
-        tally: Option<&Tally>,
-        (start, end): (Timestamp, Timestamp),
-        volume: f64,
-    ) -> Finding {
-        let (settings, place) = (&self.knowledge.settings, &self.places[site]);
-        let (here, all) = (place.habit.posts.get(end, LONG), self.habit.posts.get(end, LONG));
-        let passed = (end - start).ratio(settings.posts_slot);
-        let expected = passed * volume.max(1.0) * (here + 1.0) / (all + self.places.len() as f64);
-        let (authors, remarks) = tally.map_or((0, &[][..]), |tally| (tally.authors, &tally.remarks));
-        // In a crowd more is said about everything, so topics are measured against the posts that are there.
-        let talk = expected.max(f64::from(authors) - remarks.len() as f64 - 1.0);
-
-        let background = |&topic: &Topic| {
-            let everywhere = (self.habit.count(topic, end) + PRIOR_SHARE * PRIOR_POSTS) / (all + PRIOR_POSTS);
-            let usual = everywhere.max((place.habit.count(topic, end) - 1.0) / (here + PRIOR_POSTS / 10.0));
-            let far = self
-                .remarks
-                .iter()
-                .filter(|remark| remark.2 == topic && remark.1.distance(place.centre) > ELSEWHERE);
-            let elsewhere = (far.count() as f64 - 1.0) / (self.chatter.get(end, JUST_NOW) + 1.0);
-            Background { topic, usual: talk * usual, elsewhere: talk * elsewhere }
-        };
-        let mut known: BTreeMap<Topic, Background> = BTreeMap::new();
-        let mut look_up = |topic: &Topic| *known.entry(*topic).or_insert_with(|| background(topic));
-        let burst = Burst {
-            exposure: (settings.cell_m.0 / 1e3).powi(2) * (end - start).as_hours(),
-            authors,
-            expected,
-            knows_volume: self.has_history(end),
-            remarks: remarks.iter().map(|topics| topics.iter().map(&mut look_up).collect()).collect(),
-        };
-        let ratios = self
-            .knowledge
-            .signatures
-            .iter()
-            .map(|signature| signature.posts.as_ref().map_or(0.0, |talk| burst.log_ratio(talk)));
-        let witnesses = Some(if remarks.is_empty() { authors } else { remarks.len() as u32 });
-        Finding {
-            start,
-            end,
-            ratios: ratios.collect(),
-            observed: f64::from(authors),
-            expected,
-            witnesses,
-            count: witnesses.map(f64::from),
-            may_raise: witnesses > Some(1)
-                || remarks.iter().flatten().any(|&topic| self.is_echoed(topic, place.centre)),
-        }
     }
 
     fn close_slot(&mut self, end: Timestamp, volume: f64, desk: &mut Desk) {

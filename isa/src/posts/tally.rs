@@ -7,7 +7,7 @@ use roundtable_ontology::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::LONG;
-use super::burst::Topic;
+use super::burst::{Background, Topic};
 use super::fading::Fading;
 use crate::saving::Reader;
 
@@ -36,6 +36,14 @@ impl Tally {
         Cow::Owned(shown)
     }
 
+    /// Takes out one post with these topics.
+    pub(super) fn take_back(&mut self, topics: &[Topic]) {
+        self.authors = self.authors.saturating_sub(1);
+        if let Some(remark) = self.remarks.iter().position(|remark| remark == topics) {
+            self.remarks.remove(remark);
+        }
+    }
+
     pub(super) fn relabel(&mut self, reader: &Reader<'_>) {
         self.keep(|topic| relabel(topic, reader));
     }
@@ -44,6 +52,15 @@ impl Tally {
         self.remarks.iter_mut().for_each(|topics| topics.retain_mut(&wanted));
         self.remarks.retain(|topics| !topics.is_empty());
     }
+}
+
+/// What a [`Tally`] is measured against.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Usual {
+    pub(super) expected: f64,
+    /// Whether there is enough history to trust `expected`.
+    pub(super) knows_volume: bool,
+    pub(super) topics: Vec<Background>,
 }
 
 /// Long-run counts of posts, in all and by topic.

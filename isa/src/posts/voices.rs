@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use roundtable_ontology::{Hearsay, LabelId, Post, Span, Timestamp};
+use roundtable_ontology::{Hearsay, LabelId, Name, Post, Span, Timestamp};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,8 @@ const AUTHOR_PAUSE: Span = Span::minutes(30);
 const TOPIC_PAUSE: Span = Span::hours(6);
 /// Two people may both write "earthquake!". The same text of this length is a copy.
 const COPY_BYTES: usize = 90;
+/// A post is dated at most this long after its deletion, by a clock that is wrong.
+const OVERTAKING: Span = Span::hours(1);
 /// Beyond this, the oldest half of what was heard is forgotten early.
 const MAX_ENTRIES: usize = 2_000_000;
 
@@ -19,15 +21,18 @@ const MAX_ENTRIES: usize = 2_000_000;
 pub(super) struct Voices(FxHashMap<u64, Timestamp>);
 
 impl Voices {
-    /// Those of the post's topics on which its author is a new voice; or why the post does not count at all.
+    /// Those of the post's topics on which its author is a new voice, and the claims that this makes on the
+    /// voice; or why the post does not count at all.
     pub(super) fn hear(
         &mut self,
         post: &Post,
         text: &str,
         mut topics: Vec<LabelId>,
-    ) -> Result<Vec<LabelId>, &'static str> {
+    ) -> Result<(Vec<LabelId>, Vec<u64>), &'static str> {
         let now = post.time;
-        if !self.is_new(("id", &post.id, &post.author), now, AUTHOR_PAUSE) {
+        if self.0.get(&hash(("deleted", &post.id))).is_some_and(|&until| until > now) {
+            return Err("deleted");
+        } else if !self.is_new(("id", &post.id, &post.author), now, AUTHOR_PAUSE) {
             return Err("repeated");
         } else if post.hearsay == Some(Hearsay::Repost)
             || post.text.starts_with("RT @")
@@ -37,7 +42,25 @@ impl Voices {
         }
         topics.retain(|topic| self.is_new(("topic", &post.author, topic), now, TOPIC_PAUSE));
         let new_author = self.is_new(("author", &post.author), now, AUTHOR_PAUSE);
-        if new_author || !topics.is_empty() { Ok(topics) } else { Err("same author again") }
+        if !new_author && topics.is_empty() {
+            return Err("same author again");
+        }
+        let claims = topics.iter().map(|topic| hash(("topic", &post.author, topic)));
+        let claims = claims.chain(new_author.then(|| hash(("author", &post.author))));
+        let claims = claims.chain((text.len() >= COPY_BYTES).then(|| hash(("text", text)))).collect();
+        Ok((topics, claims))
+    }
+
+    /// Lets the author of a deleted post be heard again.
+    pub(super) fn release(&mut self, claims: &[u64]) {
+        for claim in claims {
+            self.0.remove(claim);
+        }
+    }
+
+    /// Notes a deletion, whose post may be still to come.
+    pub(super) fn bar(&mut self, id: &Name, now: Timestamp) {
+        self.is_new(("deleted", id), now, OVERTAKING);
     }
 
     /// Frees what need no longer be remembered.
@@ -50,6 +73,10 @@ impl Voices {
             let mut times: Vec<Timestamp> = self.0.values().copied().collect();
             self.forget(*times.select_nth_unstable(MAX_ENTRIES / 2).1);
         }
-        self.0.insert(FxBuildHasher.hash_one(what), now + pause).is_none_or(|until| until <= now)
+        self.0.insert(hash(what), now + pause).is_none_or(|until| until <= now)
     }
+}
+
+fn hash(what: impl Hash) -> u64 {
+    FxBuildHasher.hash_one(what)
 }

@@ -1,4 +1,8 @@
-use roundtable_ontology::{Metres, NoData, Observation, Point, Post, RtData, Span, Timestamp};
+use std::slice::from_ref;
+
+use roundtable_ontology::{
+    Deleted, Deletion, Metres, NoData, Observation, Point, Post, RtData, Span, Timestamp,
+};
 
 use crate::bench::{Bench, Noise, at, place};
 
@@ -145,4 +149,78 @@ fn words_match_whole_and_whatever_their_case_and_accents() {
     {
         assert_eq!(topics(text), [""; 0], "{text}");
     }
+}
+
+fn delete(feed: &mut Feed, of: Deleted, id: &str, time: Timestamp) {
+    feed.bench.agent.observe(Observation::Deletion(Deletion { time, id: id.into(), of }));
+}
+
+/// Four witnesses of a flood, whose posts have the ids 1 to 4, and the report that a table has of them.
+fn witnessed(until: Timestamp) -> (Feed, RtData) {
+    let mut feed = Feed::new();
+    (0..4).for_each(|n| feed.post(at(0, 0.0), &distinct(n), "flooded", place(0.0, 0.0), 0.0));
+    feed.bench.reports(until);
+    let report = feed.bench.ask(place(0.0, 0.0), 1.0, at(0, 0.0)).unwrap().remove(0);
+    (feed, report)
+}
+
+#[test]
+fn a_deleted_post_is_taken_back_whether_its_slot_is_open_or_closed() {
+    for now in [at(0, 0.1), at(0, 2.0)] {
+        let (mut feed, mut last) = witnessed(now);
+        let steps = [
+            (Deleted::Post, "1"),
+            (Deleted::Author, "witness 1"),
+            (Deleted::Post, "3"),
+            (Deleted::Post, "4"),
+        ];
+        for (gone, (of, id)) in (1..).zip(steps) {
+            let now = now + Span::minutes(gone);
+            delete(&mut feed, of, id, now - Span::seconds(30));
+            delete(&mut feed, Deleted::Post, "never seen", now - Span::seconds(30));
+            let report = feed.bench.reports(now).into_iter().find(|report| report.table.is_some()).unwrap();
+            assert!(report.id == last.id && report.generated_at > last.generated_at);
+            assert_eq!(report.measurement.witnesses, Some(4 - gone as u32));
+            assert!(feed.bench.evidence(from_ref(&report), "flood") < feed.bench.evidence(&[last], "flood"));
+            last = report;
+        }
+        assert!(feed.bench.evidence(&[last], "flood") <= 0.0);
+    }
+}
+
+#[test]
+fn a_deletion_works_after_a_snapshot_and_before_its_post_and_frees_the_author() {
+    let (before, _) = witnessed(at(0, 0.1));
+    let mut feed = Feed { posts: before.posts, ..Feed::new() };
+    feed.bench.agent.restore(&before.bench.agent.snapshot()).unwrap();
+    for id in ["1", "2", "5"] {
+        delete(&mut feed, Deleted::Post, id, at(0, 0.1));
+    }
+    feed.post(at(0, 0.1), "overtaken", "flooded", place(0.0, 0.0), 0.0);
+    feed.post(at(0, 0.1), &distinct(0), "flooded, I meant", place(0.0, 0.0), 0.0);
+    assert_eq!(feed.bench.reports(at(0, 0.25)).pop().unwrap().measurement.witnesses, Some(3));
+}
+
+#[test]
+fn deletions_do_not_make_a_dead_feed_look_alive() {
+    let mut feed = Feed::warmed();
+    (0..360).for_each(|minute| delete(&mut feed, Deleted::Post, "any", at(3, 0.0) + Span::minutes(minute)));
+    feed.bench.reports(at(3, 6.0));
+    assert_eq!(feed.bench.ask(place(0.0, 0.0), 1.0, at(3, 1.0)), Err(NoData::Silent));
+    let health = feed.bench.agent.health();
+    assert!(health.gaps.last().unwrap().end().is_none() && !health.set_aside.contains_key("deleted"));
+}
+
+#[test]
+fn talk_of_the_whole_town_does_not_speak_against_one_of_its_districts() {
+    let evidence = |town_radius| {
+        let mut feed = Feed::new();
+        (0..8).for_each(|n| feed.post(at(0, 0.0), &distinct(n), "flooded", place(0.0, 0.0), town_radius));
+        (8..12).for_each(|n| feed.post(at(0, 0.0), &distinct(n), "flooded", place(5.0, 0.0), 1000.0));
+        feed.bench.reports(at(0, 0.25));
+        let mut reports = feed.bench.ask(place(5.0, 0.0), 0.1, at(0, 0.0)).unwrap();
+        reports.retain(|report| report.measurement.witnesses == Some(4));
+        feed.bench.evidence(&reports, "flood")
+    };
+    assert!(evidence(10_000.0) > evidence(1000.0) + 3.0);
 }

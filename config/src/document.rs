@@ -71,7 +71,10 @@ impl Document {
         if !errors.is_empty() {
             let mut found: Vec<Fault> = errors
                 .iter()
-                .map(|error| self.fault(error.span().unwrap_or(0..0), wording::of_syntax(error.message())))
+                .map(|error| {
+                    let place = self.place(error.span().unwrap_or(0..0));
+                    Fault::at(Some(&place), wording::of_syntax(error.message(), &place.text))
+                })
                 .collect();
             found.dedup_by(|a, b| a.place == b.place);
             faults.extend(found.into_iter().take(MAX_FAULTS));

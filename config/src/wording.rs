@@ -26,7 +26,10 @@ const JARGON: [(&str, &str); 18] = [
 ];
 
 /// The parser takes a bare word such as `Town` or `Nice` for a misspelt `true` or `nan`.
-pub(crate) fn of_syntax(message: &str) -> String {
+pub(crate) fn of_syntax(message: &str, line: &str) -> String {
+    if line.contains('\u{a0}') {
+        return format!("not TOML: {message}; the line has a no-break space, so type its spaces again");
+    }
     let is_bare_word =
         ["invalid boolean", "invalid float", "string values"].iter().any(|start| message.starts_with(start));
     let cause =

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use roundtable_config::{Deployment, Source, SourceKind};
-use roundtable_connectors::read::{FileSummary, Order, ReadError};
+use roundtable_connectors::read::{FileSummary, Kind, Order, ReadError};
 use roundtable_connectors::write::{Problem, SourceSummary, Summary};
 use roundtable_engine::Core;
 use roundtable_isa::{Agent, Health};
@@ -184,9 +184,12 @@ fn summarise(source: &Source, health: &Health, files: &[FileSummary]) -> SourceS
         health.set_aside.iter().map(|(reason, &count)| (reason.to_string(), count)).collect();
     let untimely = files.iter().flat_map(|file| &file.set_aside);
     untimely.clone().for_each(|(&reason, count)| *cleaned.entry(reason.to_owned()).or_default() += count);
-    let notes = files
-        .iter()
-        .filter(|_| source.kind == SourceKind::Alerts)
+    // Each alert has its own to say, and the first table of a folder speaks for the others.
+    let files_noted = match source.kind {
+        SourceKind::Alerts => files.len(),
+        kind => usize::from(kind.records() == Kind::Series),
+    };
+    let notes = (files.iter().filter(|file| !file.notes.is_empty()).take(files_noted))
         .flat_map(|file| file.notes.iter().map(|note| format!("{}: {note}", file.path.display())));
     SourceSummary {
         name: source.name.to_string(),

@@ -74,6 +74,12 @@ fn flags_override_the_file_for_the_sources_that_they_name() {
 }
 
 #[test]
+fn a_space_that_was_copied_from_a_web_page_is_named() {
+    let faults = load(&[("town.toml", "name =\u{a0}\"Town\"\n")]).unwrap_err().to_string();
+    assert!(faults.contains("town.toml:1") && faults.contains("no-break space"), "{faults}");
+}
+
+#[test]
 fn settings_are_read_in_any_encoding_and_with_any_line_end() {
     let example =
         |name| fs::read_to_string(format!("{}/examples/town/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();

@@ -22,7 +22,11 @@ pub(super) fn features(
 ) -> Result<(), Cause> {
     let origin = Origin::File(path.to_owned());
     let bytes = origin.open(Progress::default())?;
-    let start = first_value(&origin.head()?.text)
+    let head = origin.head()?;
+    if head.text.trim().is_empty() {
+        return Err(Cause::Empty);
+    }
+    let start = first_value(&head.text)
         .ok_or_else(|| Cause::Malformed("not valid GeoJSON: it does not start with `{`".to_owned()))?;
     let is_collection = start.get("features").is_some() || start["type"] == "FeatureCollection";
     let steps = Vec::from_iter(is_collection.then(|| "features".to_owned()));

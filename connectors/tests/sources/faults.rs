@@ -89,6 +89,13 @@ fn an_unusable_file_is_refused_with_its_name_and_the_cause() {
 }
 
 #[test]
+fn the_search_for_a_header_ends_after_a_quarter_mebibyte() {
+    let notes = format!("{}\n", "x".repeat(100_000));
+    assert_eq!(read(Kind::Series, format!("{}{HEADER}{GOOD}", notes.repeat(2))).unwrap().1.records, 1);
+    assert_refused(read(Kind::Series, format!("{}{HEADER}{GOOD}", notes.repeat(3))), &["no column `time`"]);
+}
+
+#[test]
 fn paths_that_hold_nothing_are_refused() {
     let folder = Folder::new();
     assert_refused(open(Kind::Series, &[folder.path()], Order::Presumed), &["holds no files"]);

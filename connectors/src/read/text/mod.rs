@@ -16,7 +16,7 @@ pub(super) use grid::{Grid, Headless, has_digits};
 pub(super) use json::{MAX_RECORD_BYTES, Scanner, first_value, scalar};
 pub(super) use lines::decode;
 pub(super) use split::{Cells, Splitter};
-pub(super) use table::{MAX_TITLE_LINES, SEPARATORS};
+pub(super) use table::{MAX_TITLE_BYTES, MAX_TITLE_LINES, SEPARATORS};
 
 use super::error::{Cause, Fault};
 use super::field::{Field, Layout};

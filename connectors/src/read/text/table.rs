@@ -12,6 +12,8 @@ use crate::read::field::{self, Columns, Field, Fields, Heading, Layout};
 pub(in crate::read) const SEPARATORS: [u8; 4] = *b",;\t|";
 /// Agencies put a few dozen lines of notes above their tables, at most.
 pub(in crate::read) const MAX_TITLE_LINES: usize = 100;
+/// The search for a header gives up after this much text, so that a file of long lines is refused quickly.
+pub(in crate::read) const MAX_TITLE_BYTES: usize = 256 << 10;
 /// A quoted cell may hold a post's line breaks. Beyond so many, its quotation mark is taken for a stray one.
 const MAX_LINES_IN_A_ROW: usize = 100;
 
@@ -32,8 +34,10 @@ impl Table {
     pub(super) fn find_header(lines: &mut Lines, layout: Layout, hints: &Hints) -> Result<Self, Cause> {
         let mut splitters = SEPARATORS.map(Splitter::new);
         let mut nearest: Option<(Vec<Field>, u64, String)> = None;
+        let mut bytes_above = 0;
         for above in 0..=MAX_TITLE_LINES {
-            let Some(line) = lines.next_filled()? else { break };
+            let Some(line) = lines.next_filled()?.filter(|_| bytes_above <= MAX_TITLE_BYTES) else { break };
+            bytes_above += line.text.len();
             if above == 0 && line.text.trim_start().starts_with('<') {
                 return Err(Cause::Format("XML or HTML"));
             }

@@ -8,7 +8,7 @@ use crate::read::cell;
 use crate::read::error::{Cause, quote};
 use crate::read::field::{Field, Fields, Heading, Layout};
 use crate::read::text::lines::{Line, Lines};
-use crate::read::text::{Cells, Grid, MAX_TITLE_LINES, Origin, SEPARATORS, Splitter};
+use crate::read::text::{Cells, Grid, MAX_TITLE_BYTES, MAX_TITLE_LINES, Origin, SEPARATORS, Splitter};
 use crate::read::{Hints, Progress, Reader};
 
 /// Enough rows to tell columns of numbers from columns of remarks.
@@ -36,6 +36,7 @@ struct Candidate {
 pub(super) fn find(origin: &Origin, reader: &Reader) -> Result<Option<Header>, Cause> {
     let mut lines = Lines::new(origin.open(Progress::default())?);
     let mut last: Option<Candidate> = None;
+    let mut bytes_above = 0;
     for above in 1..=MAX_TITLE_LINES + 2 {
         let Some(line) = lines.next_filled()?.filter(|line| line.check_length().is_ok()) else { break };
         // Notes above the table may start with `Date` too, so the header is the last such line before a row.
@@ -49,7 +50,10 @@ pub(super) fn find(origin: &Origin, reader: &Reader) -> Result<Option<Header>, C
             }
             rows.retain(|row| header.has_time(row));
             return header.judge(&rows, reader);
+        } else if bytes_above > MAX_TITLE_BYTES {
+            break;
         }
+        bytes_above += line.text.len();
         let candidates =
             SEPARATORS.into_iter().filter_map(|it| Candidate::of(&line, it, above, &reader.hints));
         // A row of units below the header has no name above the times either.

@@ -61,7 +61,9 @@ pub(crate) fn run(Args { deployment: file, data, listen, logging }: Args) -> any
 }
 
 fn warn_of_unfed(deployment: &Deployment) {
-    for source in deployment.sources().iter().filter(|source| source.play.is_empty()) {
-        tracing::warn!(source = %source.name, "no live record can reach it; set `listen` in [remote], or give it `play`");
+    for source in
+        deployment.sources().iter().filter(|source| source.play.is_empty() && source.feeds.is_empty())
+    {
+        tracing::warn!(source = %source.name, "no live record can reach it; set `listen` in [remote], or give it a feed or `play`");
     }
 }

@@ -5,13 +5,16 @@ use std::path::PathBuf;
 
 use roundtable_config::{Additions, Deployment};
 
-use crate::warn;
+use crate::{connect, warn};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The deployment file
     #[arg(value_name = "DEPLOYMENT.toml")]
     deployment: PathBuf,
+    /// Also try each feed once, and say what came back. Nothing is stored
+    #[arg(long)]
+    connect: bool,
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
@@ -19,7 +22,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     warn::of_settings(&deployment);
     // The service's secrets need not be where its settings are checked, so this is no fault.
     let webhooks = deployment.webhooks().iter().filter_map(|webhook| webhook.credentials().err());
-    for cause in webhooks.chain(deployment.heartbeat().and_then(|heartbeat| heartbeat.address().err())) {
+    let heartbeat = deployment.heartbeat().and_then(|heartbeat| heartbeat.address().err());
+    for cause in webhooks.chain(heartbeat).chain(deployment.unready_feeds().filter(|_| !args.connect)) {
         warn::warn(&format!("`serve` would not start here; {cause}"));
     }
     let mut out = io::stdout().lock();
@@ -28,5 +32,5 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     if deployment.places().gazetteer().is_some() {
         writeln!(out, "Places: {}.", deployment.places())?;
     }
-    Ok(())
+    if args.connect { connect::try_feeds(&deployment, &mut out) } else { Ok(()) }
 }

@@ -5,6 +5,7 @@ mod alarm_files;
 mod backup;
 mod check;
 mod closing;
+mod connect;
 mod demo;
 mod hints;
 mod inspect;

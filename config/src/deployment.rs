@@ -88,7 +88,9 @@ impl Deployment {
         let places = plan.places.load(zones.chain(sensors.items.iter().map(|sensor| &sensor.area)), faults);
 
         for (source, place) in &plan.sources {
-            if source.kind.records() == read::Kind::Series && plan.sensors.is_empty() {
+            let is_placed =
+                !plan.sensors.is_empty() || source.feeds.iter().any(|feed| feed.protocol.places_sensors());
+            if source.kind.records() == read::Kind::Series && !is_placed {
                 let remedy = "say where they are with --sensors, or with `sensors` in the deployment file";
                 faults.push(Fault::at(
                     place.as_ref(),
@@ -213,6 +215,16 @@ impl Deployment {
         &self.sources
     }
 
+    /// Reads the secrets and certificates of all feeds, and says what to mend for each that could not start.
+    pub fn unready_feeds(&self) -> impl Iterator<Item = String> {
+        let feeds =
+            self.sources.iter().flat_map(|source| source.feeds.iter().map(move |feed| (source, feed)));
+        feeds.filter_map(|(source, feed)| {
+            let cause = feed.check_credentials().err()?;
+            Some(format!("the feed `{}` of `{}`: {cause}", feed.name, source.name))
+        })
+    }
+
     /// Its fixed sensors.
     pub fn sensors(&self) -> &[Sensor] {
         &self.knowledge.sensors
@@ -259,6 +271,11 @@ impl Deployment {
 
     /// A new agent, which knows nothing yet.
     pub fn agent(&self, kind: SourceKind) -> Box<dyn Agent> {
+        self.agent_with(kind, Vec::new())
+    }
+
+    /// The same with more sensors, such as a feed has placed. Where the deployment places one too, that counts.
+    pub fn agent_with(&self, kind: SourceKind, mut sensors: Vec<Sensor>) -> Box<dyn Agent> {
         let build = match kind {
             SourceKind::Cellular => roundtable_isa::cellular,
             SourceKind::Counts => roundtable_isa::counts,
@@ -269,7 +286,12 @@ impl Deployment {
                 return roundtable_isa::alerts(&self.knowledge, &self.alert_events, self.cap_sender.id());
             }
         };
-        build(&self.knowledge)
+        sensors.retain(|told| self.sensors().iter().all(|given| given.name != told.name));
+        if sensors.is_empty() {
+            return build(&self.knowledge);
+        }
+        sensors.extend_from_slice(self.sensors());
+        build(&Arc::new(Knowledge { sensors, ..Knowledge::clone(&self.knowledge) }))
     }
 
     /// Its files of rules as it was loaded with them, under short names. The prelude is not among them.

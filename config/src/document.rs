@@ -130,13 +130,21 @@ impl Document {
     pub(crate) fn place(&self, span: Range<usize>) -> Place {
         let before = &self.text[..self.text.floor_char_boundary(span.start)];
         let line = before.matches('\n').count();
-        let text = self.text.lines().nth(line).unwrap_or_default().trim().chars().take(SHOWN_CHARS).collect();
+        let text = self.text.lines().nth(line).unwrap_or_default().trim();
+        let text = if may_hold_key(text) { "(not shown)" } else { text }.chars().take(SHOWN_CHARS).collect();
         Place { file: self.name.clone(), line: line + 1, text }
     }
 
     pub(crate) fn fault(&self, span: Range<usize>, message: impl Display) -> Fault {
         Fault::at(Some(&self.place(span)), message)
     }
+}
+
+/// Whether a line has an address with a query or a password, or is about a secret, however that is misspelt.
+fn may_hold_key(line: &str) -> bool {
+    let (line, signs) = (line.to_lowercase(), ["key", "tok", "secret", "passw", "auth", "header", "query"]);
+    let (name, _) = line.split_once('=').unwrap_or_default();
+    (line.contains("://") && line.contains(['?', '@'])) || signs.iter().any(|sign| name.contains(sign))
 }
 
 /// An entry that was taken out of a document.

@@ -34,12 +34,12 @@ pub(crate) fn read(
     kind: SourceKind,
     folder: &Path,
     document: &Document,
-    all_faults: &mut Vec<Fault>,
+    faults: &mut Vec<Fault>,
 ) -> Vec<Feed> {
-    let (mut feeds, mut faults) = (Vec::<Feed>::new(), Vec::new());
+    let mut feeds = Vec::<Feed>::new();
     for span in sections.iter().map(Spanned::span) {
         let Some(table) = table_at(&span, document) else { continue };
-        let Some(mut feed) = parse(table.clone(), &span, &feeds, document, &mut faults) else { continue };
+        let Some(mut feed) = parse(table.clone(), &span, &feeds, document, faults) else { continue };
         feed.folder = folder.to_owned();
         let mut unsound = feed.faults(kind.records());
         if feeds.iter().any(|earlier| earlier.name == feed.name) {
@@ -54,7 +54,6 @@ pub(crate) fn read(
         }
         feeds.push(feed);
     }
-    all_faults.extend(faults.into_iter().map(discreet));
     feeds
 }
 
@@ -75,7 +74,9 @@ fn parse(
     let mut found = Vec::new();
     let protocol: Option<Protocol> = document.parse_part(section(tagged), &mut found);
     // Once the tag itself has been taken out, all that follows is an echo.
-    faults.extend(found.into_iter().filter(|fault| !fault.message.contains("wanted exactly 1 element")));
+    faults.extend(
+        found.into_iter().filter(|fault| !fault.message.contains("wanted exactly 1 element")).map(unquoted),
+    );
 
     let numbered = (2..).map(|count| format!("{tag}-{count}"));
     let is_free = |name: &Name| earlier.iter().all(|feed| feed.name != *name);
@@ -97,11 +98,10 @@ fn table_at<'a>(span: &Range<usize>, document: &'a Document) -> Option<DeTable<'
     feeds.find(|feed| feed.span() == *span)?.get_ref().as_table().cloned()
 }
 
-/// A fault shows its line, unless a key may stand there: in an address, a header or a query.
-fn discreet(mut fault: Fault) -> Fault {
-    let may_hold_key = |text: &str| ["://", "{"].iter().any(|sign| text.contains(sign));
-    for place in fault.place.iter_mut().filter(|place| may_hold_key(&place.text)) {
-        place.text = "(not shown)".to_owned();
+/// Text that stands where a table of headers or parameters belongs probably holds a key.
+fn unquoted(mut fault: Fault) -> Fault {
+    if fault.message.starts_with("found string") && fault.message.contains("expected a [section]") {
+        fault.message = "found text, expected { name = value }".to_owned();
     }
     fault
 }

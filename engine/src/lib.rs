@@ -174,10 +174,16 @@ impl Core {
         self.run();
     }
 
-    /// Raises the alarm about a source, or with `None` ends it.
-    pub fn set_fault(&mut self, source: &Name, fault: Option<SourceFault>, at: Timestamp) {
+    /// Raises the alarm about a source, which names the `cause` if one is known, or with `None` ends it.
+    pub fn set_fault(
+        &mut self,
+        source: &Name,
+        fault: Option<SourceFault>,
+        cause: Option<&str>,
+        at: Timestamp,
+    ) {
         self.clock = self.clock.max(at);
-        self.alarms.set_fault(source, fault, self.clock, self.setup.terms());
+        self.alarms.set_fault(source, fault, cause, self.clock, self.setup.terms());
         self.records.extend(std::iter::from_fn(|| self.alarms.poll()));
     }
 

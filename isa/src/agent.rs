@@ -55,7 +55,7 @@ pub trait Agent: Send {
 }
 
 /// What all agents of a deployment know before their first record.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Knowledge {
     /// The label tree.
     pub labels: LabelTree,

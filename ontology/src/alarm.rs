@@ -303,4 +303,6 @@ pub enum SourceFault {
     Stale,
     /// Its agent is connected, but does not keep up with the rounds.
     Lagging,
+    /// One of its feeds keeps failing.
+    Failing,
 }

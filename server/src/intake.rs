@@ -122,8 +122,8 @@ async fn observe(
     let bytes = read_payload(request, Some(body), deployment.http().max_upload_kilobytes).await?;
     let (observations, summary) =
         web::block(move || deployment.reader(&source).body(&bytes)).await?.map_err(unreadable)?;
-    shared.provider.observe(name, observations, query.until()).await?;
-    Ok(ObservationReceipt::of(&summary))
+    let repeats = shared.provider.observe(name, observations, query.until()).await?;
+    Ok(ObservationReceipt::of(&summary, repeats))
 }
 
 fn admit(request: &HttpRequest, token: Option<&Secret>) -> Result<(), Problem> {

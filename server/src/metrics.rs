@@ -9,6 +9,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
+use roundtable_connectors::live::{FeedHealth, FeedState};
 use roundtable_runtime::SourceHealth;
 
 use crate::state::State;
@@ -79,6 +80,7 @@ pub(crate) fn encode(state: &State) -> Result<String, fmt::Error> {
         }
     }
     add_sources(registry.sub_registry_with_prefix("source"), &overview.sources);
+    add_feeds(registry.sub_registry_with_prefix("feed"), &overview.sources);
 
     let mut encoded = String::new();
     text::encode(&mut encoded, &registry).map(|()| encoded)
@@ -93,7 +95,7 @@ fn add_sources(registry: &mut Registry, sources: &[SourceHealth]) {
         registry.register(name, help, family);
     };
     gauge("connected", "Whether its agent is connected", |source| Some(source.connected.into()));
-    gauge("fault", "Whether it is disconnected, silent or stale", |source| {
+    gauge("fault", "Whether it is disconnected, failing, silent or stale", |source| {
         Some(source.fault.is_some().into())
     });
     gauge("age_seconds", "The age of its newest record", |source| source.age_s);
@@ -109,11 +111,44 @@ fn add_sources(registry: &mut Registry, sources: &[SourceHealth]) {
     };
     counter("records", "Records that its agent has taken in", |source| source.records);
     counter("set_aside", "Records that its agent could not use", |source| source.set_aside);
+    counter("repeats", "Records that had come before", |source| source.repeats);
     counter("reports", "Reports that it has sent", |source| source.reports);
     counter("missed_deadlines", "Rounds that went on without it", |source| source.missed_deadlines);
 }
 
-/// The encoder does not escape values.
+fn add_feeds(registry: &mut Registry, sources: &[SourceHealth]) {
+    let labelled = |source, feed: &FeedHealth| [labels(source), vec![("feed", escaped(&feed.name))]].concat();
+    let feeds = || {
+        sources.iter().flat_map(|source| source.feeds.iter().map(move |feed| (labelled(source, feed), feed)))
+    };
+    let mut flag = |name, help, value: fn(&FeedHealth) -> bool| {
+        let family = Family::<Labels, Gauge>::default();
+        for (labels, feed) in feeds() {
+            family.get_or_create(&labels).set(value(feed).into());
+        }
+        registry.register(name, help, family);
+    };
+    flag("healthy", "Whether it is heard from", |feed| feed.state == FeedState::Healthy);
+    flag("faulty", "Whether it has kept failing for too long", |feed| feed.faulty);
+
+    let mut counter = |name, help, value: fn(&FeedHealth) -> u64| {
+        let family = Family::<Labels, Counter>::default();
+        for (labels, feed) in feeds() {
+            family.get_or_create(&labels).inc_by(value(feed));
+        }
+        registry.register(name, help, family);
+    };
+    counter("records", "Records that were new", |feed| feed.records);
+    counter("repeats", "Records that had come before", |feed| feed.repeats);
+    counter("skipped", "Rows, messages and files that could not be used", |feed| feed.skipped);
+    counter("failures", "Polls and connections that failed", |feed| feed.failures);
+}
+
 fn labels(source: &SourceHealth) -> Labels {
-    vec![("source", source.name.replace('\\', r"\\").replace('"', r#"\""#))]
+    vec![("source", escaped(&source.name))]
+}
+
+/// The encoder does not escape values.
+fn escaped(value: &str) -> String {
+    value.replace('\\', r"\\").replace('"', r#"\""#).replace('\n', r"\n")
 }

@@ -10,6 +10,7 @@ mod client;
 mod crashes;
 mod dashboard;
 mod demo;
+mod feeds;
 mod handling;
 mod harness;
 mod limits;

@@ -7,6 +7,7 @@ mod alarms;
 mod alerts;
 mod documented;
 mod faults;
+mod feeds;
 mod meaning;
 mod places;
 mod reading;

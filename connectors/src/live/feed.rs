@@ -22,12 +22,21 @@ const MAX_NAME_BYTES: usize = 64;
 pub enum Protocol {
     /// An address that is fetched again and again.
     Poll(super::PollSettings),
+    /// A folder that is watched for new files and new lines.
+    Folder(super::FolderSettings),
+    /// The gauges of Germany's federal waterways.
+    Pegelonline(super::PegelonlineSettings),
 }
 
 impl Protocol {
     /// The type as a deployment file spells it.
     pub fn name(&self) -> &'static str {
         self.parts().0
+    }
+
+    /// Whether it tells where its sensors are, so that they need no file.
+    pub fn places_sensors(&self) -> bool {
+        matches!(self, Self::Pegelonline(_))
     }
 
     pub(super) fn settings(&self) -> &dyn Settings {
@@ -37,6 +46,8 @@ impl Protocol {
     fn parts(&self) -> (&'static str, &dyn Settings) {
         match self {
             Self::Poll(settings) => ("poll", settings),
+            Self::Folder(settings) => ("folder", settings),
+            Self::Pegelonline(settings) => ("pegelonline", settings),
         }
     }
 }

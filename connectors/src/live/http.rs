@@ -16,6 +16,7 @@ use super::{Failure, Setup};
 use crate::read::MAX_UNPACKED_BYTES;
 
 pub(crate) const USER_AGENT: &str = concat!("Roundtable/", env!("CARGO_PKG_VERSION"));
+pub(super) const BAD_URL: &str = "`url` must be an address that starts with https:// or http://";
 const MAX_REDIRECTS: usize = 5;
 /// A body that is never silent for a whole time-out may still take no more than so many.
 const TIMEOUTS_FOR_BODY: u32 = 4;

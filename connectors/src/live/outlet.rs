@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use futures_util::future::LocalBoxFuture;
-use roundtable_ontology::Observation;
+use futures_util::future::{LocalBoxFuture, ready};
+use roundtable_ontology::{Observation, Sensor};
 
 use super::{Failure, Monitor, Setup, Trial};
 use crate::read::{FileSummary, Reader};
@@ -26,6 +26,11 @@ pub trait Sink {
         records: Vec<Observation>,
         cursor: Option<String>,
     ) -> LocalBoxFuture<'_, Result<u64, String>>;
+
+    /// Learns where sensors are, from a feed that knows. A sink that has no use for that need do nothing.
+    fn place(&self, _sensors: Vec<Sensor>) -> LocalBoxFuture<'_, Result<(), String>> {
+        Box::pin(ready(Ok(())))
+    }
 }
 
 /// A connector's view of the frame, for one session.
@@ -113,6 +118,11 @@ impl<'a> Outlet<'a> {
         self.monitor.delivered(count.saturating_sub(repeats), repeats);
         self.monitor.heard(count > repeats || self.began.elapsed() >= STEADY);
         Ok(())
+    }
+
+    /// Tells the agent where sensors are, before their readings come.
+    pub(super) async fn place(&mut self, sensors: Vec<Sensor>) -> Result<(), Failure> {
+        self.sink.place(sensors).await.map_err(Failure::Storage)
     }
 
     /// It is connected and has been heard from, though nothing is new.

@@ -8,14 +8,13 @@ use roundtable_ontology::{Observation, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 use url::{Origin, Url};
 
-use super::http::{self, Answer, Http};
+use super::http::{self, Answer, BAD_URL, Http};
 use super::index::{Follower, Mark};
 use super::{AnyConnector, Backoff, Connector, Failure, Outlet, Settings, Setup, Text};
 use crate::clock::wall_clock;
 use crate::read::Kind;
 use crate::secret::{MISPLACED, SecretSource};
 
-const BAD_URL: &str = "`url` must be an address that starts with https:// or http://";
 const ONLY_ALERTS: &str = "only a source of the kind `alerts` follows links; leave this out";
 /// A header or a parameter with one of these in its name holds a secret.
 const SECRET_NAMES: [&str; 6] = ["authorization", "key", "token", "secret", "password", "cookie"];

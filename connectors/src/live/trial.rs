@@ -91,6 +91,9 @@ impl Feed {
         let mut trial = outlet.trial.unwrap_or_default();
         trial.remedy = failure.as_ref().and_then(Failure::remedy);
         trial.failure = failure.map(|failure| failure.to_string());
+        if trial.failure.is_none() && trial.records == 0 && trial.skipped + trial.unplaced_readings > 0 {
+            trial.failure = Some("nothing that came can be used".to_owned());
+        }
         for text in trial.failure.iter_mut().chain(&mut trial.remarks).chain(&mut trial.examples) {
             *text = setup.showable(text);
         }

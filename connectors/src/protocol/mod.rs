@@ -6,6 +6,8 @@ mod wire;
 
 use roundtable_ontology::{Area, Name, NoData, Progress, Query, RtData, Span, TableId, Timestamp};
 
+use crate::live::FeedHealth;
+
 pub use frame::{BadMessage, decode_down, decode_up, encode_down, encode_one, encode_up};
 
 /// The version of the protocol, which `hello` and `welcome` state. New members and types do not change it.
@@ -84,8 +86,12 @@ pub struct Vitals {
     pub set_aside: u64,
     /// How many of them are still waiting.
     pub backlog: u64,
+    /// Records that were left out since it started, because they had come before.
+    pub repeats: u64,
     /// Whether it has yet to learn what is normal.
     pub learning: bool,
+    /// How each of the feeds that it runs is doing.
+    pub feeds: Vec<FeedHealth>,
     /// The areas on which it reports, if they have changed.
     pub coverage: Option<Vec<Area>>,
 }

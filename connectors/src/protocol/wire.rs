@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{BadMessage, Down, Up, VERSION, Vitals};
+use crate::live::FeedHealth;
 use crate::rtdata;
 
 /// What is read of any upward message first. A report goes no further, since its own reader words its faults.
@@ -48,9 +49,12 @@ struct WireVitals {
     last_delivery: Option<Timestamp>,
     stale_after_s: Option<f64>,
     records: u64,
+    repeats: u64,
     set_aside: u64,
     backlog: u64,
     learning: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    feeds: Vec<FeedHealth>,
     #[serde(skip_serializing_if = "Option::is_none")]
     coverage: Option<Vec<Area>>,
 }
@@ -110,9 +114,11 @@ pub(super) fn write_up(message: &Up, labels: &LabelTree) -> String {
             last_delivery: vitals.last_delivery,
             stale_after_s: vitals.stale_after.map(Span::as_seconds),
             records: vitals.records,
+            repeats: vitals.repeats,
             set_aside: vitals.set_aside,
             backlog: vitals.backlog,
             learning: vitals.learning,
+            feeds: vitals.feeds.clone(),
             coverage: vitals.coverage.clone(),
         }),
     })
@@ -150,9 +156,11 @@ pub(super) fn read_up(json: &str, labels: &LabelTree) -> Result<Up, BadMessage> 
             last_delivery: vitals.last_delivery,
             stale_after: vitals.stale_after_s.map(|seconds| span("stale_after_s", seconds)).transpose()?,
             records: vitals.records,
+            repeats: vitals.repeats,
             set_aside: vitals.set_aside,
             backlog: vitals.backlog,
             learning: vitals.learning,
+            feeds: vitals.feeds,
             coverage: vitals.coverage,
         }),
     })

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use roundtable_ontology::{Name, Observation};
+use roundtable_ontology::Observation;
 
 use super::error::{Cause, Fault};
 use super::format::{self, Found, Records};
@@ -75,7 +75,7 @@ impl FileReader {
     fn next_sound(&mut self) -> Result<Option<(u64, Record)>, Cause> {
         while let Some(Found { line, record }) = self.records.next()? {
             match record {
-                Ok(Record::Usable(Observation::Reading(reading))) if !self.knows(&reading.sensor) => {
+                Ok(Record::Usable(Observation::Reading(reading))) if !self.reader.knows(&reading.sensor) => {
                     return Ok(Some((line, Record::Unplaced(reading))));
                 }
                 Ok(Record::Usable(Observation::Post(post))) => {
@@ -91,9 +91,5 @@ impl FileReader {
             Err(Cause::Empty) if self.records.may_be_empty() => Ok(None),
             verdict => verdict.map(|()| None),
         }
-    }
-
-    fn knows(&self, sensor: &Name) -> bool {
-        self.reader.known_sensors.as_ref().is_none_or(|known| known.contains(sensor))
     }
 }

@@ -49,6 +49,7 @@ pub use body::MAX_UNPACKED_BYTES;
 pub use boundaries::Boundaries;
 pub use error::ReadError;
 pub(crate) use format::cap::{Link, links};
+pub(crate) use format::pegelonline::gauge::{Gauge, gauges};
 pub use gazetteer::{Gazetteer, PlaceWords};
 pub use hints::{Activity, DateOrder, DecimalMark, Hints, Mapped, Scale};
 pub use holidays::holidays;

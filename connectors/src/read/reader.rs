@@ -120,6 +120,11 @@ impl Reader {
         Self { area, ..self }
     }
 
+    /// Whether it takes the readings of this sensor.
+    pub(crate) fn knows(&self, sensor: &Name) -> bool {
+        self.known_sensors.as_ref().is_none_or(|known| known.contains(sensor))
+    }
+
     /// Looks at the start of each file at or below `paths`, so that most unusable input is refused at once.
     pub fn open(&self, paths: &[PathBuf], order: Order) -> Result<Recording, ReadError> {
         Recording::open(self, paths, order)

@@ -18,5 +18,7 @@ mod references;
 mod social;
 mod transit;
 
+mod folder;
+mod pegelonline_feed;
 mod poll;
 mod support;

@@ -11,6 +11,7 @@ impl Alarms {
         &mut self,
         source: &Name,
         fault: Option<SourceFault>,
+        cause: Option<&str>,
         now: Timestamp,
         terms: Terms<'_>,
     ) {
@@ -29,11 +30,16 @@ impl Alarms {
         let case =
             self.cases.entry(id.clone()).or_insert_with(|| Case::new(id.clone(), now, terms.policy.exercise));
         case.alarm.faulty_source = Some(source.clone());
-        case.fault = fault.map(|fault| match fault {
+        let headline = fault.map(|fault| match fault {
             SourceFault::Disconnected => format!("Source {source} is disconnected"),
             SourceFault::Silent => format!("Source {source} is silent"),
             SourceFault::Stale => format!("Source {source} sends only old data"),
             SourceFault::Lagging => format!("Source {source} is not keeping up"),
+            SourceFault::Failing => format!("Source {source} is failing"),
+        });
+        case.fault = headline.map(|headline| match cause {
+            Some(cause) => format!("{headline}: {cause}"),
+            None => headline,
         });
         self.stale.insert(id);
         self.conclude(&[], now, terms);

@@ -39,7 +39,7 @@ enum Meaning {
 }
 
 /// All word lists of all languages, searched for at once.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Lexicon {
     searcher: AhoCorasick,
     meanings: Vec<Meaning>,

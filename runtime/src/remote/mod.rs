@@ -21,6 +21,7 @@ use tokio::sync::watch;
 
 use self::line::Line;
 use self::sent::SentLog;
+use crate::station::check_feeds;
 use crate::store::SOURCES;
 use crate::{ServiceError, Station};
 
@@ -50,6 +51,7 @@ impl Provider {
             return Err(invalid("the deployment has no [[source]], so there is no agent to run"));
         }
         check_tokens(deployment.sources())?;
+        check_feeds(&deployment).map_err(invalid)?;
 
         let (mut stations, stopping) = (BTreeMap::new(), watch::Sender::new(false));
         for source in deployment.sources() {
@@ -83,7 +85,7 @@ impl Provider {
         source: &str,
         observations: Vec<Observation>,
         complete_until: Option<Timestamp>,
-    ) -> Result<(), ServiceError> {
+    ) -> Result<u64, ServiceError> {
         let station = self.stations.get(source).ok_or_else(|| unknown(source))?;
         station.observe(observations, complete_until).await
     }

@@ -25,7 +25,7 @@ pub(super) enum Step {
     Join { agent: Name, watermark: Timestamp },
     Leave { agent: Name },
     Timeout { until: Timestamp },
-    Fault { source: Name, at: Timestamp, fault: Option<SourceFault> },
+    Fault { source: Name, at: Timestamp, fault: Option<SourceFault>, cause: Option<String> },
     Act { signed: Signed, action: Action },
 }
 
@@ -43,7 +43,9 @@ impl Input {
             Self::Step(Step::Join { agent, watermark }) => core.join(&agent, watermark),
             Self::Step(Step::Leave { agent }) => core.leave(&agent),
             Self::Step(Step::Timeout { until }) => core.handle_timeout(until),
-            Self::Step(Step::Fault { source, at, fault }) => core.set_fault(&source, fault, at),
+            Self::Step(Step::Fault { source, at, fault, cause }) => {
+                core.set_fault(&source, fault, cause.as_deref(), at)
+            }
             // Only actions that were carried out are journaled. If one is refused now, the digest will tell.
             Self::Step(Step::Act { signed, action }) => drop(core.act(signed, action)),
         }

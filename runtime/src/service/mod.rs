@@ -35,6 +35,7 @@ pub use self::overview::{Overview, Reach, SourceHealth};
 pub use self::rules::{Findings, RuleFile};
 use self::stations::Stations;
 use crate::outbox::{Calls, Outbox, WebhookStatus};
+use crate::station::check_feeds;
 use crate::store::journal::Journal;
 use crate::{Link, ServiceError, Store, wall_clock};
 
@@ -90,6 +91,7 @@ impl Service {
     ) -> Result<Self, ServiceError> {
         let deployment = load().map_err(|faults| Refusal::Invalid(faults.to_string()))?;
         let calls = Calls::of(&deployment).map_err(Refusal::Invalid)?;
+        check_feeds(&deployment).map_err(Refusal::Invalid)?;
         let store = Store::open(data)?;
         let lock = lock(data)?;
         let link_key = signing::key(&Journal::open(&store)?)?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use roundtable_connectors::live::FeedHealth;
 use roundtable_ontology::{Name, OpenTable, SourceFault, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -62,6 +63,8 @@ pub struct SourceHealth {
     pub learning: bool,
     /// What is wrong with it.
     pub fault: Option<SourceFault>,
+    /// Why, where more can be said.
+    pub cause: Option<String>,
     /// When it last sent anything, by the machine's clock.
     pub last_heard: Option<Timestamp>,
     /// The time of its feed's newest record.
@@ -76,8 +79,12 @@ pub struct SourceHealth {
     pub set_aside: u64,
     /// How many of them are still waiting.
     pub backlog: u64,
+    /// Records that it has left out since it started, because they had come before.
+    pub repeats: u64,
     /// Reports that it has sent since the service started.
     pub reports: u64,
     /// How often a round has gone on without it since then.
     pub missed_deadlines: u64,
+    /// The feeds through which it fetches its records.
+    pub feeds: Vec<FeedHealth>,
 }

@@ -10,6 +10,7 @@ use super::Service;
 use super::rules::with_edits;
 use crate::ServiceError;
 use crate::outbox::Calls;
+use crate::station::check_feeds;
 
 impl Service {
     /// Reads the deployment again, and goes on under it. If it is faulty, the old one keeps running.
@@ -22,6 +23,7 @@ impl Service {
         .await;
         let loaded = loaded.unwrap_or_else(|error| Err(error.to_string()));
         let checked = loaded.and_then(|new| needs_restart(&self.deployment(), &new).map_or(Ok(new), Err));
+        let checked = checked.and_then(|new| check_feeds(&new).map(|()| new));
         let checked = checked.and_then(|new| Ok((Calls::of(&new)?, new)));
         self.0.board.reload_fault.send_replace(checked.as_ref().err().cloned());
         match checked {

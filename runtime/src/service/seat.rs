@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use roundtable_connectors::live::{FeedHealth, FeedState};
 use roundtable_connectors::protocol::{Down, Vitals};
 use roundtable_ontology::{Name, SourceFault, Span, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,8 @@ const OLD_REPORT: Span = Span::hours(1);
 const KEEPS_SENDING: Span = Span::minutes(10);
 /// A connection that has lasted this long is not that of an agent which fails as soon as it has connected.
 const STEADY: Span = Span::seconds(5);
+/// A remote agent's own words go into a headline, so they are cut to this.
+const CAUSE_CHARS: usize = 140;
 
 /// The part that outlives a restart.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,11 +31,13 @@ pub(super) struct Entry {
     pub(super) stream: Option<Name>,
     pub(super) seq: u64,
     pub(super) fault: Option<SourceFault>,
+    /// What its alarm says of the cause.
+    pub(super) cause: Option<String>,
 }
 
 impl Entry {
     pub(super) fn new(reach: Reach) -> Self {
-        Self { reach, kind: None, stream: None, seq: 0, fault: None }
+        Self { reach, kind: None, stream: None, seq: 0, fault: None, cause: None }
     }
 }
 
@@ -116,7 +121,8 @@ impl Seat {
     }
 
     pub(super) fn set_vitals(&mut self, vitals: Vitals, now: Timestamp) {
-        if self.vitals.as_ref().is_some_and(|before| vitals.records > before.records) {
+        let has_more = |before: &Vitals| vitals.records > before.records || vitals.repeats > before.repeats;
+        if self.vitals.as_ref().is_some_and(has_more) {
             self.delivered_at = Some(now);
         }
         self.vitals = Some(vitals);
@@ -153,7 +159,8 @@ impl Seat {
             _ if !is_connected && long_away => Some(SourceFault::Disconnected),
             _ if !is_connected => known,
             _ if long_away => Some(SourceFault::Lagging),
-            None => None,
+            None => known.filter(|&fault| fault == SourceFault::Failing),
+            Some(_) if self.failing_feed().is_some() => Some(SourceFault::Failing),
             Some(Vitals { newest_record, stale_after, .. }) => {
                 let limit =
                     stale_after.unwrap_or(if newest_record.is_some() { ANY_RHYTHM } else { FIRST_RECORD });
@@ -167,6 +174,24 @@ impl Seat {
         }
     }
 
+    /// Why it is at `fault`, where more can be said.
+    pub(super) fn cause(&self, fault: Option<SourceFault>) -> Option<String> {
+        fault.filter(|&fault| fault == SourceFault::Failing)?;
+        let told = self
+            .failing_feed()
+            .and_then(|feed| Some(format!("{} (feed {})", feed.cause.as_ref()?, feed.name)));
+        let tame = |told: String| told.chars().filter(|char| !char.is_control()).take(CAUSE_CHARS).collect();
+        told.map(tame).or_else(|| self.entry.cause.clone())
+    }
+
+    /// A feed that keeps failing. After a restart or a reload, one that had failed must first prove that it works.
+    fn failing_feed(&self) -> Option<&FeedHealth> {
+        let (feeds, had_failed) =
+            (&self.vitals.as_ref()?.feeds, self.entry.fault == Some(SourceFault::Failing));
+        let unproven = || feeds.iter().find(|feed| had_failed && feed.state != FeedState::Healthy);
+        feeds.iter().find(|feed| feed.faulty).or_else(unproven)
+    }
+
     pub(super) fn health(&self, name: &Name, awaited: bool, now: Timestamp) -> SourceHealth {
         let vitals = self.vitals.clone().unwrap_or_default();
         let age = |time: Timestamp| (now - time).as_seconds().max(0.0);
@@ -178,6 +203,7 @@ impl Seat {
             awaited,
             learning: vitals.learning,
             fault: self.entry.fault,
+            cause: self.entry.cause.clone(),
             last_heard: self.last_heard,
             newest_record: vitals.newest_record,
             age_s: vitals.newest_record.map(age),
@@ -185,8 +211,10 @@ impl Seat {
             records: vitals.records,
             set_aside: vitals.set_aside,
             backlog: vitals.backlog,
+            repeats: vitals.repeats,
             reports: self.reports,
             missed_deadlines: self.missed_deadlines,
+            feeds: vitals.feeds,
         }
     }
 }

@@ -21,14 +21,13 @@ const RECONNECT: Duration = Duration::from_millis(250);
 pub(super) type Stations = watch::Sender<BTreeMap<Name, (Station, AbortHandle)>>;
 
 impl Service {
-    /// Gives records to an agent that runs in the service. They are on disk when it returns. `complete_until` promises
-    /// that no more will come from before that time, which moves the data clock on.
+    /// Gives records to an agent that runs in the service, as [`Station::observe`] does.
     pub async fn observe(
         &self,
         source: &str,
         observations: Vec<Observation>,
         complete_until: Option<Timestamp>,
-    ) -> Result<(), ServiceError> {
+    ) -> Result<u64, ServiceError> {
         self.station(source)?.observe(observations, complete_until).await
     }
 

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use actix::{Actor, ActorContext, AsyncContext, Context, Handler, Message, Supervised};
 use roundtable_config::Deployment;
 use roundtable_connectors::protocol::{Down, Up};
+use roundtable_ontology::Sensor;
 use tokio::sync::mpsc::Sender;
 use tokio::sync::oneshot;
 
@@ -30,6 +31,8 @@ const CALM: Duration = Duration::from_secs(600);
 
 pub(super) enum Request {
     Observe(Delivery),
+    Cursor(String, Receipt<Option<String>>),
+    Place(Vec<Sensor>, Receipt),
     Attach { number: u64, send: Sender<Vec<Up>>, held: oneshot::Sender<()> },
     Hear { number: u64, messages: Vec<Down> },
     Detach(u64),
@@ -139,6 +142,12 @@ impl StationActor {
                 Ok(_) => self.deliveries.push(delivery),
                 Err(error) => drop(delivery.receipt.send(Err(error.clone()))),
             },
+            Request::Cursor(key, receipt) => {
+                drop(receipt.send(self.guard(context, |keeper| keeper.cursor(&key))))
+            }
+            Request::Place(sensors, receipt) => {
+                drop(receipt.send(self.guard(context, |keeper| keeper.place(sensors))))
+            }
             Request::Attach { number, send, held } => {
                 self.keeper.as_mut().map_err(|error| error.clone())?.attach(number, send, held)
             }

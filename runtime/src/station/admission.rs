@@ -4,6 +4,7 @@ use roundtable_connectors::read;
 use roundtable_ontology::{Observation, Refusal, Span, Timestamp};
 
 use super::disk::Batch;
+use super::seen::Seen;
 use super::timeline::Timeline;
 use super::{Charter, Receipt};
 use crate::{ServiceError, wall_clock};
@@ -21,14 +22,24 @@ const MAX_LEAP: Span = Span::days(32);
 pub(super) struct Delivery {
     pub(super) observations: Vec<Observation>,
     pub(super) complete_until: Option<Timestamp>,
-    pub(super) receipt: Receipt,
+    pub(super) cursor: Option<Cursor>,
+    /// Takes the number of repeats among them.
+    pub(super) receipt: Receipt<u64>,
 }
 
-/// Sorts a delivery into batches, less the records from the future. `queued` records are ahead of it.
+/// From where a feed goes on after a delivery.
+#[derive(Clone)]
+pub(super) struct Cursor {
+    pub(super) key: String,
+    pub(super) value: String,
+}
+
+/// Sorts a delivery into batches, less its repeats and the records from the future. `queued` records are ahead of it.
 pub(super) fn admit(
     mut records: Vec<Observation>,
     complete_until: Option<Timestamp>,
     queued: usize,
+    seen: &mut Seen,
     timeline: &Timeline,
     charter: &Charter,
 ) -> Result<Vec<Batch>, ServiceError> {
@@ -49,11 +60,16 @@ pub(super) fn admit(
         true => records.partition_point(|record| record.time() <= present),
         false => before_leap(&records, timeline.ledger.complete.max(promised), present),
     };
-    let strays = records.len() - sound;
-    if let Some(first) = records.get(sound).map(Observation::time) {
+    let mut early = records.split_off(sound);
+    early.retain(|record| seen.is_new_stray(record));
+    let strays = early.len();
+    if let Some(first) = early.first().map(Observation::time) {
         tracing::warn!(count = strays, %first, "records from the future are set aside; check the feed's clock and time zone");
     }
-    records.truncate(sound);
+    records.retain(|record| seen.is_new(record));
+    if records.is_empty() && strays == 0 && promised == Timestamp::MIN {
+        return Ok(Vec::new());
+    }
 
     let complete = records.last().map_or(promised, |newest| newest.time().max(promised));
     let batch = |records| Batch { id: 0, at: timeline.ledger.now, complete, strays: 0, records };

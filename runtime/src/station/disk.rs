@@ -2,15 +2,20 @@
 
 use std::path::Path;
 
-use roundtable_ontology::{Observation, Timestamp};
-use rusqlite::{Connection, params};
+use roundtable_connectors::live::MAX_FEEDS;
+use roundtable_ontology::{Observation, Sensor, Timestamp};
+use rusqlite::{Connection, OptionalExtension, params};
 
+use super::admission::Cursor;
+use super::seen::Seen;
 use super::timeline::Ledger;
 use crate::ServiceError;
 use crate::store::database;
 
 const FORMATS: &[&str] = &[include_str!("format-1.sql")];
 const PART_BYTES: usize = 8 << 20;
+/// A feed that is taken out for a while finds its cursor again, unless so many others have been written since.
+const MAX_CURSORS: usize = 4 * MAX_FEEDS;
 
 /// Records that came together, or a part of them.
 #[derive(Debug)]
@@ -49,9 +54,23 @@ impl Disk {
         Ok(self.0.query_row("SELECT key FROM station", [], |row| row.get(0))?)
     }
 
-    /// Stores all of the batches or none, and gives them their ids.
-    pub(super) fn append(&mut self, batches: &mut [Batch]) -> Result<(), ServiceError> {
+    /// Stores the batches, that they were seen, and the cursors behind them, all or nothing. It gives the batches
+    /// their ids.
+    pub(super) fn append(
+        &mut self,
+        batches: &mut [Batch],
+        seen: &Seen,
+        cursors: &[Cursor],
+    ) -> Result<(), ServiceError> {
         let transaction = self.0.transaction()?;
+        seen.write(&transaction)?;
+        for Cursor { key, value } in cursors {
+            transaction
+                .prepare_cached("INSERT OR REPLACE INTO cursors VALUES (?, ?)")?
+                .execute([key, value])?;
+            let oldest = "DELETE FROM cursors WHERE rowid IN (SELECT rowid FROM cursors ORDER BY rowid DESC LIMIT -1 OFFSET ?)";
+            transaction.prepare_cached(oldest)?.execute([MAX_CURSORS as i64])?;
+        }
         for batch in batches {
             let records = postcard::to_stdvec(&batch.records).map_err(damaged)?;
             let newest = batch.records.last().map_or(Timestamp::MIN, Observation::time);
@@ -64,6 +83,29 @@ impl Disk {
             ];
             let insert = "INSERT INTO log (at, complete, strays, newest, records) VALUES (?, ?, ?, ?, ?)";
             batch.id = transaction.prepare_cached(insert)?.insert(row)?;
+        }
+        Ok(transaction.commit()?)
+    }
+
+    pub(super) fn cursor(&self, key: &str) -> Result<Option<String>, ServiceError> {
+        Ok(self.0.query_row("SELECT value FROM cursors WHERE key = ?", [key], |row| row.get(0)).optional()?)
+    }
+
+    /// The sensors that feeds have placed, by name.
+    pub(super) fn sensors(&self) -> Result<Vec<Sensor>, ServiceError> {
+        let mut select = self.0.prepare("SELECT name, area FROM sensors ORDER BY name")?;
+        let sensor = |row: rusqlite::Result<(String, String)>| {
+            let (name, area) = row?;
+            Ok(Sensor { name: name.into(), area: serde_json::from_str(&area).map_err(damaged)? })
+        };
+        select.query_map([], |row| row.try_into())?.map(sensor).collect()
+    }
+
+    pub(super) fn place(&mut self, sensors: &[Sensor]) -> Result<(), ServiceError> {
+        let transaction = self.0.transaction()?;
+        for Sensor { name, area } in sensors {
+            let row = params![name.as_str(), serde_json::to_string(area).map_err(damaged)?];
+            transaction.prepare_cached("INSERT OR REPLACE INTO sensors VALUES (?, ?)")?.execute(row)?;
         }
         Ok(transaction.commit()?)
     }
@@ -192,9 +234,12 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let mut disk = Disk::open(&folder.path().join("a.db")).unwrap();
         disk.0.pragma_update(None, "max_page_count", 20).unwrap();
-        let refusal = disk.append(&mut [batch(vec![reading()]), batch(vec![reading(); 20_000])]).unwrap_err();
+        let (seen, cursor) = (Seen::open(&disk.0).unwrap(), Cursor { key: "k".into(), value: "v".into() });
+        let mut batches = [batch(vec![reading()]), batch(vec![reading(); 20_000])];
+        let refusal = disk.append(&mut batches, &seen, &[cursor]).unwrap_err();
+        assert_eq!(disk.cursor("k"), Ok(None));
         assert!(matches!(refusal, ServiceError::Unavailable(cause) if cause.contains("the disk is full")));
-        disk.append(&mut [batch(vec![reading(); 2])]).unwrap();
+        disk.append(&mut [batch(vec![reading(); 2])], &seen, &[]).unwrap();
         assert_eq!(disk.batch_ids().unwrap(), [1]);
         assert_eq!(disk.batch(1).unwrap().records.len(), 2);
     }

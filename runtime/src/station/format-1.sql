@@ -38,3 +38,13 @@ CREATE TABLE snapshot (part INTEGER PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
 
 -- Anomalies that the service has not acknowledged, as RTData.
 CREATE TABLE spool (seq INTEGER PRIMARY KEY, report TEXT NOT NULL) STRICT;
+
+-- The fingerprints of recent records, eight bytes each, by which repeats are known.
+CREATE TABLE seen (generation INTEGER NOT NULL, fingerprints BLOB NOT NULL) STRICT;
+CREATE INDEX seen_by_generation ON seen (generation);
+
+-- From where each feed goes on, in its own terms.
+CREATE TABLE cursors (key TEXT NOT NULL UNIQUE, value TEXT NOT NULL) STRICT;
+
+-- Sensors whose positions a feed has told, as GeoJSON geometries.
+CREATE TABLE sensors (name TEXT PRIMARY KEY, area TEXT NOT NULL) STRICT;

@@ -2,15 +2,17 @@
 
 use std::time::{Duration, Instant};
 
+use roundtable_connectors::live::Monitor;
 use roundtable_connectors::protocol::{Down, Up, Vitals};
 use roundtable_isa::Agent;
-use roundtable_ontology::{Downward, Span, Timestamp};
+use roundtable_ontology::{Downward, Sensor, Span, Timestamp};
 use tokio::sync::mpsc::Sender;
 use tokio::sync::oneshot;
 
 use super::admission::{self, Delivery};
 use super::disk::Disk;
 use super::play::Play;
+use super::seen::Seen;
 use super::session::{Session, Stage};
 use super::spool::Spool;
 use super::timeline::Timeline;
@@ -28,6 +30,9 @@ pub(super) struct Keeper {
     charter: Charter,
     disk: Disk,
     spool: Spool,
+    seen: Seen,
+    /// How many repeats have come since it was opened.
+    repeats: u64,
     timeline: Timeline,
     session: Option<Session>,
     was_welcomed: bool,
@@ -53,6 +58,8 @@ impl Keeper {
         let (spool, raised) = Spool::open(&mut disk, min_area, min_count)?;
         let timeline = recovery::recover(&charter, &mut disk, raised)?;
         let mut keeper = Self {
+            seen: Seen::open(&disk.0)?,
+            repeats: 0,
             charter,
             disk,
             spool,
@@ -110,35 +117,59 @@ impl Keeper {
 
     /// Stores deliveries in one commit, and answers each. If that fails nothing has changed.
     pub(super) fn take(&mut self, deliveries: Vec<Delivery>) -> Result<(), ServiceError> {
-        let (mut batches, mut receipts, mut queued) = (Vec::new(), Vec::new(), 0);
-        for Delivery { observations, complete_until, receipt } in deliveries {
-            let count = observations.len();
-            match admission::admit(observations, complete_until, queued, &self.timeline, &self.charter) {
+        let (mut batches, mut cursors, mut receipts, mut queued) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        for Delivery { observations, complete_until, cursor, receipt } in deliveries {
+            let (count, Self { seen, timeline, charter, .. }) = (observations.len(), &mut *self);
+            match admission::admit(observations, complete_until, queued, seen, timeline, charter) {
                 Ok(admitted) => {
+                    let new: u64 =
+                        admitted.iter().map(|batch| batch.records.len() as u64 + batch.strays).sum();
                     queued += count;
                     batches.extend(admitted);
-                    receipts.push(receipt);
+                    cursors.extend(cursor);
+                    receipts.push((receipt, count as u64 - new));
                 }
                 Err(refusal) => drop(receipt.send(Err(refusal))),
             }
         }
-        if batches.is_empty() {
+        if receipts.is_empty() {
             return Ok(());
         }
-        let stored = self.disk.append(&mut batches);
-        receipts.into_iter().for_each(|receipt| drop(receipt.send(stored.clone())));
+        let stored = self.disk.append(&mut batches, &self.seen, &cursors);
+        self.seen.settle(stored.is_ok());
+        for (receipt, repeats) in receipts {
+            self.repeats += if stored.is_ok() { repeats } else { 0 };
+            drop(receipt.send(stored.clone().map(|()| repeats)));
+        }
         match (&stored, std::mem::replace(&mut self.is_refusing, stored.is_err())) {
             (Err(error), false) => tracing::error!(%error, "records are refused until they can be stored"),
             (Ok(()), true) => tracing::info!("records can be stored again"),
             _ => {}
         }
-        if stored.is_ok() {
+        if stored.is_ok() && !batches.is_empty() {
             batches.into_iter().for_each(|batch| self.timeline.take(batch));
             let ledger = &self.timeline.ledger;
             self.last_delivery =
                 if self.charter.follows_the_wall() { Some(wall_clock()) } else { ledger.newest_record };
         }
         self.publish()
+    }
+
+    pub(super) fn cursor(&self, key: &str) -> Result<Option<String>, ServiceError> {
+        self.disk.cursor(key)
+    }
+
+    /// Goes on with the positions that a feed has told, if any is news.
+    pub(super) fn place(&mut self, mut sensors: Vec<Sensor>) -> Result<(), ServiceError> {
+        let known = self.disk.sensors()?;
+        sensors.retain(|sensor| !known.contains(sensor));
+        if sensors.is_empty() {
+            return Ok(());
+        }
+        // The snapshot comes first, so that no log is ever repeated with them that was first read without.
+        self.store(self.timeline.ledger.now)?;
+        self.disk.place(&sensors)?;
+        self.reconfigure(self.charter.clone())
     }
 
     /// Works for a while, and says whether there is more to do.
@@ -202,6 +233,7 @@ impl Keeper {
         self.replace(agent);
         self.timeline.clear_backlog();
         self.disk.clear_log()?;
+        self.seen.clear(&self.disk.0)?;
         self.store(Timestamp::MAX)?;
         self.disk.scrub()
     }
@@ -266,14 +298,18 @@ impl Keeper {
             // To the second, a time would tell whose post or position it was.
             let grain = if self.charter.is_remote { Span::minutes(1) } else { Span::from_millis(1) };
             let health = agent.health();
+            let mut feeds: Vec<_> = self.charter.monitors.borrow().iter().map(Monitor::health).collect();
+            feeds.iter_mut().filter(|_| self.charter.is_remote).for_each(|feed| feed.detail = None);
             let vitals = Vitals {
                 newest_record: ledger.newest_record.map(|time| time.ceil(grain)),
                 last_delivery: self.last_delivery.map(|time| time.ceil(grain)),
                 stale_after: self.charter.source.stale_after.or(health.stale_after),
                 records: ledger.records,
+                repeats: self.repeats,
                 set_aside: ledger.strays + health.set_aside.values().sum::<u64>(),
                 backlog: self.timeline.backlog() as u64,
                 learning: health.ready_at.is_none(),
+                feeds,
                 coverage: None,
             };
             session.tell_vitals(vitals, health.coverage, ledger.newest_record);

@@ -7,6 +7,8 @@
 //!                            play ───┘           └─ answers ────────────────────┘
 //! ```
 //!
+//! Records are pushed to it, or fetched by its feeds. Either way, one that has come before is left out.
+//!
 //! A record is on disk before it is acknowledged, and an anomaly before it is sent. Nothing else needs the disk:
 //! an agent is deterministic, so its snapshot and the log bring it back, and the service asks its questions again.
 
@@ -14,9 +16,11 @@ mod actor;
 mod admission;
 mod backlog;
 mod disk;
+mod feeds;
 mod keeper;
 mod play;
 mod recovery;
+mod seen;
 mod session;
 mod spool;
 mod timeline;
@@ -30,6 +34,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use actix::{Addr, Arbiter, ArbiterHandle, Supervisor};
 use aws_lc_rs::digest;
 use roundtable_config::{Clock, Deployment, Source};
+use roundtable_connectors::live::Monitor;
 use roundtable_connectors::protocol::{Down, Up};
 use roundtable_ontology::{Observation, Timestamp};
 use tokio::sync::{Semaphore, oneshot};
@@ -37,6 +42,8 @@ use tokio::sync::{Semaphore, oneshot};
 use self::actor::{Request, StationActor};
 use self::admission::Delivery;
 use self::disk::Disk;
+pub(crate) use self::feeds::check_feeds;
+use self::feeds::{Feeds, Monitors};
 use crate::{Link, ServiceError};
 
 /// So many deliveries may wait to be stored. They share one commit.
@@ -49,6 +56,7 @@ pub struct Station(Arc<Handle>);
 struct Handle {
     actor: Addr<StationActor>,
     thread: ArbiterHandle,
+    feeds: Feeds,
     waiting: Semaphore,
     connections: AtomicU64,
     stopping: Arc<AtomicBool>,
@@ -62,6 +70,7 @@ struct Charter {
     file: PathBuf,
     /// Whether it is at a provider's site, where it keeps to the limits on disclosure.
     is_remote: bool,
+    monitors: Monitors,
     /// Cuts the reading of history short.
     stopping: Arc<AtomicBool>,
 }
@@ -73,7 +82,7 @@ impl Charter {
 }
 
 impl Station {
-    /// Starts the agent of a source, with its file in `folder`. It needs an actix `System`, and returns at once:
+    /// Starts the agent of a source and its feeds, with its file in `folder`. It needs an actix `System`, and returns at once:
     /// the station recovers, or reads its history, on its own thread.
     pub fn start(source: &Source, deployment: Arc<Deployment>, folder: &Path) -> Result<Self, ServiceError> {
         Self::launch(source, deployment, folder, false)
@@ -98,24 +107,33 @@ impl Station {
         Disk::open(&file)?;
         let lock = lock(&file)?;
         let stopping = Arc::new(AtomicBool::new(false));
-        let charter =
-            Charter { source: source.clone(), deployment, file, is_remote, stopping: Arc::clone(&stopping) };
+        let monitors = Monitors::new(source.feeds.iter().map(Monitor::new).collect());
+        let charter = Charter {
+            source: source.clone(),
+            deployment: Arc::clone(&deployment),
+            file,
+            is_remote,
+            monitors: monitors.clone(),
+            stopping: Arc::clone(&stopping),
+        };
         let thread = Arbiter::new().handle();
         let actor = Supervisor::start_in_arbiter(&thread, |_| StationActor::new(charter, lock));
+        let feeds = Feeds::start(source.name.clone(), deployment, actor.clone(), monitors);
         let waiting = Semaphore::new(MAX_WAITING);
-        Ok(Self(Arc::new(Handle { actor, thread, waiting, connections: AtomicU64::new(0), stopping })))
+        Ok(Self(Arc::new(Handle { actor, thread, feeds, waiting, connections: AtomicU64::new(0), stopping })))
     }
 
-    /// Takes in records, in any order. They are on disk when it returns. `complete_until` promises that no more
-    /// will come from before that time, which moves the data clock on.
+    /// Takes in records, in any order, and says how many were repeats. They are on disk when it returns.
+    /// `complete_until` promises that no more will come from before that time, which moves the data clock on.
     pub async fn observe(
         &self,
         observations: Vec<Observation>,
         complete_until: Option<Timestamp>,
-    ) -> Result<(), ServiceError> {
+    ) -> Result<u64, ServiceError> {
         let busy = |_| ServiceError::Busy("too many deliveries are waiting for this agent".to_owned());
         let _turn = self.0.waiting.try_acquire().map_err(busy)?;
-        self.ask(|receipt| Request::Observe(Delivery { observations, complete_until, receipt })).await
+        let delivery = |receipt| Delivery { observations, complete_until, cursor: None, receipt };
+        ask(&self.0.actor, |receipt| Request::Observe(delivery(receipt))).await
     }
 
     /// Says hello, and serves the link until either end closes it. A newer link replaces it.
@@ -137,30 +155,24 @@ impl Station {
         }
     }
 
-    /// Goes on with another deployment's signatures, words, sensors and holidays. Its baselines are kept.
+    /// Goes on with another deployment's signatures, words, sensors, holidays and feeds. Its baselines are kept.
     pub fn reconfigure(&self, deployment: Arc<Deployment>) {
-        self.0.actor.do_send(Request::Reconfigure(deployment));
+        self.0.actor.do_send(Request::Reconfigure(Arc::clone(&deployment)));
+        self.0.feeds.follow(deployment);
     }
 
     /// Overwrites its raw records, and all that it has learnt from them. History is not read again.
     pub async fn erase(&self) -> Result<(), ServiceError> {
-        self.ask(Request::Erase).await
+        ask(&self.0.actor, Request::Erase).await
     }
 
-    /// Takes a snapshot, and ends its thread.
+    /// Stops its feeds, takes a snapshot, and ends its thread.
     pub async fn stop(&self) {
         self.0.stopping.store(true, Ordering::Relaxed);
+        self.0.feeds.stop().await;
         // A station that cannot answer has stopped already.
         let _ = self.0.actor.send(Request::Stop).await;
         self.0.thread.stop();
-    }
-
-    async fn ask(&self, request: impl FnOnce(Receipt) -> Request) -> Result<(), ServiceError> {
-        let (receipt, outcome) = oneshot::channel();
-        self.0.actor.send(request(receipt)).await?;
-        outcome
-            .await
-            .unwrap_or_else(|_| Err(ServiceError::Unavailable("the agent is starting again".to_owned())))
     }
 }
 
@@ -172,7 +184,16 @@ impl Drop for Handle {
 }
 
 /// Takes the outcome of a request.
-type Receipt = oneshot::Sender<Result<(), ServiceError>>;
+type Receipt<T = ()> = oneshot::Sender<Result<T, ServiceError>>;
+
+async fn ask<T>(
+    actor: &Addr<StationActor>,
+    request: impl FnOnce(Receipt<T>) -> Request,
+) -> Result<T, ServiceError> {
+    let (receipt, outcome) = oneshot::channel();
+    actor.send(request(receipt)).await?;
+    outcome.await.unwrap_or_else(|_| Err(ServiceError::Unavailable("the agent is starting again".to_owned())))
+}
 
 /// Closes a connection however [`Station::attach`] ends, also when it is dropped.
 struct Detach<'a>(&'a Addr<StationActor>, u64);

@@ -34,7 +34,7 @@ impl Charter {
         let (key, (min_area, min_count)) = (hmac::Key::new(hmac::HMAC_SHA256, &disk.key()?), self.limits());
         let pseudonym =
             move |name: &str| hex(&hmac::sign(&key, name.as_bytes()).as_ref()[..PSEUDONYM_BYTES]).into();
-        let mut agent = self.deployment.agent(self.source.kind);
+        let mut agent = self.deployment.agent_with(self.source.kind, disk.sensors()?);
         agent.limit(Disclosure::new(min_area, min_count, pseudonym));
         Ok(agent)
     }

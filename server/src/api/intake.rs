@@ -137,6 +137,8 @@ impl Input for Upload {
 pub(crate) struct ObservationReceipt {
     /// Records that are on disk.
     accepted: usize,
+    /// How many of them had come before, and so count no more.
+    repeats: u64,
     /// Bad rows, and readings of sensors with no position.
     skipped: u64,
     /// Rows which say that nothing was measured.
@@ -146,10 +148,11 @@ pub(crate) struct ObservationReceipt {
 }
 
 impl ObservationReceipt {
-    pub(crate) fn of(summary: &FileSummary) -> Self {
+    pub(crate) fn of(summary: &FileSummary, repeats: u64) -> Self {
         let problems = summary.examples.iter().map(ToString::to_string).collect();
         Self {
             accepted: summary.records as usize,
+            repeats,
             skipped: summary.skipped,
             missing: summary.missing,
             problems,
@@ -173,6 +176,6 @@ pub(crate) async fn observe(
     let name = source.name.clone();
     let (read, _place) = web::block(move || (deployment.reader(&source).body(&bytes), place)).await?;
     let (observations, summary) = read.map_err(unreadable)?;
-    call.state.service.observe(&name, observations, query.until()).await?;
-    Ok(Accepted(ObservationReceipt::of(&summary)))
+    let repeats = call.state.service.observe(&name, observations, query.until()).await?;
+    Ok(Accepted(ObservationReceipt::of(&summary, repeats)))
 }

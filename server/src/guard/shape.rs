@@ -1,5 +1,6 @@
 //! Limits on the shape of JSON. They are checked in one pass over the bytes, before anything is built from them.
 
+use roundtable_connectors::live::MAX_FEEDS;
 use roundtable_connectors::protocol::Up;
 use roundtable_ontology::{Area, Name, Shape};
 
@@ -70,7 +71,16 @@ pub(crate) fn check_message(message: &Up) -> Result<(), String> {
             (names.map(Name::as_str).chain(table).collect(), std::slice::from_ref(&report.area))
         }
         Up::NoData(table, _) => (vec![table.as_str()], &[]),
-        Up::Vitals(vitals) => (Vec::new(), vitals.coverage.as_deref().unwrap_or_default()),
+        Up::Vitals(vitals) if vitals.feeds.len() > MAX_FEEDS => {
+            return Err(format!("an agent may tell of at most {MAX_FEEDS} feeds"));
+        }
+        Up::Vitals(vitals) => {
+            let texts = vitals.feeds.iter().flat_map(|feed| {
+                let told = feed.cause.iter().chain(&feed.detail).map(String::as_str);
+                told.chain([feed.name.as_str(), feed.protocol.as_str()])
+            });
+            (texts.collect(), vitals.coverage.as_deref().unwrap_or_default())
+        }
         Up::Progress { .. } => return Ok(()),
     };
     let vertices = |area: &Area| match area.shape() {

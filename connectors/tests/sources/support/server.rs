@@ -27,8 +27,8 @@ impl Request {
     }
 
     pub(crate) fn query(&self, name: &str) -> Option<String> {
-        let mut pairs = url::form_urlencoded::parse(self.target.split_once('?')?.1.as_bytes());
-        pairs.find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
+        let url = reqwest::Url::parse(&format!("http://localhost{}", self.target)).unwrap();
+        url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
     }
 }
 

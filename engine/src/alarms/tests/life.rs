@@ -132,7 +132,7 @@ fn a_source_that_comes_and_goes_has_one_alarm() {
     let mut set = |minutes, fault| {
         room.wait(minutes);
         let terms = Terms { policy: &room.policy, labels: &room.labels };
-        room.alarms.set_fault(&"buses".into(), fault, at(room.minute), terms);
+        room.alarms.set_fault(&"buses".into(), fault, None, at(room.minute), terms);
         room.round()
     };
     let (silent, stale) = (Some(SourceFault::Silent), Some(SourceFault::Stale));
@@ -157,7 +157,7 @@ fn a_source_that_fails_again_pages_only_if_it_stays_down() {
     let mut set = |fault, exercise, minutes| {
         room.policy.exercise = exercise;
         let terms = Terms { policy: &room.policy, labels: &room.labels };
-        room.alarms.set_fault(&"buses".into(), fault, at(room.minute), terms);
+        room.alarms.set_fault(&"buses".into(), fault, None, at(room.minute), terms);
         [room.round(), room.wait(minutes)].concat().into_iter().map(|it| (it.1, it.2)).collect::<Vec<_>>()
     };
     let down = Some(SourceFault::Disconnected);

@@ -92,7 +92,7 @@ impl Hub {
 
     pub(super) fn strike_off(&mut self, agent: &Name) {
         if self.seats.remove(agent).is_some_and(|seat| seat.entry.fault.is_some()) {
-            self.step(Step::Fault { source: agent.clone(), at: self.now(), fault: None });
+            self.step(Step::Fault { source: agent.clone(), at: self.now(), fault: None, cause: None });
         }
         self.leave(agent);
         self.batch.roster.push((agent.clone(), None));

@@ -24,12 +24,14 @@ impl Hub {
         let mut changes = Vec::new();
         for (source, seat) in &mut self.seats {
             let fault = seat.judge(at, absence);
-            if std::mem::replace(&mut seat.entry.fault, fault) != fault {
+            let cause = seat.cause(fault);
+            if (fault, &cause) != (seat.entry.fault, &seat.entry.cause) {
+                (seat.entry.fault, seat.entry.cause) = (fault, cause.clone());
                 match fault {
-                    Some(fault) => tracing::warn!(%source, ?fault, "source is at fault"),
+                    Some(fault) => tracing::warn!(%source, ?fault, cause, "source is at fault"),
                     None => tracing::info!(%source, "source is sound again"),
                 }
-                changes.push(Step::Fault { source: source.clone(), at, fault });
+                changes.push(Step::Fault { source: source.clone(), at, fault, cause });
             }
         }
         changes.into_iter().for_each(|step| self.step(step));

@@ -9,7 +9,13 @@ import { Section } from "./Section";
 import { ratesOf, SAMPLES, volumeOf } from "./trend";
 
 const REACHES = { local: "in the service", remote: "remote", posting: "posts reports" };
-const FAULTS = { disconnected: "Disconnected", silent: "Silent", stale: "Only old data", lagging: "Lagging" };
+const FAULTS = {
+  disconnected: "Disconnected",
+  silent: "Silent",
+  stale: "Only old data",
+  lagging: "Lagging",
+  failing: "Feed is failing",
+};
 
 function Health({ source: { fault, connected, learning, awaited, reach } }: { source: SourceHealth }) {
   const dials = reach !== "posting";

@@ -10,6 +10,7 @@ import { may } from "../shell/session";
 import { Badge, Button, Callout, Facts, Loaded, Loading, Refusal, Table, Time, toast } from "../ui";
 import { Agents } from "./Agents";
 import { Audit } from "./Audit";
+import { Feeds } from "./Feeds";
 import { Section } from "./Section";
 
 const WEBHOOKS_MS = 5000;
@@ -32,6 +33,7 @@ export function SourcesView(_: { id?: string }) {
     <div class="page">
       <h1>Sources</h1>
       <Agents sources={state.sources} />
+      <Feeds sources={state.sources} />
       <div class="admin-pair">
         <Load {...state} />
         <Settings fault={state.reload_fault} />

@@ -41,7 +41,8 @@ effect(() => {
 
 export const faultySources = computed(() => overview.value?.sources.filter(({ fault }) => fault) ?? []);
 
-function describe({ name, fault, age_s }: SourceHealth): string {
+function describe({ name, fault, cause, age_s }: SourceHealth): string {
+  if (cause) return `${name} is ${fault}: ${cause}`;
   const state = fault === "stale" ? "sends only old data" : `is ${fault}`;
   return `${name} ${state}${age_s ? ` (newest record ${formatDuration(Math.max(age_s, 60) * 1000)} old)` : ""}`;
 }
@@ -70,7 +71,7 @@ function* current(): Generator<Warning> {
     const detail = `${faulty.slice(0, NAMED_SOURCES).map(describe).join("; ")}${more}. Incidents may be missed.`;
     yield {
       tone: "warn",
-      title: `${count(faulty.length, "feed is", "feeds are")} stale`,
+      title: `${count(faulty.length, "feed is", "feeds are")} ${faulty.every(({ cause }) => cause) ? "failing" : "stale"}`,
       detail,
       href: link("sources"),
     };

@@ -3,6 +3,7 @@
 //! A station has a time series for each quantity, and the water level is the one named `W`. A series on its own, or
 //! a list of measurements, does not say which station it is of.
 
+pub(in crate::read) mod gauge;
 mod station;
 
 use std::path::Path;

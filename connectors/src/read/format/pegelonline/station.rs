@@ -21,15 +21,15 @@ pub(in crate::read) enum Entry {
 
 #[derive(Deserialize)]
 pub(in crate::read) struct Station {
-    uuid: String,
-    shortname: String,
+    pub(super) uuid: String,
+    pub(super) shortname: String,
     #[serde(default)]
     longname: Value,
     #[serde(default)]
-    number: Value,
+    pub(super) number: Value,
     water: Option<Water>,
-    latitude: Option<f64>,
-    longitude: Option<f64>,
+    pub(super) latitude: Option<f64>,
+    pub(super) longitude: Option<f64>,
     #[serde(default)]
     pub(super) timeseries: Vec<Series>,
 }
@@ -44,6 +44,9 @@ struct Water {
 pub(in crate::read) struct Series {
     pub(super) shortname: String,
     pub(super) unit: Option<String>,
+    /// Minutes between its readings.
+    #[serde(default)]
+    pub(super) equidistance: Value,
     pub(super) current_measurement: Option<Measurement>,
     #[serde(default)]
     pub(super) characteristic_values: Vec<Mark>,

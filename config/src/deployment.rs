@@ -283,7 +283,8 @@ impl Deployment {
             SourceKind::Transit => roundtable_isa::transit,
             SourceKind::Posts => roundtable_isa::posts,
             SourceKind::Alerts => {
-                return roundtable_isa::alerts(&self.knowledge, &self.alert_events, self.cap_sender.id());
+                let (monitored, sender) = (self.places.monitored(), self.cap_sender.id());
+                return roundtable_isa::alerts(&self.knowledge, &self.alert_events, monitored, sender);
             }
         };
         sensors.retain(|told| self.sensors().iter().all(|given| given.name != told.name));

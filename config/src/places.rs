@@ -75,7 +75,7 @@ impl PlacesPlan {
             let loaded = Gazetteer::load(&paths, area.or(around), &words);
             loaded.map_err(|error| faults.push(Fault::at(place.as_ref(), error))).ok().map(Arc::new)
         });
-        Places { gazetteer, area, follows_sensors: around.is_some() }
+        Places { gazetteer, area, around }
     }
 }
 
@@ -85,7 +85,8 @@ pub struct Places {
     gazetteer: Option<Arc<Gazetteer>>,
     /// The area, if the operator has set it. One that is only derived says nothing against a post's own position.
     area: Option<Bounds>,
-    follows_sensors: bool,
+    /// The area around the sensors and zones, if there are any.
+    around: Option<Bounds>,
 }
 
 impl Places {
@@ -95,6 +96,11 @@ impl Places {
         plan.add(gazetteer, area);
         let places = plan.load(std::iter::empty(), &mut faults);
         Faults::unless_empty(faults).map(|()| places)
+    }
+
+    /// The monitored area, unless nothing says where that is.
+    pub(crate) fn monitored(&self) -> Option<Bounds> {
+        self.area.or(self.around).or_else(|| Some(self.gazetteer()?.area().to_owned()))
     }
 
     /// Makes a reader place its posts.
@@ -117,7 +123,7 @@ impl Places {
 impl fmt::Display for Places {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(gazetteer) = self.gazetteer() else { return f.write_str("no gazetteer") };
-        let reason = match (self.area, self.follows_sensors) {
+        let reason = match (self.area, self.around.is_some()) {
             (Some(_), _) => "as set",
             (None, true) => "around the sensors and zones",
             (None, false) => "where most of the gazetteer's places are",

@@ -16,8 +16,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use roundtable_ontology::{
-    Alert, AlertKind, AlertStatus, Bounds, Downward, Interval, Metres, Name, NoData, Observation, Progress,
-    Query, RtData, Span, TableId, Timestamp, Upward,
+    Alert, AlertKind, AlertStatus, Bounds, Downward, Interval, Name, NoData, Observation, Progress, Query,
+    RtData, Span, TableId, Timestamp, Upward,
 };
 
 use self::audience::Audience;
@@ -32,23 +32,22 @@ use crate::{Agent, Disclosure, Health, Knowledge};
 const BEAT: Span = Span::minutes(5);
 /// Messages of one instant are taken together, just after it.
 const MOMENT: Span = Span::from_millis(1);
-/// How far beyond the box around the fixed sensors a sighting is still the deployment's business.
-const WATCHED_MARGIN: Metres = Metres(25_000.0);
 /// Calm weather is no fault of a source, so in effect it is never stale.
 const STALE_AFTER: Span = Span::days(36_500);
 /// The register is tidied after so many messages, however close together they come.
 const TIDY_EVERY: u32 = 256;
 const KIND: &str = "alerts";
 
-/// An agent for official alerts. It takes no notice of those from `own_sender`, which are the deployment's alarms.
-pub fn alerts(knowledge: &Arc<Knowledge>, events: &Arc<Events>, own_sender: &str) -> Box<dyn Agent> {
-    let sensors = knowledge.sensors.iter().map(|sensor| *sensor.area.bounds()).reduce(|a, b| a.union(&b));
+/// An agent for official alerts. It raises nothing outside the `monitored` area, and takes no notice of those from
+/// `own_sender`, which are the deployment's alarms.
+pub fn alerts(
+    knowledge: &Arc<Knowledge>,
+    events: &Arc<Events>,
+    monitored: Option<Bounds>,
+    own_sender: &str,
+) -> Box<dyn Agent> {
     Box::new(Alerts {
-        briefing: Briefing {
-            knowledge: Arc::clone(knowledge),
-            events: Arc::clone(events),
-            watched: sensors.map(|sensors| sensors.padded(WATCHED_MARGIN)),
-        },
+        briefing: Briefing { knowledge: Arc::clone(knowledge), events: Arc::clone(events), monitored },
         own_sender: own_sender.into(),
         register: Register::default(),
         untidied: 0,
@@ -67,8 +66,8 @@ pub fn alerts(knowledge: &Arc<Knowledge>, events: &Arc<Events>, own_sender: &str
 struct Briefing {
     knowledge: Arc<Knowledge>,
     events: Arc<Events>,
-    /// Where sightings are raised; with no fixed sensors, anywhere.
-    watched: Option<Bounds>,
+    /// Where sightings are raised; without it, anywhere.
+    monitored: Option<Bounds>,
 }
 
 struct Alerts {

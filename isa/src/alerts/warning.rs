@@ -45,7 +45,7 @@ impl Warning {
         let (hazard, tree) = (&alert.hazards[number], &briefing.knowledge.labels);
         let areas: Vec<_> = hazard.areas.iter().map(widened).collect();
         let bounds = areas.iter().map(|area| *area.bounds()).reduce(|a, b| a.union(&b)).ok_or("no place")?;
-        let is_near = briefing.watched.is_none_or(|watched| meets(&areas, &watched.into()));
+        let is_near = briefing.monitored.is_none_or(|monitored| meets(&areas, &monitored.into()));
         let sighting = sighted(hazard).filter(|_| is_near).map(|weight| Sighting {
             name: smol_str::format_smolstr!("{}/{}/{number}", alert.sender, alert.identifier),
             weight,

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use roundtable_isa::{Agent, Events, Knowledge};
 use roundtable_ontology::{
-    Alert, AlertCode, AlertKind, AlertReference, AlertStatus, Area, Certainty, Hazard, LabelId, Metres,
-    NoData, Observation, RtData, Severity, Span, Timestamp, Urgency,
+    Alert, AlertCode, AlertKind, AlertReference, AlertStatus, Area, Bounds, Certainty, Hazard, LabelId,
+    Metres, NoData, Observation, RtData, Severity, Span, Timestamp, Urgency,
 };
 
 use crate::bench::{Bench, at, place};
@@ -12,11 +12,12 @@ fn agent(knowledge: &Arc<Knowledge>) -> Box<dyn Agent> {
     let entry = |text: &str, label| (text.to_owned(), knowledge.labels.id(label).unwrap());
     let words = [entry("flood*", "flood"), entry("snow", "snow"), entry("test", "not_incident")];
     let events = Events::new(&words, &[entry("SAME=EQW", "quake")], LabelId::INCIDENT).unwrap();
-    roundtable_isa::alerts(knowledge, &Arc::new(events), "us@example.org")
+    let monitored = Bounds::from(place(0.0, 0.0)).padded(Metres(10e3));
+    roundtable_isa::alerts(knowledge, &Arc::new(events), Some(monitored), "us@example.org")
 }
 
 fn bench(alerts: impl IntoIterator<Item = Alert>) -> Bench {
-    let mut bench = Bench::new(agent, &[place(0.0, 0.0)], &[]);
+    let mut bench = Bench::new(agent, &[], &[]);
     alerts.into_iter().for_each(|alert| give(&mut bench, alert));
     bench
 }
@@ -176,7 +177,7 @@ fn a_sighting_is_raised_as_one_matter_for_as_long_as_it_holds() {
 }
 
 #[test]
-fn a_sighting_far_from_all_sensors_is_not_raised() {
+fn a_sighting_outside_the_monitored_area_is_not_raised() {
     let far = with(sighting("a", 10.0), |it| it.areas = vec![Area::point(place(100.0, 0.0))]);
     assert_eq!(bench([far]).reports(at(0, 11.0)), []);
 }

@@ -201,3 +201,16 @@ fn tables_and_geojson_serve_as_well() {
     assert_eq!(load(table, AREA).unwrap().reference_files()[0].examples[0].line, 4);
     assert!(load("sensor,lat,lon\na,1,2", AREA).unwrap_err().contains("no gazetteer"));
 }
+
+#[test]
+fn the_manuals_snippet_is_sound() {
+    let page = include_str!("../../../docs/sources/posts.md");
+    let snippet = page.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
+    let line = r#"{"id": 1, "time": "2025-03-01T12:00:00Z", "author": "a", "text": "smoke"}"#;
+    let folder = TempDir::new().unwrap();
+    for (name, text) in [("d.toml", snippet), ("DE.txt", &geonames()), ("posts.jsonl", line)] {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    let deployment = Deployment::load(Some(&folder.path().join("d.toml")), Additions::default()).unwrap();
+    assert_eq!(place(&deployment, "Feuer in Köln-Deutz"), "Deutz");
+}

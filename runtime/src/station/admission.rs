@@ -54,6 +54,16 @@ pub(super) fn admit(
     }
 
     read::sort(&mut records);
+    // Deletions hold whatever their date, and say nothing of how far the feed has come.
+    let mut deletions: Vec<_> = records.extract_if(.., |it| matches!(it, Observation::Deletion(_))).collect();
+    deletions.retain(|deletion| seen.is_new(deletion));
+    let deletions = deletions.chunks(BATCH_RECORDS).map(|part| Batch {
+        id: 0,
+        at: timeline.ledger.now,
+        complete: Timestamp::MIN,
+        strays: 0,
+        records: part.to_vec(),
+    });
     let promised = complete_until.filter(|_| !charter.follows_the_wall()).unwrap_or(Timestamp::MIN);
     let present = wall_clock() + CLOCK_SKEW;
     let sound = match charter.follows_the_wall() {
@@ -68,7 +78,7 @@ pub(super) fn admit(
     }
     records.retain(|record| seen.is_new(record));
     if records.is_empty() && strays == 0 && promised == Timestamp::MIN {
-        return Ok(Vec::new());
+        return Ok(deletions.collect());
     }
 
     let complete = records.last().map_or(promised, |newest| newest.time().max(promised));
@@ -77,7 +87,7 @@ pub(super) fn admit(
     let mut next_part = || records.by_ref().take(BATCH_RECORDS).collect::<Vec<_>>();
     let first = Batch { strays: strays as u64, ..batch(next_part()) };
     let rest = std::iter::repeat_with(next_part).take_while(|part| !part.is_empty()).map(batch);
-    Ok([first].into_iter().chain(rest).collect())
+    Ok(deletions.chain([first]).chain(rest).collect())
 }
 
 /// How many of the records come before any leap that cannot be believed. One can if most of the delivery lies

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use roundtable_ontology::{Observation, Timestamp};
 
-use super::disk::Disk;
+use super::disk::{Batch, Disk};
 use crate::ServiceError;
 
 /// So many records are kept in memory, which spares a live feed any reading back: some tens of megabytes.
@@ -31,6 +31,15 @@ impl Backlog {
         let Some(first) = records.first().map(Observation::time) else { return };
         self.len += records.len();
         self.batches.insert((first, id), (self.len <= IN_MEMORY).then(|| records.into()));
+    }
+
+    /// Drops some of the records of a batch that are still waiting. The log must drop the same.
+    pub(super) fn remove(&mut self, batch: &Batch, is_unwanted: impl Fn(&Observation) -> bool) {
+        let Some((first, id)) = self.batches.keys().copied().find(|&(_, id)| id == batch.id) else { return };
+        let waiting = &batch.records[batch.records.partition_point(|record| record.time() < first)..];
+        self.batches.remove(&(first, id));
+        self.len -= waiting.len();
+        self.hold(id, waiting.iter().filter(|record| !is_unwanted(record)).cloned().collect());
     }
 
     /// Takes out every record from before `limit`.

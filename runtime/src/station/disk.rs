@@ -26,10 +26,17 @@ pub(super) struct Batch {
     pub(super) at: Timestamp,
     /// Up to when the feed is complete with it.
     pub(super) complete: Timestamp,
-    /// How many records of its delivery were refused for their date.
+    /// How many records of its delivery were refused for their date, or because they were deleted already.
     pub(super) strays: u64,
     /// In time order.
     pub(super) records: Vec<Observation>,
+}
+
+impl Batch {
+    /// Deletions share no batch with other records.
+    pub(super) fn is_of_deletions(&self) -> bool {
+        matches!(self.records.first(), Some(Observation::Deletion(_)))
+    }
 }
 
 pub(super) struct Disk(pub(super) Connection);
@@ -74,6 +81,8 @@ impl Disk {
         for batch in batches {
             let records = postcard::to_stdvec(&batch.records).map_err(damaged)?;
             let newest = batch.records.last().map_or(Timestamp::MIN, Observation::time);
+            // No snapshot replaces deletions, since their posts may be still to come.
+            let newest = if batch.is_of_deletions() { Timestamp::MAX } else { newest };
             let row = params![
                 batch.at.millis(),
                 batch.complete.millis(),
@@ -108,6 +117,18 @@ impl Disk {
             transaction.prepare_cached("INSERT OR REPLACE INTO sensors VALUES (?, ?)")?.execute(row)?;
         }
         Ok(transaction.commit()?)
+    }
+
+    /// Overwrites the records of a stored batch.
+    pub(super) fn rewrite(&self, batch: &Batch) -> Result<(), ServiceError> {
+        let row = params![postcard::to_stdvec(&batch.records).map_err(damaged)?, batch.id];
+        self.0.prepare_cached("UPDATE log SET records = ? WHERE id = ?")?.execute(row)?;
+        Ok(())
+    }
+
+    pub(super) fn drop_deletions_before(&self, id: i64) -> Result<(), ServiceError> {
+        self.0.execute("DELETE FROM log WHERE newest = ? AND id < ?", [Timestamp::MAX.millis(), id])?;
+        Ok(())
     }
 
     pub(super) fn batch_ids(&self) -> Result<Vec<i64>, ServiceError> {

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use roundtable_config::SourceKind;
 use roundtable_connectors::live::Monitor;
 use roundtable_connectors::protocol::{Down, Up, Vitals};
 use roundtable_isa::Agent;
@@ -10,7 +11,8 @@ use tokio::sync::mpsc::Sender;
 use tokio::sync::oneshot;
 
 use super::admission::{self, Delivery};
-use super::disk::Disk;
+use super::disk::{Batch, Disk};
+use super::forgetting::Forgetting;
 use super::play::Play;
 use super::seen::Seen;
 use super::session::{Session, Stage};
@@ -33,13 +35,14 @@ pub(super) struct Keeper {
     seen: Seen,
     /// How many repeats have come since it was opened.
     repeats: u64,
+    forgetting: Forgetting,
     timeline: Timeline,
     session: Option<Session>,
     was_welcomed: bool,
     last_delivery: Option<Timestamp>,
     next_snapshot: Instant,
-    /// How many records the snapshot knows of, and how many of them were waiting.
-    saved: Option<(u64, usize)>,
+    /// The last batch and the number of records that the snapshot knows of, and how many of them were waiting.
+    saved: Option<(i64, u64, usize)>,
     /// Whether the last delivery could not be stored.
     is_refusing: bool,
 }
@@ -56,6 +59,8 @@ impl Keeper {
         }
         let (min_area, min_count) = charter.limits();
         let (spool, raised) = Spool::open(&mut disk, min_area, min_count)?;
+        let holds_posts = charter.source.kind == SourceKind::Posts;
+        let forgetting = if holds_posts { Forgetting::open(&disk)? } else { Forgetting::default() };
         let timeline = recovery::recover(&charter, &mut disk, raised)?;
         let mut keeper = Self {
             seen: Seen::open(&disk.0)?,
@@ -63,6 +68,7 @@ impl Keeper {
             charter,
             disk,
             spool,
+            forgetting,
             timeline,
             session: None,
             was_welcomed: false,
@@ -135,6 +141,7 @@ impl Keeper {
         if receipts.is_empty() {
             return Ok(());
         }
+        self.forgetting.screen(&mut batches);
         let stored = self.disk.append(&mut batches, &self.seen, &cursors);
         self.seen.settle(stored.is_ok());
         for (receipt, repeats) in receipts {
@@ -146,8 +153,12 @@ impl Keeper {
             (Ok(()), true) => tracing::info!("records can be stored again"),
             _ => {}
         }
-        if stored.is_ok() && !batches.is_empty() {
-            batches.into_iter().for_each(|batch| self.timeline.take(batch));
+        let is_alive = stored.is_ok() && !batches.iter().all(Batch::is_of_deletions);
+        for batch in batches.into_iter().filter(|_| stored.is_ok()) {
+            self.forgetting.note(&batch, &self.disk, &mut self.timeline.backlog)?;
+            self.timeline.take(batch);
+        }
+        if is_alive {
             let ledger = &self.timeline.ledger;
             self.last_delivery =
                 if self.charter.follows_the_wall() { Some(wall_clock()) } else { ledger.newest_record };
@@ -174,6 +185,7 @@ impl Keeper {
 
     /// Works for a while, and says whether there is more to do.
     pub(super) fn work(&mut self) -> Result<bool, ServiceError> {
+        self.forgetting.scrub(&self.disk);
         // It goes no faster than the service reads.
         if !self.flush() {
             return Ok(true);
@@ -198,7 +210,8 @@ impl Keeper {
 
     /// Takes a snapshot, if anything has come since the last. Without one the log only grows longer.
     pub(super) fn save(&mut self) {
-        let (began, state) = (Instant::now(), Some((self.timeline.ledger.records, self.timeline.backlog())));
+        let ledger = &self.timeline.ledger;
+        let (began, state) = (Instant::now(), Some((ledger.batch, ledger.records, self.timeline.backlog())));
         if state != self.saved {
             match self.store(self.timeline.ledger.now) {
                 Ok(()) => self.saved = state,
@@ -232,6 +245,7 @@ impl Keeper {
         agent.advance(self.timeline.ledger.now);
         self.replace(agent);
         self.timeline.clear_backlog();
+        self.forgetting = Forgetting::default();
         self.disk.clear_log()?;
         self.seen.clear(&self.disk.0)?;
         self.store(Timestamp::MAX)?;
@@ -247,6 +261,7 @@ impl Keeper {
 
     fn store(&mut self, keep_from: Timestamp) -> Result<(), ServiceError> {
         self.disk.save(&self.timeline.ledger, &self.timeline.agent.snapshot(), keep_from)?;
+        self.forgetting.tidy(&self.disk, self.timeline.ledger.now)?;
         self.spool.sweep(&self.disk)
     }
 

@@ -17,6 +17,7 @@ mod admission;
 mod backlog;
 mod disk;
 mod feeds;
+mod forgetting;
 mod keeper;
 mod play;
 mod recovery;

@@ -9,7 +9,7 @@
 use std::collections::HashSet;
 
 use aws_lc_rs::digest;
-use roundtable_ontology::Observation;
+use roundtable_ontology::{Deleted, Observation};
 use rusqlite::{Connection, params};
 
 use crate::ServiceError;
@@ -97,6 +97,8 @@ fn fingerprint(record: &Observation) -> u64 {
         Observation::Position(position) => postcard::to_stdvec(&('v', &position.vehicle, position.time)),
         Observation::Delay(delay) => postcard::to_stdvec(&('t', &delay.trip, &delay.vehicle, delay.time)),
         Observation::Post(post) => postcard::to_stdvec(&('p', &post.id, &post.author)),
+        // An account may come back, and go again.
+        Observation::Deletion(it) if it.of == Deleted::Author => postcard::to_stdvec(&('u', &it.id, it.time)),
         Observation::Deletion(deletion) => postcard::to_stdvec(&('d', &deletion.id)),
         // An index may list one alert in parts, and its agent knows what replaces what.
         Observation::Alert(alert) => postcard::to_stdvec(&('a', alert)),

@@ -7,7 +7,7 @@
 use roundtable_connectors::protocol::Up;
 use roundtable_connectors::read;
 use roundtable_isa::Agent;
-use roundtable_ontology::{Downward, Observation, RtData, Span, Timestamp, Upward};
+use roundtable_ontology::{Deletion, Downward, Observation, RtData, Span, Timestamp, Upward};
 use serde::{Deserialize, Serialize};
 
 use super::backlog::Backlog;
@@ -54,8 +54,9 @@ impl Default for Ledger {
 
 impl Ledger {
     fn count(&mut self, records: &[Observation]) {
-        self.records += records.len() as u64;
-        self.newest_record = self.newest_record.max(records.last().map(Observation::time));
+        let records = records.iter().filter(|record| !matches!(record, Observation::Deletion(_)));
+        self.records += records.clone().count() as u64;
+        self.newest_record = self.newest_record.max(records.map(Observation::time).next_back());
     }
 
     /// The last intervals of history end when the agent is live, but are no news for all that.
@@ -71,7 +72,7 @@ pub(super) struct Timeline {
     pub(super) ledger: Ledger,
     pub(super) round: Span,
     pub(super) play: Play,
-    backlog: Backlog,
+    pub(super) backlog: Backlog,
     /// What the agent has said, but for its progress.
     pub(super) said: Vec<Up>,
 }
@@ -101,6 +102,12 @@ impl Timeline {
             self.ledger.records += strays;
             self.ledger.strays += strays;
             (self.ledger.batch, self.ledger.complete) = (id, self.ledger.complete.max(complete));
+        }
+        // A deletion does not wait for its time: its post has left the backlog already.
+        for record in records.extract_if(.., |record| matches!(record, Observation::Deletion(_))) {
+            if is_new && let Observation::Deletion(deletion) = record {
+                self.agent.observe(Observation::Deletion(Deletion { time: self.ledger.now, ..deletion }));
+            }
         }
         let waiting = records.split_off(records.partition_point(|record| record.time() < self.ledger.now));
         self.backlog.hold(id, waiting);

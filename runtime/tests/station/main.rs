@@ -1,6 +1,7 @@
 //! A station on its real file and thread, with the test in the service's place.
 #![allow(clippy::unwrap_used)]
 
+mod deletions;
 mod rig;
 
 use roundtable_connectors::protocol::Down;

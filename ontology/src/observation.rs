@@ -129,6 +129,11 @@ pub enum Observation {
 }
 
 impl Observation {
+    /// A deletion travels with a source's records, but is not counted among them.
+    pub fn is_deletion(&self) -> bool {
+        matches!(self, Self::Deletion(_))
+    }
+
     /// The record's own time.
     pub fn time(&self) -> Timestamp {
         match self {

@@ -108,10 +108,11 @@ impl<'a> Outlet<'a> {
         records: Vec<Observation>,
         cursor: Option<String>,
     ) -> Result<(), Failure> {
-        let (count, cursor) = (records.len() as u64, cursor.filter(|new| Some(new) != self.cursor.as_ref()));
+        let count = records.iter().filter(|record| !record.is_deletion()).count() as u64;
+        let cursor = cursor.filter(|new| Some(new) != self.cursor.as_ref());
         self.trial.iter_mut().for_each(|trial| trial.take(&records));
         let mut repeats = 0;
-        if count > 0 || cursor.is_some() {
+        if !records.is_empty() || cursor.is_some() {
             repeats = self.sink.store(records, cursor.clone()).await.map_err(Failure::Storage)?;
         }
         self.cursor = cursor.or(self.cursor.take());

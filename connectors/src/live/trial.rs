@@ -69,8 +69,9 @@ impl Trial {
     }
 
     pub(super) fn take(&mut self, records: &[Observation]) {
-        self.records += records.len() as u64;
-        self.newest = self.newest.max(records.iter().map(Observation::time).max());
+        let records = records.iter().filter(|record| !record.is_deletion());
+        self.records += records.clone().count() as u64;
+        self.newest = self.newest.max(records.map(Observation::time).max());
     }
 }
 

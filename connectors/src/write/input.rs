@@ -127,8 +127,8 @@ impl<'a, W: Write> Line<'a, W> {
                 self.put("author", &post.author)?;
                 self.put("text", &post.text)?;
                 self.point(post.point)?;
-                self.put("hearsay", &post.hearsay)?;
-                self.put("radius_m", &post.point.and(Some(post.radius.0)).filter(|&radius| radius > 0.0))
+                self.put("radius_m", &post.point.and(Some(post.radius.0)).filter(|&radius| radius > 0.0))?;
+                post.hearsay.map_or(Ok(()), |hearsay| self.put("hearsay", &hearsay))
             }
             Observation::Deletion(deletion) => {
                 self.put("id", &deletion.id)?;

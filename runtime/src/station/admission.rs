@@ -55,7 +55,7 @@ pub(super) fn admit(
 
     read::sort(&mut records);
     // Deletions hold whatever their date, and say nothing of how far the feed has come.
-    let mut deletions: Vec<_> = records.extract_if(.., |it| matches!(it, Observation::Deletion(_))).collect();
+    let mut deletions: Vec<_> = records.extract_if(.., |it| it.is_deletion()).collect();
     deletions.retain(|deletion| seen.is_new(deletion));
     let deletions = deletions.chunks(BATCH_RECORDS).map(|part| Batch {
         id: 0,

@@ -35,7 +35,7 @@ pub(super) struct Batch {
 impl Batch {
     /// Deletions share no batch with other records.
     pub(super) fn is_of_deletions(&self) -> bool {
-        matches!(self.records.first(), Some(Observation::Deletion(_)))
+        self.records.first().is_some_and(Observation::is_deletion)
     }
 }
 

@@ -125,11 +125,12 @@ impl Keeper {
     pub(super) fn take(&mut self, deliveries: Vec<Delivery>) -> Result<(), ServiceError> {
         let (mut batches, mut cursors, mut receipts, mut queued) = (Vec::new(), Vec::new(), Vec::new(), 0);
         for Delivery { observations, complete_until, cursor, receipt } in deliveries {
-            let (count, Self { seen, timeline, charter, .. }) = (observations.len(), &mut *self);
+            let count = observations.iter().filter(|record| !record.is_deletion()).count();
+            let Self { seen, timeline, charter, .. } = self;
             match admission::admit(observations, complete_until, queued, seen, timeline, charter) {
                 Ok(admitted) => {
-                    let new: u64 =
-                        admitted.iter().map(|batch| batch.records.len() as u64 + batch.strays).sum();
+                    let counted = admitted.iter().filter(|batch| !batch.is_of_deletions());
+                    let new: u64 = counted.map(|batch| batch.records.len() as u64 + batch.strays).sum();
                     queued += count;
                     batches.extend(admitted);
                     cursors.extend(cursor);

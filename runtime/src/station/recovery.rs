@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use aws_lc_rs::hmac;
 use roundtable_connectors::read::{Order, ReadError};
 use roundtable_isa::{Agent, Disclosure};
-use roundtable_ontology::{Metres, Observation, Span, Timestamp};
+use roundtable_ontology::{Metres, Span, Timestamp};
 
 use super::disk::Disk;
 use super::play::Play;
@@ -110,7 +110,7 @@ fn warm(
         let Some(record) = Some(record?).filter(|record| record.time() < until) else { continue };
         ledger.history_until = Some(record.time());
         // What the agent sets aside includes history, so the total must too.
-        ledger.records += u64::from(!matches!(record, Observation::Deletion(_)));
+        ledger.records += u64::from(!record.is_deletion());
         agent.observe(record);
         while agent.poll_message().is_some() {}
     }

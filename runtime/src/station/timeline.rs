@@ -54,7 +54,7 @@ impl Default for Ledger {
 
 impl Ledger {
     fn count(&mut self, records: &[Observation]) {
-        let records = records.iter().filter(|record| !matches!(record, Observation::Deletion(_)));
+        let records = records.iter().filter(|record| !record.is_deletion());
         self.records += records.clone().count() as u64;
         self.newest_record = self.newest_record.max(records.map(Observation::time).next_back());
     }
@@ -104,7 +104,7 @@ impl Timeline {
             (self.ledger.batch, self.ledger.complete) = (id, self.ledger.complete.max(complete));
         }
         // A deletion does not wait for its time: its post has left the backlog already.
-        for record in records.extract_if(.., |record| matches!(record, Observation::Deletion(_))) {
+        for record in records.extract_if(.., |record| record.is_deletion()) {
             if is_new && let Observation::Deletion(deletion) = record {
                 self.agent.observe(Observation::Deletion(Deletion { time: self.ledger.now, ..deletion }));
             }

@@ -8,6 +8,7 @@ mod closing;
 mod connect;
 mod demo;
 mod hints;
+mod init;
 mod inspect;
 mod logging;
 mod places;
@@ -39,6 +40,8 @@ const UNUSABLE: u8 = 2;
 enum Command {
     /// Show a simulated city on the dashboard, with no set-up
     Demo(demo::Args),
+    /// Write a commented deployment from sample files
+    Init(init::Args),
     /// Run recorded files through the whole system, as fast as it goes
     Replay(replay::Args),
     /// Run the live service
@@ -84,6 +87,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Token(args) => token::run(args)?,
         Command::User(args) => user::run(args)?,
         Command::Check(args) => check::run(args)?,
+        Command::Init(args) => init::run(args)?,
         Command::Inspect(args) => inspect::run(args)?,
         Command::Rules(args) => return rules::run(args),
         Command::Simulate(args) => simulate::run(args)?,

@@ -11,7 +11,7 @@ use roundtable_connectors::read::{self, Hints, Kind, Reader, Record};
 use roundtable_connectors::write;
 use roundtable_ontology::Observation;
 
-use self::account::Account;
+pub(crate) use self::account::{Account, counted};
 use crate::hints::HintFlags;
 use crate::places::PlaceFlags;
 use crate::warn;
@@ -73,7 +73,7 @@ impl What {
     }
 
     /// The kind of source that reads it, or for sensors that needs them.
-    fn kind(self) -> Kind {
+    pub(crate) fn kind(self) -> Kind {
         match self {
             Self::Series | Self::Sensors => Kind::Series,
             Self::Vehicles | Self::Delays => Kind::Vehicles,
@@ -136,7 +136,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
                 write::input_line(&mut out, &record)?;
             }
         }
-        records.summaries().to_vec()
+        records.summaries().cloned().collect()
     };
     out.flush()?;
     account.print(&mut io::stderr().lock(), &files)?;

@@ -11,6 +11,8 @@ mod cities;
 mod deployments;
 mod determinism;
 mod folder;
+mod init;
+mod inspect;
 mod outputs;
 mod posts;
 #[path = "../../connectors/tests/sources/protobuf.rs"]

@@ -22,6 +22,11 @@ impl ReadError {
         matches!(self.cause, Cause::OutOfOrder)
     }
 
+    /// Whether the file's format is known, and holds another kind of record than was asked for.
+    pub fn is_other_kind(&self) -> bool {
+        matches!(self.cause, Cause::OtherKind { .. })
+    }
+
     /// Whether the file is sound, and only has nothing in it to read.
     pub(super) fn is_blank(&self) -> bool {
         matches!(self.cause, Cause::Empty | Cause::ServiceAlerts)

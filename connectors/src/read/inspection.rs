@@ -24,9 +24,9 @@ impl Reader {
 }
 
 impl Inspection {
-    /// The account of each file that has been read to its end.
-    pub fn summaries(&self) -> &[FileSummary] {
-        &self.done
+    /// The account of each file, as far as it has been read.
+    pub fn summaries(&self) -> impl Iterator<Item = &FileSummary> {
+        self.done.iter().chain(self.open.as_ref().map(FileReader::summary))
     }
 
     fn read(&mut self) -> Result<Option<Record>, ReadError> {

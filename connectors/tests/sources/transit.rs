@@ -138,10 +138,11 @@ fn a_bad_entity_spoils_no_other() {
         "line 10: the entity is cut off",
     ];
     assert_eq!((observations.len(), skipped), (4, expected.map(String::from).into()));
+    assert_refused(reader(Kind::Vehicles).body(&content.0[..content.0.len() - 3]), &["cut off"]);
     assert_eq!(summary.notes, ["service alerts passed over: 1", "deleted entities passed over: 1"]);
     assert_refused(
         read(Kind::Vehicles, [&good(feed(NOON)).0[..], b"\0\0\0"].concat()),
-        &["damaged after entity 2"],
+        &["damaged or cut off after entity 2"],
     );
 }
 

@@ -15,7 +15,7 @@ use super::snapshot::{Part, Parts, Snapshot, epoch};
 use super::{Format, Opening, Records};
 use crate::read::Kind;
 use crate::read::error::{Cause, Fault};
-use crate::read::text::{Head, Stream};
+use crate::read::text::{Head, Origin, Stream};
 
 pub(super) const FORMAT: Format = Format {
     name: "GTFS-Realtime",
@@ -49,6 +49,7 @@ fn open(Opening { origin, reader, .. }: Opening) -> Result<Box<dyn Records>, Cau
     Ok(Box::new(Snapshot::new(Feed {
         frames: Some(Frames::new(origin.open_raw(reader.progress.clone())?)),
         swapped: reader.hints.swap_lat_lon == Some(true),
+        is_file: matches!(origin, Origin::File(_)),
         written: None,
         second: None,
         entities: 0,
@@ -61,6 +62,8 @@ struct Feed {
     /// None after the place at which it is cut off.
     frames: Option<Frames<Stream>>,
     swapped: bool,
+    /// A file that is cut off is all that there is, but an answer can be asked for again.
+    is_file: bool,
     written: Option<Timestamp>,
     /// The rest of an entity that has both a position and a trip update, as it should not.
     second: Option<Part>,
@@ -83,7 +86,7 @@ impl Parts for Feed {
                 }
                 Ok(Some(Frame::Entity(bytes))) => FeedEntity::decode(bytes).map_err(|_| "is damaged".into()),
                 Ok(Some(Frame::TooLarge)) => Err(format!("is larger than {} MiB", MAX_ENTITY_BYTES >> 20)),
-                Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                Err(error) if self.is_file && error.kind() == ErrorKind::UnexpectedEof => {
                     self.frames = None;
                     Err("is cut off".into())
                 }
@@ -133,7 +136,7 @@ impl Feed {
         match error.raw_os_error() {
             Some(_) => Cause::Io(error),
             None => Cause::Malformed(format!(
-                "the feed is damaged after entity {} ({error}); fetch it again, and save it as binary",
+                "the feed is damaged or cut off after entity {} ({error}); fetch it again, and save it as binary",
                 self.entities
             )),
         }

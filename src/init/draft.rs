@@ -84,7 +84,9 @@ impl Draft {
         let count = |placed: bool| -> u64 {
             source.sensors().filter(|(name, _)| self.placed.contains(*name) == placed).map(|(_, n)| n).sum()
         };
-        count(false) <= count(true)
+        // Of a wide table, only the columns that have a position are read.
+        let is_wide = source.files.iter().all(|(_, recording)| recording.survey.format.contains("wide"));
+        count(false) <= count(true) || (is_wide && count(true) > 0)
     }
 
     /// What the source lacks, and how to give it that.

@@ -62,6 +62,7 @@ impl Account {
         }
         lines.distinct("Format", |file| Some(file.format.to_owned()).filter(|format| !format.is_empty()))?;
         lines.distinct("Encoding", |file| file.encoding.map(str::to_owned))?;
+        lines.distinct("Columns", |file| Some(file.columns.join(", ")).filter(|it| !it.is_empty()))?;
         lines.distinct("Note", |file| file.notes.clone())?;
         match self.records {
             0 => lines.put("Records", format!("0: it is sound, but holds no {}s", self.what.noun()))?,

@@ -86,7 +86,7 @@ impl FileReader {
                 Err(fault) => self.summary.count_fault(line, fault)?,
             }
         }
-        self.summary.notes = self.records.notes();
+        (self.summary.columns, self.summary.notes) = (self.records.columns(), self.records.notes());
         match self.summary.verdict() {
             Err(Cause::Empty) if self.records.may_be_empty() => Ok(None),
             verdict => verdict.map(|()| None),

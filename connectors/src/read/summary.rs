@@ -24,6 +24,8 @@ pub struct FileSummary {
     pub format: &'static str,
     /// The encoding that its start shows, if it is text.
     pub encoding: Option<&'static str>,
+    /// Where each field was found, if its format leaves that open; safe to print.
+    pub columns: Vec<String>,
     /// What else its format has to say about it; safe to print.
     pub notes: Vec<String>,
     /// Rows that gave a record.

@@ -62,6 +62,11 @@ pub(super) trait Records: Send {
         None
     }
 
+    /// Where each field was found, if the format leaves that open.
+    fn columns(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether it is sound with no record in it, as a feed is at night.
     fn may_be_empty(&self) -> bool {
         true

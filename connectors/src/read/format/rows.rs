@@ -83,6 +83,10 @@ impl Records for Plain {
         Some(self.name)
     }
 
+    fn columns(&self) -> Vec<String> {
+        self.rows.columns()
+    }
+
     fn may_be_empty(&self) -> bool {
         false
     }
@@ -157,5 +161,6 @@ pub(in crate::read) fn read_rows(
     while let Some(read) = rows.next(&mut row)? {
         summary.count(row.line, read.and_then(|()| take(&row, &notation)))?;
     }
+    summary.columns = rows.columns();
     summary.verdict().map(|()| summary)
 }

@@ -114,6 +114,15 @@ impl Rows {
         }
     }
 
+    /// Where each field was found, as in ``time: `Zeit` ``. Each is safe to print.
+    pub(super) fn columns(&self) -> Vec<String> {
+        let columns = match &self.0 {
+            Format::Table(_, table) => table.columns(),
+            Format::Json(json) => json.columns(),
+        };
+        columns.iter().map(|(field, column)| format!("{}: {column}", field.name())).collect()
+    }
+
     /// What parts the cells, if the file is a table.
     pub(super) fn separator(&self) -> Option<u8> {
         match &self.0 {

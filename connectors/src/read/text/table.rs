@@ -122,6 +122,16 @@ impl Table {
         self.splitter.separator
     }
 
+    /// Each field with its column's name, or else its number.
+    pub(super) fn columns(&self) -> Vec<(Field, String)> {
+        let header = Splitter::new(self.separator()).cells(&self.header);
+        let column = |position: usize| match header.get(position) {
+            "" => format!("column {}", position + 1),
+            name => quote(name),
+        };
+        self.columns.iter().map(|&(field, position)| (field, column(position))).collect()
+    }
+
     pub(super) fn next(&mut self, lines: &mut Lines, row: &mut Row) -> Next {
         while lines.read(&mut self.line)? {
             row.line = self.line.number;

@@ -79,6 +79,11 @@ impl Records for Wide {
         Some("a wide table")
     }
 
+    fn columns(&self) -> Vec<String> {
+        let names: Vec<_> = self.counters.iter().map(|counter| counter.name.clone()).collect();
+        [self.rows.columns(), vec![format!("one for each sensor: {}", some_of(&names))]].concat()
+    }
+
     fn may_be_empty(&self) -> bool {
         false
     }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::read::Hints;
+use crate::read::error::quote;
 use crate::read::field::{Field, Fields, Heading, Layout};
 
 /// Objects of one source come with few different sets of members; more than this are not worth remembering.
@@ -34,11 +35,12 @@ pub(super) struct Members {
     hints: Arc<Hints>,
     /// Matching names is slow, so it is done once for each list of paths.
     shapes: HashMap<String, Vec<(Field, usize)>>,
+    pub(super) first_found: Vec<(Field, String)>,
 }
 
 impl Members {
     pub(super) fn new(layout: Layout, hints: Arc<Hints>) -> Self {
-        Self { layout, hints, shapes: HashMap::new() }
+        Self { layout, hints, shapes: HashMap::new(), first_found: Vec::new() }
     }
 
     /// The fields that `record` has.
@@ -47,7 +49,17 @@ impl Members {
             self.shapes.clear();
         }
         let (shape, leaves) = flatten(record);
-        let columns = self.shapes.entry(shape).or_insert_with_key(|it| columns(it, self.layout, &self.hints));
+        let columns = self.shapes.entry(shape).or_insert_with_key(|shape| {
+            let found = columns(shape, self.layout, &self.hints);
+            for &(field, position) in &found {
+                if self.first_found.iter().all(|(known, _)| *known != field) {
+                    let path =
+                        shape.split(END).nth(position).unwrap_or_default().replace([MEMBER, ITEM], ".");
+                    self.first_found.push((field, quote(path.strip_prefix('.').unwrap_or(&path))));
+                }
+            }
+            found
+        });
         columns.iter().filter_map(|&(field, position)| Some((field, *leaves.get(position)?))).collect()
     }
 

@@ -66,6 +66,8 @@ impl Json {
         let Some(sample) = Sample::of(origin)? else { return Ok(None) };
         let mut members = Members::new(layout, Arc::clone(hints));
         let route = Route::find(&sample.values, hints.records.as_deref(), &mut members)?;
+        // What was tried in search of the route is no part of the records.
+        let members = Members::new(layout, Arc::clone(hints));
         let bytes = origin.open(progress)?;
         let pieces = if sample.in_lines {
             Pieces::Lines(Lines::new(bytes), Line::default())
@@ -73,6 +75,11 @@ impl Json {
             Pieces::Document(Scanner::new(bytes, &route.steps[..route.envelope], MAX_RECORD_BYTES))
         };
         Ok(Some(Self { pieces, route, members, pending: Vec::new(), line: 0 }))
+    }
+
+    /// Each field with the path at which it was first found.
+    pub(super) fn columns(&self) -> Vec<(Field, String)> {
+        self.members.first_found.clone()
     }
 
     pub(super) fn next(&mut self, row: &mut Row) -> Next {

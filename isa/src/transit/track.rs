@@ -119,3 +119,54 @@ fn pace((before, now): (&Lateness, &Lateness)) -> Option<Progress> {
     (same_trip && elapsed > Span::ZERO && elapsed <= MAX_DELAY_LEG)
         .then_some(Progress { made: seconds - growth, seconds })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn position(seconds: i64, lat: f64) -> Position {
+        let (time, point) = (Timestamp::from_millis(1000 * seconds), Point::wrapping(lat, 8.0));
+        Position {
+            time,
+            vehicle: "bus".into(),
+            line: None,
+            point,
+            delay_s: None,
+            speed_mps: None,
+            trip: None,
+        }
+    }
+
+    fn late(seconds: i64, trip: &str, delay_s: f64) -> Option<Lateness> {
+        Some(Lateness {
+            time: Timestamp::from_millis(1000 * seconds),
+            delay_s,
+            line: None,
+            trip: Some(trip.into()),
+        })
+    }
+
+    #[test]
+    fn a_jump_is_not_believed_for_being_repeated() {
+        let mut track = Track::new(&position(0, 50.0), None);
+        let reasons = [(); 4].map(|()| track.follow(&position(30, 51.0), None, 30.0).unwrap_err());
+        assert_eq!(reasons, ["GPS jump", "repeated", "repeated", "repeated"]);
+        assert!(track.follow(&position(60, 50.001), None, 30.0).is_ok());
+    }
+
+    #[test]
+    fn pace_is_measured_between_the_delays_of_one_trip() {
+        let mut track = Track::new(&position(0, 50.0), late(0, "a", 10.0));
+        let steps = [
+            (60, late(0, "a", 10.0)),
+            (120, None),
+            (180, late(170, "a", 160.0)),
+            (240, late(230, "b", 150.0)),
+        ];
+        let paces = steps.map(|(seconds, lateness)| {
+            let pace = track.follow(&position(seconds, 50.0), lateness, 30.0).unwrap().unwrap().progress[1];
+            (pace.made, pace.seconds)
+        });
+        assert_eq!(paces, [(0.0, 0.0), (0.0, 0.0), (20.0, 170.0), (0.0, 0.0)]);
+    }
+}

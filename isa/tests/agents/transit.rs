@@ -1,4 +1,4 @@
-use roundtable_ontology::{NoData, Observation, Point, Position, RtData, Span};
+use roundtable_ontology::{NoData, Observation, Point, Position, RtData, Span, TripDelay};
 
 use crate::bench::{Bench, Noise, at, place};
 
@@ -129,4 +129,14 @@ fn a_slowdown_everywhere_speaks_for_a_wide_cause() {
     line.run(10, &|_, _, hour| if hour > 10.0 { 0.45 } else { 1.0 }, no_delay);
     let answers = line.bench.ask(place(3.0, 0.0), 2.0, at(10, 10.5)).unwrap();
     assert!(line.bench.evidence(&answers, "snow") > 30.0 && line.bench.evidence(&answers, "jam") < 0.0);
+}
+
+#[test]
+fn delays_are_kept_in_the_snapshot() {
+    let delay = TripDelay { time: at(0, 8.0), trip: "t".into(), vehicle: None, line: None, delay_s: 60.0 };
+    let [mut before, mut after] = [(); 2].map(|()| Bench::new(roundtable_isa::transit, &[], &[]));
+    before.agent.observe(Observation::Delay(delay.clone()));
+    after.agent.restore(&before.agent.snapshot()).unwrap();
+    after.agent.observe(Observation::Delay(delay));
+    assert_eq!(after.agent.health().set_aside["repeated"], 1);
 }

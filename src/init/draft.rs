@@ -8,7 +8,7 @@ use roundtable_ontology::{CITIZENS, Name, Span};
 use toml::Table;
 
 use super::paths;
-use super::sample::{Content, Places, Recording, Sample, sensor_names};
+use super::sample::{Content, LeftOut, Places, Recording, Sample, Samples, sensor_names};
 use super::settings::{Doubt, Given, Settings};
 use crate::inspect::{Account, counted};
 
@@ -26,6 +26,7 @@ pub(super) struct Draft {
     pub(super) references: Vec<Reference>,
     /// How sensors and holidays are read.
     pub(super) reference_hints: Table,
+    pub(super) left_out: Vec<LeftOut>,
     placed: BTreeSet<Name>,
 }
 
@@ -53,11 +54,11 @@ pub(super) enum Role {
 }
 
 impl Draft {
-    pub(super) fn new(name: String, given: &Given, samples: Vec<Sample<Content>>) -> Self {
+    pub(super) fn new(name: String, given: &Given, Samples { found, left_out, .. }: Samples) -> Self {
         let zone = given.timezone.as_ref().map(|zone| zone.iana_name().unwrap_or("UTC").to_owned());
-        let mut draft = Self { name, zone, ..Self::default() };
+        let mut draft = Self { name, zone, left_out, ..Self::default() };
         let mut places = Vec::new();
-        for Sample { path, mut settings, content } in samples {
+        for Sample { path, mut settings, content } in found {
             // The zone is one setting for all, so it is no reason to keep files apart.
             draft.lacks_zone |= settings.guessed.contains(&Doubt::Zone);
             settings.guessed.retain(|&doubt| doubt != Doubt::Zone);
@@ -159,23 +160,27 @@ impl Draft {
     /// Places are sensors if a series names them, or else whatever some source has a use for.
     fn add_places(&mut self, Sample { path, settings, content }: Sample<Places>) {
         let has = |kind| self.sources.iter().any(|source| source.kind == kind);
-        let mut named = self.sources.iter().flat_map(Source::sensors).map(|(name, _)| name);
-        let are_named = content.sensors.as_ref().is_some_and(|names| named.any(|name| names.contains(name)));
-        let as_boundaries = content.can_be_boundaries && has(SourceKind::Alerts);
-        let as_gazetteer = content.can_be_gazetteer && has(SourceKind::Posts);
-        drop(named);
-        match content.sensors.filter(|_| are_named || !(as_boundaries || as_gazetteer)) {
-            Some(names) => self.add_sensors(path, names, settings),
-            None if as_boundaries || !content.can_be_gazetteer => {
-                self.refer(
-                    Role::Boundaries,
-                    path,
-                    "the areas of alerts' geocodes".into(),
-                    Settings::default(),
-                );
-            }
-            None => {
-                self.refer(Role::Gazetteer, path, "the places that posts name".into(), Settings::default())
+        let uses = [
+            (
+                content.can_be_boundaries,
+                SourceKind::Alerts,
+                Role::Boundaries,
+                "the areas of alerts' geocodes",
+            ),
+            (content.can_be_gazetteer, SourceKind::Posts, Role::Gazetteer, "the places that posts name"),
+        ];
+        let role =
+            uses.into_iter().find_map(|(can, kind, role, holds)| (can && has(kind)).then_some((role, holds)));
+        let are_named = |names: &BTreeSet<Name>| {
+            self.sources.iter().flat_map(Source::sensors).any(|(name, _)| names.contains(name))
+        };
+        match (content.sensors.filter(|names| role.is_none() || are_named(names)), role) {
+            (Some(names), _) => self.add_sensors(path, names, settings),
+            (None, Some((role, holds))) => self.refer(role, path, holds.to_owned(), Settings::default()),
+            (None, None) => {
+                let reason =
+                    "its places are no sensors, and there are no posts or alerts that they could place";
+                self.left_out.push((path, vec![reason.to_owned()]));
             }
         }
     }

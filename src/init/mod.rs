@@ -45,11 +45,10 @@ pub(crate) fn run(Args { files, out, force, name, given }: Args) -> anyhow::Resu
     if !force && out.symlink_metadata().is_ok() {
         return Err(exists(&out));
     }
-    let Samples { found, left_out, .. } = Samples::of(&files, &given)?;
-    if found.is_empty() {
-        bail!("nothing was recognised, so nothing was written{}", report::left_out(&left_out));
+    let draft = Draft::new(name, &given, Samples::of(&files, &given)?);
+    if draft.sources.is_empty() && draft.references.is_empty() {
+        bail!("nothing was recognised, so nothing was written{}", report::left_out(&draft).trim_end());
     }
-    let draft = Draft::new(name, &given, found);
 
     let folder = out.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     let folder = fs::create_dir_all(folder).and_then(|()| folder.canonicalize());
@@ -58,7 +57,7 @@ pub(crate) fn run(Args { files, out, force, name, given }: Args) -> anyhow::Resu
 
     let loaded = Deployment::load(Some(&out), Additions::default());
     let mut stdout = io::stdout().lock();
-    stdout.write_all(report::findings(&draft, &left_out).as_bytes())?;
+    stdout.write_all(report::findings(&draft).as_bytes())?;
     // Files that are each sound may still contradict each other.
     loaded.with_context(|| format!("{} was written, but needs mending", out.display()))?;
     Ok(stdout.write_all(report::next_steps(&draft, &out).as_bytes())?)

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::draft::Draft;
 use super::paths;
-use super::sample::{LeftOut, Recording};
+use super::sample::Recording;
 use super::settings::Doubt;
 use crate::inspect::counted;
 
@@ -13,7 +13,7 @@ pub(super) const NO_ZONE: &str =
     "the time zone, without which daily rhythms follow UTC; set `timezone` to a name such as Europe/Berlin";
 
 /// What was found, guessed, missing and left out.
-pub(super) fn findings(draft: &Draft, unused: &[LeftOut]) -> String {
+pub(super) fn findings(draft: &Draft) -> String {
     let (mut found, mut guessed, mut missing) = (Vec::new(), Vec::new(), Vec::new());
     match draft.zone {
         None if draft.lacks_zone => missing.push(format!("the time zone: {}", Doubt::Zone.guess())),
@@ -34,11 +34,11 @@ pub(super) fn findings(draft: &Draft, unused: &[LeftOut]) -> String {
         guessed.extend(reference.guessed.iter().map(|doubt| format!("{path}: {}", doubt.guess())));
     }
     let sections = [section("Found", found), section("Guessed", guessed), section("Missing", missing)];
-    (sections.concat() + &left_out(unused)).trim_start().to_owned()
+    (sections.concat() + &left_out(draft)).trim_start().to_owned()
 }
 
-pub(super) fn left_out(files: &[LeftOut]) -> String {
-    let lines = files.iter().flat_map(|(path, reasons)| match &reasons[..] {
+pub(super) fn left_out(draft: &Draft) -> String {
+    let lines = draft.left_out.iter().flat_map(|(path, reasons)| match &reasons[..] {
         [only] => vec![format!("{}: {only}", path.display())],
         _ => {
             let reasons = reasons.iter().map(|reason| format!("  {reason}"));

@@ -119,10 +119,15 @@ impl Samples {
     }
 
     fn add_entries(&mut self, entries: &[PathBuf], given: &Given) {
+        let before = self.left_out.len();
         for path in entries {
             if let Err(error) = self.add(path, given) {
                 self.left_out.push((path.clone(), vec![format!("cannot be read: {error}")]));
             }
+        }
+        // Folders hold notes and scripts too, about which nobody wants to hear from every reader.
+        for (_, reasons) in self.left_out[before..].iter_mut().filter(|(_, reasons)| reasons.len() > 1) {
+            *reasons = vec!["no reader takes it; name it by itself to see why".to_owned()];
         }
     }
 }
@@ -213,6 +218,8 @@ fn reasons(path: &Path, mut errors: Vec<(What, ReadError)>, as_sensors: ReadErro
     }
     if errors.iter().any(|(_, error)| !error.is_other_kind()) {
         errors.retain(|(_, error)| !error.is_other_kind());
+    } else {
+        errors.truncate(1);
     }
     let prefix = format!("{}: ", path.display());
     let cause = |error: &ReadError| error.to_string().replacen(&prefix, "", 1);

@@ -59,7 +59,11 @@ fn feeds_are_named_after_their_type_and_gauges_need_no_file() {
 
 #[test]
 fn the_documented_snippets_are_sound() {
-    let pages = [include_str!("../../../docs/sources.md"), include_str!("../../../docs/sources/series.md")];
+    let pages = [
+        include_str!("../../../docs/sources.md"),
+        include_str!("../../../docs/sources/series.md"),
+        include_str!("../../../docs/sources/transit.md"),
+    ];
     let snippets: Vec<_> = pages.iter().flat_map(|page| page.split("```toml\n").skip(1)).collect();
     assert!(snippets.len() >= 5);
     for snippet in snippets.iter().filter_map(|rest| rest.split("```").next()) {

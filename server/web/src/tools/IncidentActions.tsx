@@ -6,7 +6,7 @@ import { link, navigate } from "../lib/router";
 import { formatTime } from "../lib/time";
 import { words } from "../lib/words";
 import type { MapHandle } from "../map";
-import { may } from "../shell/session";
+import { identity, may } from "../shell/session";
 import { Button, Refusal, toast } from "../ui";
 import { deed } from "../why/wording";
 import { CORRECTIONS, type Decision, DecisionForm, type DecisionKind } from "./DecisionForm";
@@ -21,6 +21,14 @@ const OFFERED: Record<string, readonly DecisionKind[]> = {
   active: ["reject", "end", ...CORRECTIONS],
   ended: ["reject", "relabel", "redraw"],
 };
+
+/** How many of an incident's decisions there were after this page's last one. Its record may take a moment to say so. */
+const decidedHere = new Map<string, number>();
+
+async function noteOwnDecision(id: string): Promise<void> {
+  const { decisions } = (await api.get("incidents/{id}", { id })).properties;
+  decidedHere.set(id, decisions.findLastIndex((it) => it.by === identity.peek()?.name) + 1);
+}
 
 function Actions({ incident: { id, geometry, properties }, map }: IncidentActionsProps) {
   const [open, setOpen] = useState<DecisionKind | null>(null);
@@ -41,11 +49,13 @@ function Actions({ incident: { id, geometry, properties }, map }: IncidentAction
       const told = unseen.map((it) => `${it.by} ${deed(it.decision)} at ${formatTime(it.at)}`).join("; ");
       throw new ApiError(409, `meanwhile, ${told}. If your decision still stands, send it again`);
     }
+    // The decision stands even if this fails: the next one is then merely asked about twice.
+    await noteOwnDecision(decision.decision === "merge" ? decision.into : id).catch(() => {});
     toast(`You ${deed(decision)}.`);
     if (decision.decision === "merge") navigate(link("incidents", decision.into));
   };
   const begin = (kind: DecisionKind) => {
-    seen.current = properties.decisions.length;
+    seen.current = Math.max(properties.decisions.length, decidedHere.get(id) ?? 0);
     action.clear();
     setOpen(kind === "confirm" || kind === open ? null : kind);
     if (kind === "confirm") void action.run(() => decide({ decision: kind }));

@@ -9,7 +9,8 @@ use roundtable_ontology::{LabelTree, Span, Timestamp};
 static LABELS: LazyLock<LabelTree> = LazyLock::new(roundtable_config::default_labels);
 
 fn compile(text: &str) -> Result<Program, String> {
-    Program::compile(&[Source::new("fuzz.rules", text)], &LABELS, Vec::new()).map_err(|errors| errors.to_string())
+    Program::compile(&[Source::new("fuzz.rules", text)], &LABELS, Vec::new())
+        .map_err(|errors| errors.to_string())
 }
 
 /// A file of rules: parsed, checked, explained, and run on the tests written in it.

@@ -1,10 +1,15 @@
 //! The readers of outside formats. A format is recognised from the content, so a target's seeds steer it to its own.
 
 use std::io::Write;
+use std::path::Path;
+use std::sync::LazyLock;
 
 use jiff::tz::TimeZone;
+use roundtable_config::Places;
 use roundtable_connectors::datasets::{self, TruthFile};
-use roundtable_connectors::read::{self, Boundaries, DateOrder, DecimalMark, Hints, Kind, ReadError, Reader};
+use roundtable_connectors::read::{
+    self, Boundaries, DateOrder, DecimalMark, Gazetteer, Hints, Kind, ReadError, Reader,
+};
 use roundtable_ontology::Observation;
 
 /// A zone with summer time, for the times that have no offset.
@@ -70,12 +75,17 @@ pub fn cap(input: &[u8]) {
     check(&reader(Kind::Alerts), input);
 }
 
-/// The messages of Twitter, X, Bluesky and Mastodon.
+/// The messages of Twitter, X, Bluesky and Mastodon, and the search for places in their text.
 pub fn posts(input: &[u8]) {
-    check(&reader(Kind::Posts), input);
+    static READER: LazyLock<Reader> = LazyLock::new(|| {
+        let places = Path::new(env!("CARGO_MANIFEST_DIR")).join("seeds/references/geonames.txt");
+        Places::alone(vec![places], None).expect("the gazetteer is sound").apply(reader(Kind::Posts))
+    });
+    check(&READER, input);
 }
 
-/// The files that a deployment names: sensors, holidays, zones, sites and boundaries. Also those that are scored.
+/// The files that a deployment names: sensors, holidays, zones, sites, boundaries and gazetteers.
+/// Also those that are scored.
 pub fn references(input: &[u8]) {
     let mut file = tempfile::NamedTempFile::new().expect("there is room");
     file.write_all(input).expect("there is room");
@@ -86,6 +96,7 @@ pub fn references(input: &[u8]) {
         read::zones(path).err(),
         read::sites(path).err(),
         Boundaries::default().add(path).err(),
+        Gazetteer::load(&[path.to_owned()], None, &[]).err(),
     ];
     refusals.iter().flatten().for_each(|refusal| check_message(&refusal.to_string()));
     drop((TruthFile::read(input), datasets::read_reported(input)));

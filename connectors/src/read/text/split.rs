@@ -9,7 +9,8 @@ use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
 pub(in crate::read) struct Splitter {
     pub(in crate::read) separator: u8,
-    reader: Reader,
+    /// Built at the first quotation mark, since that takes longer than reading a small delivery.
+    reader: Option<Box<Reader>>,
     unquoted: Vec<u8>,
 }
 
@@ -38,7 +39,7 @@ impl Cells {
 
 impl Splitter {
     pub(in crate::read) fn new(separator: u8) -> Self {
-        Self { separator, reader: ReaderBuilder::new().delimiter(separator).build(), unquoted: Vec::new() }
+        Self { separator, reader: None, unquoted: Vec::new() }
     }
 
     pub(in crate::read) fn cells(&mut self, record: &str) -> Cells {
@@ -67,7 +68,9 @@ impl Splitter {
     }
 
     fn split_quoted(&mut self, mut rest: &[u8], cells: &mut Cells) -> bool {
-        self.reader.reset();
+        let reader =
+            self.reader.get_or_insert_with(|| ReaderBuilder::new().delimiter(self.separator).build().into());
+        reader.reset();
         self.unquoted.resize(rest.len() + 1, 0);
         loop {
             // A quotation mark counts only at the very start of a cell, so padding has to go first.
@@ -76,14 +79,14 @@ impl Splitter {
             }
             let (result, read, written) = match rest {
                 [] => (ReadFieldResult::InputEmpty, 0, 0),
-                _ => self.reader.read_field(rest, &mut self.unquoted),
+                _ => reader.read_field(rest, &mut self.unquoted),
             };
             rest = &rest[read..];
             let start = cells.text.len();
             cells.text.push_str(&String::from_utf8_lossy(&self.unquoted[..written]));
             cells.ranges.push(start..cells.text.len());
             if !matches!(result, ReadFieldResult::Field { .. }) {
-                let (result, ..) = self.reader.read_field(b"\n", &mut self.unquoted);
+                let (result, ..) = reader.read_field(b"\n", &mut self.unquoted);
                 return matches!(result, ReadFieldResult::Field { .. });
             }
         }

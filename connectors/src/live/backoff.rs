@@ -20,7 +20,6 @@ pub(super) struct Ladder {
 
 impl Ladder {
     /// Each pause is longer by `step`.
-    #[allow(dead_code)]
     pub(super) const fn linear(step: Span, longest: Span) -> Self {
         Self { first: step, longest, doubles: false }
     }

@@ -26,6 +26,14 @@ pub enum Protocol {
     Folder(super::FolderSettings),
     /// The gauges of Germany's federal waterways.
     Pegelonline(super::PegelonlineSettings),
+    /// Topics of an MQTT broker.
+    Mqtt(super::MqttSettings),
+    /// X's filtered stream.
+    X(super::XSettings),
+    /// Bluesky's Jetstream.
+    Jetstream(super::JetstreamSettings),
+    /// Timelines of a Mastodon instance.
+    Mastodon(super::MastodonSettings),
 }
 
 impl Protocol {
@@ -48,6 +56,10 @@ impl Protocol {
             Self::Poll(settings) => ("poll", settings),
             Self::Folder(settings) => ("folder", settings),
             Self::Pegelonline(settings) => ("pegelonline", settings),
+            Self::Mqtt(settings) => ("mqtt", settings),
+            Self::X(settings) => ("x", settings),
+            Self::Jetstream(settings) => ("jetstream", settings),
+            Self::Mastodon(settings) => ("mastodon", settings),
         }
     }
 }

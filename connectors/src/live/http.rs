@@ -13,6 +13,7 @@ use url::{Host, Url};
 
 use super::outlet::off_thread;
 use super::{Failure, Setup};
+use crate::clock::wall_clock;
 use crate::read::MAX_UNPACKED_BYTES;
 
 pub(crate) const USER_AGENT: &str = concat!("Roundtable/", env!("CARGO_PKG_VERSION"));
@@ -63,18 +64,22 @@ impl Http {
 
     /// The head of the answer, if its status is 2xx or 304. Only a GET follows redirects.
     pub(super) async fn send(&self, request: RequestBuilder) -> Result<Answer, Failure> {
+        let answer = self.exchange(request).await?;
+        let is_sound = answer.status().is_success() || answer.status() == StatusCode::NOT_MODIFIED;
+        if is_sound { Ok(answer) } else { Err(answer.failure(None)) }
+    }
+
+    /// The same whatever the status, for services that explain a refusal in ways of their own.
+    pub(super) async fn exchange(&self, request: RequestBuilder) -> Result<Answer, Failure> {
         let mut request = request.build()?;
         for _ in 0..=MAX_REDIRECTS {
             let again = request.try_clone().filter(|request| request.method() == Method::GET);
             let response = timeout(self.timeout, self.client.execute(request)).await??;
             let status = response.status();
-            if status.is_success() || status == StatusCode::NOT_MODIFIED {
-                return Ok(Answer { response, timeout: self.timeout });
-            }
             let location = text(response.headers(), header::LOCATION).filter(|_| status.is_redirection());
             match again.zip(location) {
                 Some((again, location)) => request = redirected(again, location)?,
-                None => return Err(Failure::of_answer(status, response.headers())),
+                None => return Ok(Answer { response, timeout: self.timeout }),
             }
         }
         Err(Failure::Refused(format!(
@@ -101,6 +106,12 @@ impl Answer {
 
     pub(super) fn header(&self, name: HeaderName) -> Option<&str> {
         text(self.response.headers(), name)
+    }
+
+    /// For one that is no success. The service may have `asked` for a pause by other means than `Retry-After`.
+    pub(super) fn failure(&self, asked: Option<Span>) -> Failure {
+        let retry_after = retry_after(self.response.headers(), wall_clock()).max(asked);
+        Failure::Status { status: self.status().as_u16(), retry_after }
     }
 
     /// The next part of the body as it was sent, unless it has ended.

@@ -20,5 +20,9 @@ mod transit;
 
 mod folder;
 mod pegelonline_feed;
+mod jetstream;
+mod mastodon;
+mod mqtt;
 mod poll;
 mod support;
+mod x;

@@ -3,8 +3,14 @@
 // Each connector's tests use only some of it.
 #![allow(dead_code, clippy::unwrap_used)]
 
+mod broker;
+mod posts;
+mod relay;
 mod rig;
 mod server;
 
-pub(crate) use rig::{Rig, feed};
-pub(crate) use server::{Reply, Request, Server};
+pub(crate) use broker::Broker;
+pub(crate) use posts::{numbered, posts};
+pub(crate) use relay::{Mishap, Relay};
+pub(crate) use rig::{Rig, feed, patient};
+pub(crate) use server::{Reply, Request, Server, Socket};

@@ -21,6 +21,12 @@ pub(crate) fn feed(protocol: &str, settings: Value) -> Feed {
     feed
 }
 
+/// One that never takes a busy machine for a stall.
+pub(crate) fn patient(mut feed: Feed) -> Feed {
+    feed.timeout = Span::minutes(2);
+    feed
+}
+
 #[derive(Default)]
 struct Stored {
     records: Vec<Observation>,
@@ -104,6 +110,17 @@ impl Rig {
             })
         };
         self.running = Some((stop, thread::spawn(running)));
+    }
+
+    /// The same with other settings.
+    pub(crate) fn restart_as(&mut self, feed: Feed) {
+        self.feed = feed;
+        self.restart();
+    }
+
+    /// As if an earlier run had left this cursor.
+    pub(crate) fn set_cursor(&self, cursor: String) {
+        self.memory.stored.lock().unwrap().cursor = Some(cursor);
     }
 
     /// Each record once, in the order of their coming. Those that came again are in the health's `repeats`.

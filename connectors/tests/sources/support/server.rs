@@ -7,6 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+pub(crate) use self::socket::Socket;
+
+// By its path, since the tests of the binary take this file in too.
+#[path = "socket.rs"]
+mod socket;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
     pub(crate) method: String,
@@ -46,11 +52,27 @@ pub(crate) struct Reply {
     headers: String,
     body: Vec<u8>,
     ending: Ending,
+    socket: Option<Socket>,
 }
 
 impl Reply {
     pub(crate) fn status(status: u16) -> Self {
-        Self { status: Some(status), headers: String::new(), body: Vec::new(), ending: Ending::Whole }
+        Self {
+            status: Some(status),
+            headers: String::new(),
+            body: Vec::new(),
+            ending: Ending::Whole,
+            socket: None,
+        }
+    }
+
+    /// Accepts a WebSocket, and sends these messages. Unless it is to drop or stall then, it goes on as `socket`.
+    pub(crate) fn socket(socket: &Socket, messages: &[String]) -> Self {
+        Self { socket: Some(socket.starting_with(messages)), ..Self::status(101) }
+    }
+
+    pub(crate) fn body(self, body: impl Into<Vec<u8>>) -> Self {
+        Self { body: body.into(), ..self }
     }
 
     pub(crate) fn ok(body: impl Into<Vec<u8>>) -> Self {
@@ -93,8 +115,10 @@ impl Reply {
         Self { ending: Ending::Stalled, ..self }
     }
 
-    fn write(&self, mut stream: &TcpStream) -> io::Result<()> {
-        if let Some(status) = self.status {
+    fn write(&self, request: &Request, mut stream: &TcpStream) -> io::Result<()> {
+        if let Some(socket) = &self.socket {
+            socket.serve(request, stream, self.ending == Ending::Whole).map_err(io::Error::other)?;
+        } else if let Some(status) = self.status {
             let head = format!("HTTP/1.1 {status} \r\nconnection: close\r\n{}", self.headers);
             let (head, tail) = match (self.ending, self.body.len()) {
                 (Ending::Whole, length) => (format!("{head}content-length: {length}\r\n\r\n"), ""),
@@ -183,5 +207,5 @@ fn serve(stream: &TcpStream, script: &Mutex<Script>) -> Option<()> {
         script.requests.push(request.clone());
         script.next.pop_front().unwrap_or_else(|| (script.usual)(&request))
     };
-    reply.write(stream).ok()
+    reply.write(&request, stream).ok()
 }

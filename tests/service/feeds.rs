@@ -7,7 +7,7 @@ use roundtable_ontology::{Span, Timestamp};
 use roundtable_runtime::wall_clock;
 use serde_json::{Value, json};
 
-use self::server::{Reply, Server};
+use self::server::{Reply, Server, Socket};
 use crate::harness::{Folder, Service, wait_for};
 use crate::provider::Provider;
 
@@ -183,4 +183,39 @@ fn check_tries_feeds_only_when_asked_and_says_what_came_back() {
             .refuse("serve a.toml --data data --listen 127.0.0.1:0")
             .contains("the feed `poll-3` of `city`")
     );
+}
+
+#[test]
+fn a_stream_goes_on_from_its_cursor_after_a_crash_and_each_post_counts_once() {
+    let (start, newest) = (wall_clock() - Span::minutes(1), Arc::new(AtomicI64::new(20)));
+    let time_us = move |second: i64| (start + Span::seconds(second)).millis() * 1000;
+    let event = move |second: i64| {
+        let commit = json!({
+            "operation": "create", "collection": "app.bsky.feed.post", "rkey": second.to_string(),
+            "record": {"text": format!("Post number {second}")},
+        });
+        json!({"did": format!("did:plc:{second}"), "time_us": time_us(second), "commit": commit}).to_string()
+    };
+    let published = Arc::clone(&newest);
+    let server = Server::start(move |request| {
+        let cursor: i64 = request.query("cursor").map_or(0, |cursor| cursor.parse().unwrap());
+        let seconds = (1..=published.load(Ordering::SeqCst)).filter(|&second| time_us(second) >= cursor);
+        Reply::socket(&Socket::default(), &seconds.map(event).collect::<Vec<_>>())
+    });
+    server.queue([Reply::hang_up(), Reply::status(429), Reply::status(500), Reply::garbage()]);
+    let mut service = Service::start(&format!(
+        "[[source]]\nname = 'city'\nkind = 'posts'\n[[source.feed]]\ntype = 'jetstream'\nurl = '{}'\nmin_pause = '5ms'",
+        server.url("/subscribe")
+    ));
+    source(&service, |source| source["feeds"][0]["records"] == 20);
+
+    service.kill();
+    newest.store(30, Ordering::SeqCst);
+    service.restart();
+    let after = source(&service, |source| source["records"] == 30 && source["feeds"][0]["records"] == 10);
+    assert_eq!(after["feeds"][0]["repeats"], 6);
+    assert_eq!(server.requests().pop().unwrap().query("cursor"), Some(time_us(15).to_string()));
+
+    let printed = service.folder.run("check --connect deployment.toml");
+    assert!(printed.contains("feed jetstream: works"), "{printed}");
 }

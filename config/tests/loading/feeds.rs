@@ -62,6 +62,8 @@ fn the_documented_snippets_are_sound() {
     let pages = [
         include_str!("../../../docs/sources.md"),
         include_str!("../../../docs/sources/series.md"),
+        include_str!("../../../docs/sources/mqtt.md"),
+        include_str!("../../../docs/sources/streams.md"),
         include_str!("../../../docs/sources/transit.md"),
     ];
     let snippets: Vec<_> = pages.iter().flat_map(|page| page.split("```toml\n").skip(1)).collect();

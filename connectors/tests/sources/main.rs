@@ -19,10 +19,10 @@ mod social;
 mod transit;
 
 mod folder;
-mod pegelonline_feed;
 mod jetstream;
 mod mastodon;
 mod mqtt;
+mod pegelonline_feed;
 mod poll;
 mod support;
 mod x;

@@ -12,13 +12,12 @@ use serde::Deserialize;
 use self::api::Api;
 use self::streams::Streams;
 use self::taken::Taken;
-use super::http::{self, Answer};
+use super::http::{self, Answer, BAD_URL};
 use super::{AnyConnector, Backoff, Connector, Failure, Ladder, Outlet, Settings, Setup, social};
 use crate::clock::wall_clock;
 use crate::read::Kind;
 use crate::secret::SecretSource;
 
-const BAD_URL: &str = "`url` must be an address that starts with https:// or http://";
 /// All that the reader uses, and no more: the less is asked for, the less is held.
 const FIELDS: [(&str, &str); 3] = [
     ("tweet.fields", "author_id,created_at,geo,note_tweet,referenced_tweets"),

@@ -197,7 +197,9 @@ impl Deployment {
 
     /// A warning, if its data lies far from its time zone in the way that swapped coordinates do.
     pub fn doubt_of_place(&self) -> Option<String> {
-        self.home?.doubt(self.zone.as_ref()?)
+        let mut hints = self.sources.iter().map(|source| &source.read).chain([self.sensor_hints()]);
+        let is_vouched_for = hints.any(|hints| hints.swap_lat_lon == Some(false));
+        self.home.filter(|_| !is_vouched_for)?.doubt(self.zone.as_ref()?)
     }
 
     /// How the live service is reached.

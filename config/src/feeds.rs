@@ -28,10 +28,11 @@ struct Common {
     ca: Option<PathBuf>,
 }
 
-/// The sound feeds among a source's `sections`.
+/// The sound feeds among a source's `sections`. `others` are those of the sources before it.
 pub(crate) fn read(
     sections: &[Spanned<toml::Table>],
     kind: SourceKind,
+    others: &[&Feed],
     folder: &Path,
     document: &Document,
     faults: &mut Vec<Fault>,
@@ -45,6 +46,12 @@ pub(crate) fn read(
         if feeds.iter().any(|earlier| earlier.name == feed.name) {
             unsound
                 .push(("name", "this source has a feed of this name already; give this one another".into()));
+        }
+        if others.iter().copied().chain(&feeds).any(|it| it.shares_session_with(&feed)) {
+            unsound.push((
+                "client_id",
+                "another feed has this `client_id` at this broker; give each its own".into(),
+            ));
         }
         if feeds.len() == MAX_FEEDS {
             unsound.push(("type", format!("a source may have at most {MAX_FEEDS} feeds")));

@@ -316,7 +316,8 @@ impl Plan {
             );
             token.iter_mut().for_each(|token| token.locate(folder));
             let stale_after = stale_after.map(Spanned::into_inner);
-            let feeds = crate::feeds::read(&feed, kind, folder, &document, faults);
+            let others: Vec<_> = plan.sources.iter().flat_map(|(source, _)| &source.feeds).collect();
+            let feeds = crate::feeds::read(&feed, kind, &others, folder, &document, faults);
             let source =
                 Source { name: name.get_ref().into(), kind, files, play, feeds, read, stale_after, token };
             plan.add_source(source, Some(document.place(name.span())), faults);

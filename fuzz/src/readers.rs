@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use jiff::tz::TimeZone;
 use roundtable_config::Places;
 use roundtable_connectors::datasets::{self, TruthFile};
+use roundtable_connectors::live::probe;
 use roundtable_connectors::read::{
     self, Boundaries, DateOrder, DecimalMark, Gazetteer, Hints, Kind, ReadError, Reader,
 };
@@ -50,7 +51,7 @@ pub fn tables(input: &[u8]) {
     check(&reader(Kind::Series).with_hints(hints), input);
 }
 
-/// JSON documents and lines: plain, mapped, and PEGELONLINE's.
+/// JSON documents and lines: plain, mapped, PEGELONLINE's, and in a broker's packets.
 pub fn json(input: &[u8]) {
     let mut hints = Hints::default();
     hints.records = Some("data.items".to_owned());
@@ -58,6 +59,7 @@ pub fn json(input: &[u8]) {
     check(&reader(Kind::Series).of_sensor("weir"), input);
     check(&reader(Kind::Series).with_hints(hints), input);
     check(&reader(Kind::Vehicles), input);
+    probe::mqtt_packets(input, &reader(Kind::Series));
 }
 
 /// GTFS-Realtime's positions and trip updates.
@@ -70,18 +72,20 @@ pub fn siri(input: &[u8]) {
     check(&reader(Kind::Vehicles), input);
 }
 
-/// CAP: alone, zipped or in an index.
+/// CAP: alone, zipped or in an index, with that index's links.
 pub fn cap(input: &[u8]) {
     check(&reader(Kind::Alerts), input);
+    probe::index_links(input);
 }
 
-/// The messages of Twitter, X, Bluesky and Mastodon, and the search for places in their text.
+/// The messages of Twitter, X, Bluesky and Mastodon, from files and streams, and the search for places in their text.
 pub fn posts(input: &[u8]) {
     static READER: LazyLock<Reader> = LazyLock::new(|| {
         let places = Path::new(env!("CARGO_MANIFEST_DIR")).join("seeds/references/geonames.txt");
         Places::alone(vec![places], None).expect("the gazetteer is sound").apply(reader(Kind::Posts))
     });
     check(&READER, input);
+    probe::stream_messages(&String::from_utf8_lossy(input));
 }
 
 /// The files that a deployment names: sensors, holidays, zones, sites, boundaries and gazetteers.

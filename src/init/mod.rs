@@ -22,6 +22,7 @@ use roundtable_config::{Additions, Deployment};
 use self::draft::Draft;
 use self::sample::Samples;
 use self::settings::Given;
+use crate::warn::warn;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -59,7 +60,8 @@ pub(crate) fn run(Args { files, out, force, name, given }: Args) -> anyhow::Resu
     let mut stdout = io::stdout().lock();
     stdout.write_all(report::findings(&draft).as_bytes())?;
     // Files that are each sound may still contradict each other.
-    loaded.with_context(|| format!("{} was written, but needs mending", out.display()))?;
+    let deployment = loaded.with_context(|| format!("{} was written, but needs mending", out.display()))?;
+    deployment.doubt_of_place().iter().for_each(|doubt| warn(doubt));
     Ok(stdout.write_all(report::next_steps(&draft, &out).as_bytes())?)
 }
 

@@ -84,12 +84,12 @@ pub(super) fn deployment(draft: &Draft, folder: &Path) -> String {
             false => file.off(|file| file.source(source)),
         }
         file.blank();
-        file.text.push_str(feeds(source.kind));
+        file.text.push_str(&feeds(source.kind).replace("{source}", &source.name));
     }
     file.text
 }
 
-/// Feeds to switch on. They belong to the source above them.
+/// Feeds to switch on. They belong to the source above them, for whose name `{source}` stands.
 fn feeds(kind: SourceKind) -> &'static str {
     match kind {
         SourceKind::Levels => {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use roundtable_config::{Additions, Deployment, Places, Source};
-use roundtable_connectors::read::{self, Hints, Kind, Reader, Record};
+use roundtable_connectors::read::{self, Hints, Home, Kind, Reader, Record};
 use roundtable_connectors::write;
 use roundtable_ontology::Observation;
 
@@ -109,9 +109,12 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     warn::of_skipped(places.files());
     warn::of_places(&places);
 
+    // The zone shows whether latitude and longitude have changed places, unless the user has said that they have not.
+    let hinting_zone = deployment.as_ref().and_then(Deployment::zone).or(zone.as_ref()).cloned();
+    let hinting_zone = hinting_zone.filter(|_| hints.swap_lat_lon != Some(false));
     let mut out = BufWriter::new(io::stdout().lock());
     let mut account = Account::new(args.what);
-    let files = if args.what == What::Sensors {
+    let (files, home) = if args.what == What::Sensors {
         let deployed = deployment.map(|it| it.sensor_hints().clone()).unwrap_or_default();
         let sensors = read::sensors(&args.files, &deployed.overridden_by(hints))?;
         sensors.items.iter().try_for_each(|sensor| write::sensor_line(&mut out, sensor))?;
@@ -119,7 +122,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         unplaced.iter().try_for_each(|name| write::unplaced_sensor_line(&mut out, name))?;
         account.unplaced = unplaced.len() as u64;
         account.records = sensors.items.len() as u64 + account.unplaced;
-        sensors.files
+        (sensors.files, Home::of_sensors(&sensors.items))
     } else {
         let reader = match &deployment {
             Some(deployment) => deployment.reader(source(deployment, args.what, args.source.as_deref())?),
@@ -129,16 +132,21 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
                 places.apply(Reader::new(args.what.kind())).in_zone(zone).with_boundaries(boundaries.into())
             }
         };
-        let mut records = reader.with_hints(hints).inspect(&args.files)?;
+        let reader = reader.with_hints(hints);
+        let mut records = reader.inspect(&args.files)?;
         for record in &mut records {
             let record = record?;
             if account.count(&record) {
                 write::input_line(&mut out, &record)?;
             }
         }
-        records.summaries().cloned().collect()
+        (records.summaries().cloned().collect(), Home::of_recording(&reader, &args.files))
     };
     out.flush()?;
+    home.zip(hinting_zone)
+        .and_then(|(home, zone)| home.doubt(&zone))
+        .iter()
+        .for_each(|doubt| warn::warn(doubt));
     account.print(&mut io::stderr().lock(), &files)?;
     if args.what == What::Posts && places.gazetteer().is_some() {
         writeln!(io::stderr(), "{:<10} {places}", "Places")?;

@@ -88,3 +88,18 @@ fn a_file_can_be_read_as_a_deployments_source_would() {
         &["`cars`, `bikes`"],
     );
 }
+
+#[test]
+fn coordinates_that_fit_the_zone_only_if_swapped_get_a_warning_from_inspect_and_init() {
+    let folder = Folder::new();
+    folder.write("sensors", "sensor,lat,lon\na,6.9,50.9\n");
+    folder.write("vehicles", "time,vehicle,lat,lon\n1740830400,a,6.9,50.9\n");
+    for command in ["inspect --as sensors sensors", "inspect --as vehicles vehicles", "init --force sensors"]
+    {
+        let warns = |flags: &str| folder.run(&format!("{command} {flags}")).stderr.contains("--swap-lat-lon");
+        assert!(warns("--timezone Europe/Berlin"), "{command}");
+        assert!(!warns("--timezone Europe/Berlin --swap-lat-lon"), "{command}");
+        assert!(!warns("--timezone Europe/Berlin --swap-lat-lon=false"), "{command}");
+        assert!(!warns("--timezone Africa/Mogadishu"), "{command}");
+    }
+}

@@ -11,7 +11,7 @@ use self::server::{Reply, Server, Socket};
 use crate::harness::{Folder, Service, wait_for};
 use crate::provider::Provider;
 
-#[allow(dead_code)]
+#[expect(dead_code, reason = "the connectors' own tests use the rest")]
 #[path = "../../connectors/tests/sources/support/server.rs"]
 mod server;
 

@@ -11,6 +11,14 @@ use crate::harness::{Folder, Service, wait_for};
 use crate::receiver::{PATH, Receiver, SECRET};
 use crate::scene::{DATA_CLOCK, report};
 
+/// Under the wall clock a round may close between any two calls. It puts an open investigation to the experts, and
+/// lets a rule give an alarm a new headline. A test that counts messages must hear of neither.
+const NO_RULES: &str = "default_rules = false\n";
+
+fn alarms_to(receiver: &Receiver, folder: &Folder, name: &str) -> String {
+    receiver.webhook(folder, name) + "kinds = ['alarm']\n"
+}
+
 /// Half a kilometre around a point on the 50th parallel.
 fn around(lon: f64) -> Value {
     json!({"type": "Point", "coordinates": [lon, 50.0], "radius_m": 500})
@@ -67,13 +75,14 @@ fn each_receiver_gets_what_it_selects_and_then_its_end_while_another_is_down() {
     let [all, pager, grave, east, public, down] = [(); 6].map(|()| Receiver::start());
     down.answer(&["503 Service Unavailable"]);
     let deployment = [
-        "[http]\npublic_url = 'https://town.example'".to_owned(),
-        down.webhook(&folder, "down"),
-        all.webhook(&folder, "all"),
-        pager.webhook(&folder, "pager") + "only_paging = true",
-        grave.webhook(&folder, "grave") + "min_severity = 'severe'\nlabels = ['accident']",
-        east.webhook(&folder, "east") + "area = { type = 'Point', coordinates = [8, 50], radius_m = 2000 }",
-        public.webhook(&folder, "public") + "only_approved = true",
+        format!("{NO_RULES}[http]\npublic_url = 'https://town.example'"),
+        alarms_to(&down, &folder, "down"),
+        alarms_to(&all, &folder, "all"),
+        alarms_to(&pager, &folder, "pager") + "only_paging = true",
+        alarms_to(&grave, &folder, "grave") + "min_severity = 'severe'\nlabels = ['accident']",
+        alarms_to(&east, &folder, "east")
+            + "area = { type = 'Point', coordinates = [8, 50], radius_m = 2000 }",
+        alarms_to(&public, &folder, "public") + "only_approved = true",
     ];
     let service = Service::start_in(folder, &deployment.concat());
     let expert = service.client("expert", "night-shift");
@@ -109,7 +118,7 @@ fn a_message_keeps_its_id_and_its_turn_through_refusals_and_a_crash() {
     let (folder, receiver, elsewhere) = (Folder::new(), Receiver::start(), Receiver::start());
     let redirect = format!("307 Temporary Redirect\r\nLocation: {}", elsewhere.url());
     receiver.answer(&["200 OK", &redirect, "429 Too Many Requests\r\nRetry-After: 3000"]);
-    let deployment = receiver.webhook(&folder, "pager");
+    let deployment = alarms_to(&receiver, &folder, "pager");
     let mut service = Service::start_in(folder, &deployment);
     let expert = service.expert();
     let fire = raise(&expert, "fire", 7.0);
@@ -136,7 +145,7 @@ fn a_message_keeps_its_id_and_its_turn_through_refusals_and_a_crash() {
 fn a_webhook_that_is_gone_gets_nothing_more_and_a_new_one_starts_at_the_present() {
     let (folder, [gone, moved, added]) = (Folder::new(), [(); 3].map(|()| Receiver::start()));
     gone.answer(&["410 Gone"]);
-    let deployment = gone.webhook(&folder, "pager");
+    let deployment = alarms_to(&gone, &folder, "pager");
     let mut service = Service::start_in(folder, &deployment);
     raise(&service.expert(), "fire", 7.0);
     status(&service, |it| it["disabled"] == true && it["given_up"] == 1);
@@ -144,7 +153,10 @@ fn a_webhook_that_is_gone_gets_nothing_more_and_a_new_one_starts_at_the_present(
     service.restart();
     raise(&service.expert(), "flood", 8.0);
 
-    reload(&service, &(moved.webhook(&service.folder, "pager") + &added.webhook(&service.folder, "second")));
+    reload(
+        &service,
+        &(alarms_to(&moved, &service.folder, "pager") + &alarms_to(&added, &service.folder, "second")),
+    );
     status(&service, |it| it["disabled"] == false);
     raise(&service.expert(), "storm", 9.0);
     for receiver in [&moved, &added] {
@@ -157,7 +169,7 @@ fn a_webhook_that_is_gone_gets_nothing_more_and_a_new_one_starts_at_the_present(
 fn a_message_that_is_given_up_is_counted_and_the_next_has_its_turn() {
     let (folder, receiver) = (Folder::new(), Receiver::start());
     receiver.answer(&["500 Internal Server Error", "200 OK"]);
-    let deployment = receiver.webhook(&folder, "pager") + "give_up_after = '0s'";
+    let deployment = alarms_to(&receiver, &folder, "pager") + "give_up_after = '0s'";
     let service = Service::start_in(folder, &deployment);
     handle(&service.expert(), &raise(&service.expert(), "fire", 7.0), "close");
     let status = status(&service, |it| it["delivered"] == 1);
@@ -170,9 +182,9 @@ fn a_message_that_is_given_up_is_counted_and_the_next_has_its_turn() {
 fn a_receiver_that_never_answers_is_timed_out_and_its_successor_gets_the_message() {
     let (folder, receiver) = (Folder::new(), Receiver::start());
     let mute = TcpListener::bind("127.0.0.1:0").unwrap();
-    let deployment = receiver.webhook(&folder, "pager") + "timeout = '1s'";
+    let deployment = alarms_to(&receiver, &folder, "pager");
     let silent = deployment.replace(&receiver.url(), &format!("http://{}", mute.local_addr().unwrap()));
-    let service = Service::start_in(folder, &silent);
+    let service = Service::start_in(folder, &(silent + "timeout = '1s'"));
     raise(&service.expert(), "fire", 7.0);
     let stuck = status(&service, |it| it["failed_attempts"] != 0);
     assert!(stuck["last_error"].as_str().unwrap().contains("timed out"), "{stuck}");

@@ -31,6 +31,18 @@ fn each_fault_of_a_feed_has_its_own_line() {
 }
 
 #[test]
+fn two_feeds_cannot_be_one_client_of_a_broker() {
+    let source = |name: &str, host: &str| {
+        format!(
+            "[[source]]\nname = '{name}'\nkind = 'posts'\n[[source.feed]]\ntype = 'mqtt'\nurl = 'mqtt://{host}'\n\
+             topics = ['{name}']\nclient_id = 'town'"
+        )
+    };
+    let sources = [source("a", "one.example"), source("b", "two.example"), source("c", "one.example")];
+    assert_faults(&[("town.toml", &(sources.join("\n") + " #! give each its own"))]);
+}
+
+#[test]
 fn no_fault_shows_a_key() {
     let feed = "[[source]]\nname = 'a'\nkind = 'posts'\n[[source.feed]]\ntype = 'poll'";
     for rest in [

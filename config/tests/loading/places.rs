@@ -193,7 +193,13 @@ fn tables_and_geojson_serve_as_well() {
         feature(json!({}), "Point", json!([7, 51])),
         feature(json!({"name": "Hamburg", "population": 1_800_000}), "Point", json!([10, 53.55])),
     ];
-    for text in [table.to_owned(), json!({"type": "FeatureCollection", "features": features}).to_string()] {
+    let padded = "name, lat, lon, aliases, radius_m, population\n\
+                  \"Deutz\", 50.935, 6.98, \"Düx, Deutzia\", \"1,200.0\", 15\u{a0}000\nHamburg, 53.55, 10\n";
+    for text in [
+        table.to_owned(),
+        padded.to_owned(),
+        json!({"type": "FeatureCollection", "features": features}).to_string(),
+    ] {
         let deployment = load(&text, AREA).unwrap();
         assert_eq!([place(&deployment, "en Duex"), place(&deployment, "in Hamburg")], ["Deutz", "(Hamburg)"]);
         assert!((post(&deployment, "Deutz", None).radius.0 - 1200.0).abs() < 5.0);

@@ -49,6 +49,15 @@ pub(super) struct Backoff {
     pub(super) rate_limit: Ladder,
 }
 
+/// The failures on each ladder since the feed last worked. They are counted apart, or the 429 that often greets the
+/// end of an outage would cost the longest pause of all.
+#[derive(Default)]
+pub(super) struct Climbed {
+    network: u32,
+    status: u32,
+    rate_limit: u32,
+}
+
 impl Backoff {
     /// For a connector that cannot even be built, as when its key is missing.
     pub(super) const UNBUILT: Self = {
@@ -72,15 +81,17 @@ impl Backoff {
         }
     }
 
-    /// After so many failures in a row, of which this was the last.
-    pub(super) fn after(&self, failure: &Failure, failures: u32, min_pause: Option<Span>) -> Span {
-        let (ladder, asked) = match *failure {
-            Failure::Network(_) | Failure::Stalled | Failure::Storage(_) => (self.network, None),
-            Failure::Status { status: 420 | 429, retry_after } => (self.rate_limit, retry_after),
-            Failure::Status { retry_after, .. } => (self.status, retry_after),
-            Failure::Garbage(_) | Failure::Refused(_) => (self.status, None),
+    /// After a failure, which is one more step on its ladder.
+    pub(super) fn after(&self, failure: &Failure, climbed: &mut Climbed, min_pause: Option<Span>) -> Span {
+        let Climbed { network, status, rate_limit } = climbed;
+        let (ladder, failures, asked) = match *failure {
+            Failure::Network(_) | Failure::Stalled | Failure::Storage(_) => (self.network, network, None),
+            Failure::Status { status: 420 | 429, retry_after } => (self.rate_limit, rate_limit, retry_after),
+            Failure::Status { retry_after, .. } => (self.status, status, retry_after),
+            Failure::Garbage(_) | Failure::Refused(_) => (self.status, status, None),
         };
-        jittered(ladder.rung(failures, min_pause).max(asked.unwrap_or(Span::ZERO).min(LONGEST_ASKED)))
+        *failures = failures.saturating_add(1);
+        jittered(ladder.rung(*failures, min_pause).max(asked.unwrap_or(Span::ZERO).min(LONGEST_ASKED)))
     }
 }
 
@@ -105,7 +116,8 @@ mod tests {
         let backoff = Backoff::polling(Span::seconds(10));
         for (asked, least) in [(-5, 20), (300, 300), (i64::MAX, 3600)] {
             let failure = Failure::Status { status: 429, retry_after: Some(Span::seconds(asked)) };
-            let pauses: Vec<_> = (0..50).map(|_| backoff.after(&failure, 1, None)).collect();
+            let pauses: Vec<_> =
+                (0..50).map(|_| backoff.after(&failure, &mut Climbed::default(), None)).collect();
             let allowed = Span::seconds(least)..=Span::seconds(least) * (1.0 + JITTER);
             assert!(pauses.iter().all(|pause| allowed.contains(pause)), "{pauses:?}");
             assert!(pauses.iter().any(|pause| *pause != pauses[0]));

@@ -106,6 +106,11 @@ impl Feed {
         common.chain(self.protocol.settings().faults(kind)).collect()
     }
 
+    /// Whether both use one session at a broker, and so would drive each other out for ever.
+    pub fn shares_session_with(&self, other: &Self) -> bool {
+        matches!((&self.protocol, &other.protocol), (Protocol::Mqtt(a), Protocol::Mqtt(b)) if a.scope() == b.scope())
+    }
+
     /// Reads its secrets and certificates, as a start would. It touches no network.
     pub fn check_credentials(&self) -> Result<(), Failure> {
         self.protocol.settings().connector(&Setup::new(self, false)).map(drop)

@@ -25,6 +25,8 @@ mod mqtt;
 mod outlet;
 mod pegelonline;
 mod poll;
+#[doc(hidden)]
+pub mod probe;
 mod pulse;
 mod run;
 mod setup;

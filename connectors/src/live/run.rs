@@ -7,12 +7,13 @@ use std::time::Instant;
 use futures_util::FutureExt;
 use roundtable_ontology::Span;
 
+use super::backoff::Climbed;
 use super::{AnyConnector, Backoff, Failure, Feed, Monitor, Outlet, Setup, Sink, duration};
 
 impl Feed {
     /// Fetches records into `sink`, whatever fails, until it is dropped. That loses nothing which could be resumed.
     pub async fn run(&self, sink: &dyn Sink, monitor: &Monitor) -> Infallible {
-        let (setup, mut connector) = (Setup::new(self, false), None);
+        let (setup, mut connector, mut climbed) = (Setup::new(self, false), None, Climbed::default());
         loop {
             let began = Instant::now();
             let session =
@@ -27,11 +28,10 @@ impl Feed {
                     backoff.after_success(took, self.min_pause)
                 }
                 Err(failure) => {
-                    let pause = backoff.after(
-                        &failure,
-                        monitor.failures_in_a_row().saturating_add(1),
-                        self.min_pause,
-                    );
+                    if monitor.failures_in_a_row() == 0 {
+                        climbed = Climbed::default();
+                    }
+                    let pause = backoff.after(&failure, &mut climbed, self.min_pause);
                     monitor.failed(failure.cause(), setup.showable(&failure.to_string()), pause);
                     connector.take_if(|_| failure.is_refusal());
                     pause

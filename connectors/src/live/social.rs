@@ -45,18 +45,22 @@ pub(super) trait Stream: Inlet<Message = Message> {
 
 /// Stores what a stream brings, for as long as it lasts.
 pub(super) async fn relay(stream: &mut impl Stream, outlet: &mut Outlet<'_>) -> Result<(), Failure> {
-    let mut committed: Option<Instant> = None;
+    let (mut committed, mut garbage): (Option<Instant>, _) = (None, None);
+    // Such as a proxy's page, which is no reason to come back as quickly as after a dropped connection.
+    let blame = |failure, garbage: &Option<String>| match (failure, garbage) {
+        (Failure::Network(_), Some(reason)) => Failure::Garbage(reason.clone()),
+        (failure, _) => failure,
+    };
     outlet.alive();
     loop {
-        let Batch { messages, end } = Batch::gather(stream).await?;
-        let is_all_bad = messages.iter().all(|message| matches!(message, Message::Bad(_)));
-        let end = end.map_err(|failure| match (failure, messages.first()) {
-            // Such as a proxy's page, which is no reason to come back as quickly as after a dropped connection.
-            (Failure::Network(_), Some(Message::Bad(reason))) if is_all_bad => {
-                Failure::Garbage(reason.clone())
+        let Batch { messages, end } = Batch::gather(stream).await.map_err(|it| blame(it, &garbage))?;
+        garbage = match messages.first() {
+            Some(Message::Bad(reason)) if messages.iter().all(|it| matches!(it, Message::Bad(_))) => {
+                Some(reason.clone())
             }
-            (failure, _) => failure,
-        });
+            _ => None,
+        };
+        let end = end.map_err(|it| blame(it, &garbage));
         let records = read(messages, outlet).await;
         if !records.is_empty() || end.is_err() || committed.is_none_or(|at| at.elapsed() >= IDLE_COMMIT) {
             outlet.deliver(records, stream.cursor()).await?;

@@ -3,19 +3,19 @@
 use std::path::Path;
 
 use geojson::feature::Id;
-use geojson::{Feature, GeoJson, GeometryValue};
+use geojson::{Feature, GeometryValue};
 use roundtable_ontology::{AlertCode, Area};
 use rustc_hash::FxHashMap;
 
-use super::error::Cause;
-use super::geometry::polygons;
-use super::sensors::read_geojson_text;
+use super::error::{Cause, Fault};
+use super::geometry::{features, polygons};
 use super::{ReadError, paths, text};
 
 /// Properties that hold a code of whatever scheme.
 const GENERAL: [&str; 3] = ["code", "geocode", "id"];
 /// Under any other name, a shorter text is more likely a serial number or a class.
 const MIN_CODE_BYTES: usize = 4;
+const REMEDY: &str = "give Polygon or MultiPolygon features with a property such as `code`";
 
 /// Polygons by their codes.
 #[derive(Debug, Default)]
@@ -27,10 +27,8 @@ pub struct Boundaries {
 impl Boundaries {
     /// Adds the GeoJSON files at or below `path`. Features that enclose nothing are passed over.
     pub fn add(&mut self, path: &Path) -> Result<(), ReadError> {
-        paths::files(&[path.to_owned()])?.iter().try_for_each(|file| {
-            let added = read_geojson_text(file).and_then(|text| self.add_all(&text));
-            added.map_err(|cause| cause.in_file(file))
-        })
+        let files = paths::files(&[path.to_owned()])?;
+        files.iter().try_for_each(|file| self.add_all(file).map_err(|cause| cause.in_file(file)))
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -43,30 +41,33 @@ impl Boundaries {
         under(Some(code.scheme.to_lowercase())).or_else(|| under(None)).map_or(&[], Vec::as_slice)
     }
 
-    fn add_all(&mut self, text: &str) -> Result<(), Cause> {
-        let features = match serde_json::from_str(text) {
-            Ok(GeoJson::FeatureCollection(collection)) => collection.features,
-            Ok(GeoJson::Feature(feature)) => vec![feature],
-            Ok(GeoJson::Geometry(_)) => Vec::new(),
-            Err(error) => return Err(Cause::Malformed(format!("not valid GeoJSON: {error}"))),
-        };
-        let mut has_any = false;
-        for (feature, number) in features.iter().zip(1..) {
+    fn add_all(&mut self, file: &Path) -> Result<(), Cause> {
+        let (mut number, mut has_any) = (0, false);
+        features(file, |line, feature| {
+            number += 1;
+            let refusal = |reason| Cause::Line { line, reason };
+            let feature = match feature {
+                Ok(feature) => feature,
+                Err(Fault::Bad(reason) | Fault::Fatal(reason)) => {
+                    return Err(refusal(format!("{reason}; {REMEDY}")));
+                }
+                Err(_) => return Ok(()),
+            };
             let area = match feature.geometry.as_ref().map(|geometry| &geometry.value) {
                 Some(GeometryValue::Polygon { coordinates }) => polygons(std::slice::from_ref(coordinates)),
                 Some(GeometryValue::MultiPolygon { coordinates }) => polygons(coordinates),
-                _ => continue,
+                _ => return Ok(()),
             };
             let area = area.map_err(|error| {
-                Cause::Malformed(format!("feature {number}: {error}; give longitude and latitude in WGS 84"))
+                refusal(format!("feature {number}: {error}; give longitude and latitude in WGS 84"))
             })?;
-            for key in keys(feature) {
+            for key in keys(&feature) {
                 self.areas.entry(key).or_default().push(area.clone());
                 has_any = true;
             }
-        }
-        let remedy = "give Polygon or MultiPolygon features with a property such as `code`";
-        has_any.then_some(()).ok_or_else(|| Cause::Malformed(format!("it holds no boundary; {remedy}")))
+            Ok(())
+        })?;
+        has_any.then_some(()).ok_or_else(|| Cause::Malformed(format!("it holds no boundary; {REMEDY}")))
     }
 }
 

@@ -20,6 +20,14 @@ pub(super) fn features(
     path: &Path,
     mut take: impl FnMut(u64, Result<Feature, Fault>) -> Result<(), Cause>,
 ) -> Result<(), Cause> {
+    feature_texts(path, |line, text| take(line, text.and_then(|text| feature(&text))))
+}
+
+/// The same with each feature as it is written.
+pub(super) fn feature_texts(
+    path: &Path,
+    mut take: impl FnMut(u64, Result<String, Fault>) -> Result<(), Cause>,
+) -> Result<(), Cause> {
     let origin = Origin::File(path.to_owned());
     let bytes = origin.open(Progress::default())?;
     let head = origin.head()?;
@@ -32,7 +40,7 @@ pub(super) fn features(
     let steps = Vec::from_iter(is_collection.then(|| "features".to_owned()));
     let mut scanner = Scanner::new(bytes, &steps, MAX_FEATURE_BYTES);
     while let Some((line, text)) = scanner.next()? {
-        take(line, text.and_then(|text| feature(&text)))?;
+        take(line, text)?;
     }
     Ok(())
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use geojson::feature::Id;
@@ -16,10 +15,7 @@ use super::format::rows::{self, read_rows};
 use super::geometry::{features, lat_lon, member, polygons_by};
 use super::hints::{Column, remedy};
 use super::text::{Head, Origin, first_value};
-use super::{FileSummary, Hints, Home, Loaded, Progress, ReadError, cell, paths, text};
-
-/// Some GeoJSON is read whole. 100,000 shapes of a hundred corners each fit.
-const MAX_GEOJSON_BYTES: u64 = 256 << 20;
+use super::{FileSummary, Hints, Home, Loaded, Progress, ReadError, cell, paths};
 
 /// Reads tables of `sensor,lat,lon`, GeoJSON whose features have the property `sensor`, and PEGELONLINE's stations.
 ///
@@ -169,15 +165,4 @@ fn sensor(feature: &Feature, hints: &Hints) -> Result<(Name, Option<Area>), Faul
     };
     let area = area.map_err(|error| Fault::Bad(format!("sensor {}: {error}", quote(&name))))?;
     Ok((name, Some(area)))
-}
-
-pub(super) fn read_geojson_text(path: &Path) -> Result<String, Cause> {
-    let mut bytes = text::open_bytes(path, Progress::default())?;
-    let mut content = Vec::new();
-    let read = bytes.by_ref().take(MAX_GEOJSON_BYTES + 1).read_to_end(&mut content);
-    read.map_err(|error| bytes.blame(error, memchr::memchr_iter(b'\n', &content).count() as u64))?;
-    if content.len() as u64 > MAX_GEOJSON_BYTES {
-        return Err(Cause::Malformed(format!("GeoJSON may be at most {} MiB", MAX_GEOJSON_BYTES >> 20)));
-    }
-    Ok(text::decode(&content).into_owned())
 }

@@ -162,6 +162,8 @@ fn geocodes_are_placed_by_the_boundaries_and_the_others_are_named() {
         [feature(json!({"same": 24047, "people": 304}), 1.0), feature(json!({"NUTS_ID": "FR718"}), 3.0)];
     let (folder, mut boundaries) = (Folder::new(), Boundaries::default());
     let collection = json!({"type": "FeatureCollection", "features": features}).to_string();
+    let cut_off = Boundaries::default().add(&folder.file("cut", &collection[..collection.len() - 9]));
+    assert_refused(cut_off, &["cut: line 1", "cut off"]);
     boundaries.add(&folder.file("districts", collection)).unwrap();
     assert_refused(
         boundaries.add(&folder.file("none", r#"{"type":"Point","coordinates":[1,2]}"#)),

@@ -3,18 +3,23 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use roundtable_connectors::live::FeedState;
+use roundtable_connectors::live::{Feed, FeedState};
 use roundtable_connectors::read::{Kind, Reader};
 use roundtable_ontology::Observation;
 use serde_json::{Value, json};
 
 use crate::cap::{index, message};
 use crate::files::Folder;
-use crate::support::{Reply, Request, Rig, Server, feed};
+use crate::support::{Reply, Request, Rig, Server, feed, patient};
 
-fn start(url: String, mut more: Value) -> Rig {
+fn polling(url: String, mut more: Value) -> Feed {
     (more["url"], more["every"]) = (url.into(), "10ms".into());
-    Rig::start(feed("poll", more), Reader::new(Kind::Alerts))
+    feed("poll", more)
+}
+
+/// For tests that count requests, of which a busy machine would cause more if it were taken for a stall.
+fn start(url: String, more: Value) -> Rig {
+    Rig::start(patient(polling(url, more)), Reader::new(Kind::Alerts))
 }
 
 fn link(href: &str) -> String {
@@ -66,10 +71,7 @@ fn each_message_is_fetched_once_however_long_the_index_and_across_a_restart() {
             _ => document(request),
         }
     });
-    // No stall is meant here, so a loaded machine must not be taken for one.
-    let mut patient = feed("poll", json!({"url": server.url("/index"), "every": "10ms"}));
-    patient.timeout = roundtable_ontology::Span::minutes(1);
-    let mut rig = Rig::start(patient, Reader::new(Kind::Alerts));
+    let mut rig = start(server.url("/index"), json!({}));
     rig.until(|_| server.requests().iter().any(|request| request.header("if-none-match").is_some()));
     assert_eq!(rig.records().len(), 110);
     assert_eq!(server.requests()[101].path(), "/index");
@@ -93,7 +95,7 @@ fn no_message_is_lost_to_a_fault_of_the_index_or_of_its_own() {
         _ => document(request),
     });
     server.queue(Reply::faults());
-    let rig = start(server.url("/index"), json!({}));
+    let rig = Rig::start(polling(server.url("/index"), json!({})), Reader::new(Kind::Alerts));
     rig.until(|rig| rig.records().len() == 2 && rig.health().state == FeedState::Healthy);
     assert_eq!(held(&rig), ["a", "b"]);
     assert!(asked(&server, "/a") >= 7 && rig.health().repeats == 0);

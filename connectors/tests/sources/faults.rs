@@ -64,6 +64,28 @@ fn a_cut_off_last_line_is_skipped() {
 }
 
 #[test]
+fn a_last_line_that_ends_within_its_time_is_cut_off_wherever_it_ends() {
+    let counts = |first: &str, last: &str| {
+        let (_, summary) = read(Kind::Series, format!("sensor,value,time\na,1,{first}\nb,1,{last}")).unwrap();
+        (summary.records, summary.skipped)
+    };
+    for time in ["2025-03-01T12:30:15.25+01:00", "01.03.2025 12:30:15", "1740830400000"] {
+        assert_eq!(counts(time, time), (2, 0));
+        (0..time.len())
+            .for_each(|length| assert_eq!(counts(time, &time[..length]), (1, 1), "{time} {length}"));
+    }
+    assert_eq!(counts("1740830400.25", "1740830401"), (2, 0));
+    assert_eq!(counts("28.2.2025 23:45", "1.3.2025 0:00"), (2, 0));
+}
+
+#[test]
+fn blank_lines_without_end_are_refused_soon() {
+    let bomb = gzip("\r\n".repeat(1 << 19)).repeat(100);
+    let content = [gzip(format!("{HEADER}{GOOD}")), bomb].concat();
+    assert_refused(read(Kind::Series, content), &["16 MiB", "blank"]);
+}
+
+#[test]
 fn json_lines_may_start_in_the_middle_of_a_record() {
     let post = r#"{"id": 1, "time": 1740830400, "author": "a", "text": "b"}"#;
     let (_, summary) = read(Kind::Posts, format!("{}\n{post}\n{post}\n", &post[30..])).unwrap();

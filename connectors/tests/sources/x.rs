@@ -148,6 +148,17 @@ fn it_pauses_as_x_prescribes_and_until_a_spent_limit_is_reset() {
     assert_eq!(detail, "X answered 401 Unauthorized: (secret) has expired");
 }
 
+#[test]
+fn the_first_429_after_an_outage_costs_only_the_first_pause() {
+    let server = Server::start(|_| Reply::status(429));
+    server.queue([Reply::hang_up(), Reply::hang_up()]);
+    let (mut feed, _token) = x(&server, json!({}));
+    feed.min_pause = None;
+    let rig = Rig::start(patient(feed), posts());
+    rig.until(|rig| rig.health().failures == 3);
+    assert!(rig.health().next_try.unwrap() <= wall_clock() + Span::seconds(75));
+}
+
 /// An app whose rules are listed one a page.
 fn app(rules: &Arc<Mutex<Vec<Value>>>) -> Server {
     let rules = Arc::clone(rules);

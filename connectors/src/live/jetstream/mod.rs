@@ -185,3 +185,14 @@ impl Stream for Events<'_> {
         self.position.cursor()
     }
 }
+
+/// For [`probe`](super::probe).
+pub(super) fn probe<'a>(messages: impl Iterator<Item = &'a str>) {
+    let mut position = Position::resume(None, Some(NUMBERED));
+    for frame in messages.filter_map(Frame::parse) {
+        if let Frame::Event(event) = frame {
+            position.pass(event.number, event.time_us, wall_clock());
+        }
+    }
+    assert_eq!(Position::resume(position.cursor().as_deref(), Some(NUMBERED)).start(), position.start());
+}

@@ -168,25 +168,7 @@ impl Inlet for Events {
 
     async fn next(&mut self) -> Result<Option<Message>, Failure> {
         let Some(text) = self.socket.next().await? else { return Ok(None) };
-        match serde_json::from_str(&text) {
-            Ok(Frame { error: Some(_), status: Some(status @ (429 | 500..)), .. }) => {
-                Err(Failure::Status { status, retry_after: None })
-            }
-            // It leaves the socket open, with nothing to come.
-            Ok(Frame { error: Some(error), .. }) => {
-                Err(Failure::Refused(format!("the instance refuses a timeline: {error}")))
-            }
-            Ok(Frame { event: Some(event), payload, .. }) => {
-                let status =
-                    payload.as_ref().and_then(|payload| payload.as_str()).filter(|_| event == "update");
-                if let Some(id) = status.and_then(position::id_of) {
-                    self.position.pass(&id);
-                }
-                let is_about_status = matches!(event.as_str(), "update" | "status.update" | "delete");
-                Ok(is_about_status.then_some(Message::Wanted(text)))
-            }
-            _ => Ok(Some(Message::foreign(&text))),
-        }
+        look_at(text, &mut self.position)
     }
 
     fn bytes(message: &Message) -> usize {
@@ -198,4 +180,37 @@ impl Stream for Events {
     fn cursor(&self) -> Option<String> {
         self.position.cursor()
     }
+}
+
+/// What a frame means for the feed. A new status moves the position on.
+fn look_at(text: String, position: &mut Position) -> Result<Option<Message>, Failure> {
+    match serde_json::from_str(&text) {
+        Ok(Frame { error: Some(_), status: Some(status @ (429 | 500..)), .. }) => {
+            Err(Failure::Status { status, retry_after: None })
+        }
+        // It leaves the socket open, with nothing to come.
+        Ok(Frame { error: Some(error), .. }) => {
+            Err(Failure::Refused(format!("the instance refuses a timeline: {error}")))
+        }
+        Ok(Frame { event: Some(event), payload, .. }) => {
+            let status = payload.as_ref().and_then(|payload| payload.as_str()).filter(|_| event == "update");
+            if let Some(id) = status.and_then(position::id_of) {
+                position.pass(&id);
+            }
+            let is_about_status = matches!(event.as_str(), "update" | "status.update" | "delete");
+            Ok(is_about_status.then_some(Message::Wanted(text)))
+        }
+        _ => Ok(Some(Message::foreign(&text))),
+    }
+}
+
+/// For [`probe`](super::probe).
+pub(super) fn probe<'a>(messages: impl Iterator<Item = &'a str>) {
+    let (timelines, timeline) = (&[Timeline::Public], &Timeline::Public);
+    let mut position = Position::resume(None, timelines);
+    messages.for_each(|text| drop(look_at(text.to_owned(), &mut position)));
+    assert_eq!(
+        Position::resume(position.cursor().as_deref(), timelines).start(timeline),
+        position.start(timeline)
+    );
 }

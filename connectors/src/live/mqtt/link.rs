@@ -7,8 +7,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::{Buf, BytesMut};
-use rumqttc::mqttbytes::Error;
+use bytes::BytesMut;
 use rumqttc::tokio_rustls::TlsConnector;
 use rumqttc::{Connect, ConnectReturnCode, Packet};
 use rustls::pki_types::ServerName;
@@ -17,7 +16,8 @@ use tokio::net::TcpStream;
 use tokio::time::timeout;
 use url::Url;
 
-use crate::live::batch::{self, MAX_MESSAGE_BYTES};
+use super::decoder::{Decoder, Incoming, not_mqtt};
+use crate::live::batch::MAX_MESSAGE_BYTES;
 use crate::live::pulse::Pulse;
 use crate::live::{Failure, Setup};
 
@@ -27,9 +27,6 @@ const TLS_PORT: u16 = 8883;
 /// The broker hangs up on a client that is silent for half as long again, as we are while a disk is slow.
 const MIN_KEEP_ALIVE_S: u16 = 60;
 const READ_BYTES: usize = 64 << 10;
-/// The upper half of a packet's first byte.
-const CONNACK: u8 = 2;
-const PUBLISH: u8 = 3;
 
 trait Duplex: AsyncRead + AsyncWrite + Unpin {}
 
@@ -64,10 +61,8 @@ impl Broker {
     pub(super) async fn connect(&self, greeting: Connect) -> Result<(Link, bool), Failure> {
         let mut link = Link {
             stream: timeout(self.timeout, self.open()).await?.map_err(broken)?,
-            incoming: BytesMut::new(),
+            decoder: Decoder::default(),
             outgoing: BytesMut::new(),
-            discard: 0,
-            is_greeted: false,
             pulse: Pulse::after_greeting(self.timeout),
             timeout: self.timeout,
         };
@@ -98,19 +93,10 @@ impl Broker {
     }
 }
 
-pub(super) enum Incoming {
-    Packet(Packet),
-    /// A message that is passed over, with any id by which to acknowledge it.
-    TooLarge(Option<u16>),
-}
-
 pub(super) struct Link {
     stream: Box<dyn Duplex>,
-    incoming: BytesMut,
+    decoder: Decoder,
     outgoing: BytesMut,
-    /// How many bytes of a message that is too large are still to come.
-    discard: usize,
-    is_greeted: bool,
     pulse: Pulse,
     timeout: Duration,
 }
@@ -132,19 +118,18 @@ impl Link {
     /// Dropping the future loses nothing.
     pub(super) async fn next(&mut self) -> Result<Incoming, Failure> {
         loop {
-            if let Some(incoming) = self.decode()? {
-                self.is_greeted = true;
+            if let Some(incoming) = self.decoder.next()? {
                 return Ok(incoming);
             }
             if self.pulse.take_ping() {
-                if !self.is_greeted {
+                if !self.decoder.is_greeted {
                     return Err(Failure::Stalled);
                 }
                 self.queue(Packet::PingReq)?;
             }
             self.flush().await?;
-            self.incoming.reserve(READ_BYTES);
-            let read = self.pulse.listen(self.stream.read_buf(&mut self.incoming)).await?;
+            self.decoder.incoming.reserve(READ_BYTES);
+            let read = self.pulse.listen(self.stream.read_buf(&mut self.decoder.incoming)).await?;
             if read.transpose().map_err(broken)? == Some(0) {
                 return Err(Failure::Network(
                     "the broker has closed it, as it also does when another client uses the `client_id`"
@@ -153,39 +138,8 @@ impl Link {
             }
         }
     }
-
-    fn decode(&mut self) -> Result<Option<Incoming>, Failure> {
-        let discarded = self.discard.min(self.incoming.len());
-        self.incoming.advance(discarded);
-        self.discard -= discarded;
-        let Some(kind) = self.incoming.first().map(|byte| byte >> 4) else { return Ok(None) };
-        if !self.is_greeted && kind != CONNACK {
-            return Err(not_mqtt());
-        }
-        match Packet::read(&mut self.incoming, MAX_MESSAGE_BYTES) {
-            Ok(packet) => Ok(Some(Incoming::Packet(packet))),
-            Err(Error::InsufficientBytes(_)) => Ok(None),
-            Err(Error::PayloadSizeLimitExceeded(length)) if kind == PUBLISH => Ok(self.pass_over(length)),
-            Err(Error::PayloadSizeLimitExceeded(_)) => Err(Failure::Garbage(batch::too_large())),
-            Err(error) => Err(Failure::Garbage(format!("a packet is not MQTT 3.1.1 ({error})"))),
-        }
-    }
-
-    /// Starts to discard a message of this length, as soon as its id has come. That follows its topic.
-    fn pass_over(&mut self, length: usize) -> Option<Incoming> {
-        let number_at = |at: usize| Some(u16::from_be_bytes(*self.incoming.get(at..)?.first_chunk()?));
-        let header = 2 + self.incoming.iter().skip(1).take_while(|&&byte| byte >= 0x80).count();
-        let packet_id = number_at(header + 2 + usize::from(number_at(header)?))?;
-        let has_id = self.incoming.first()? & 0b0110 != 0;
-        self.discard = header + length;
-        Some(Incoming::TooLarge(has_id.then_some(packet_id)))
-    }
 }
 
 fn broken(error: io::Error) -> Failure {
     Failure::Network(error.to_string())
-}
-
-fn not_mqtt() -> Failure {
-    Failure::Garbage("the answer is not MQTT; check the port, and mqtts:// against mqtt://".to_owned())
 }

@@ -3,21 +3,24 @@
 //! The broker keeps our session while we are away, and sends each message until it is acknowledged. That is done
 //! only once its records are on disk, so none is lost; the price is that some come twice.
 
+mod decoder;
 mod intake;
 mod link;
 mod subscriber;
 mod topic;
 
-use rumqttc::{Connect, ConnectAuth};
+use rumqttc::{Connect, ConnectAuth, Packet};
 use serde::Deserialize;
 
+use self::decoder::{Decoder, Incoming};
 use self::intake::Intake;
 use self::link::Broker;
 use self::subscriber::Subscriber;
 use self::topic::Topics;
 use super::batch::{Batch, USUAL_BACKOFF};
 use super::{AnyConnector, Backoff, Connector, Failure, Outlet, Settings, Setup, Text};
-use crate::read::Kind;
+use crate::clock::wall_clock;
+use crate::read::{Kind, Reader};
 use crate::secret::{MISPLACED, SecretSource};
 
 const BAD_URL: &str = "`url` must be mqtts://HOST or mqtt://HOST, with a port if need be and nothing else";
@@ -120,6 +123,18 @@ impl Connector for Mqtt {
             outlet.deliver(records, intake.cursor(subscriber.is_confirmed())).await?;
             end?;
             subscriber.acknowledge(receipts).await?;
+        }
+    }
+}
+
+/// For [`probe`](super::probe).
+pub(super) fn probe(bytes: &[u8], reader: &Reader) {
+    let (mut decoder, topics) = (Decoder::default(), Topics::new(vec!["+/+".to_owned()], None));
+    decoder.incoming.extend_from_slice(bytes);
+    while let Ok(Some(incoming)) = decoder.next() {
+        if let Incoming::Packet(Packet::Publish(message)) = incoming {
+            let topic = String::from_utf8_lossy(&message.topic);
+            drop(reader.payload(&message.payload, topics.sensor(&topic)).dated(wall_clock()).read());
         }
     }
 }

@@ -6,7 +6,8 @@ use bytes::Bytes;
 use roundtable_ontology::Timestamp;
 use rumqttc::{Packet, PubAck, QoS, Subscribe, SubscribeFilter, SubscribeReasonCode, Unsubscribe};
 
-use super::link::{Incoming, Link};
+use super::decoder::Incoming;
+use super::link::Link;
 use crate::clock::wall_clock;
 use crate::live::Failure;
 use crate::live::batch::{Inlet, LINGER};

@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 use self::api::Api;
 use self::streams::Streams;
+pub(super) use self::streams::probe;
 use self::taken::Taken;
 use super::http::{self, Answer, BAD_URL};
 use super::{AnyConnector, Backoff, Connector, Failure, Ladder, Outlet, Settings, Setup, social};

@@ -68,6 +68,28 @@ impl<'a> Streams<'a> {
         Self { lines: answers.map(marked).collect(), taken, heard: heard.unwrap_or_else(wall_clock) }
     }
 
+    fn look_at(&mut self, origin: Origin, line: String) -> Result<Option<Message>, Failure> {
+        if line.is_empty() {
+            // X sends a blank line only when it has nothing else.
+            if origin == Origin::Posts {
+                self.heard = wall_clock();
+            }
+            return Ok(None);
+        }
+        let data = serde_json::from_str(&line).ok().and_then(|line: Line<'_>| line.data);
+        let Some(data) = data else {
+            let problem: Problem = serde_json::from_str(&line).unwrap_or_default();
+            let said = problem.words().map(|words| Message::Bad(format!("X says: {words}")));
+            return problem.ending().map_or_else(|| Ok(said.or_else(|| Some(Message::foreign(&line)))), Err);
+        };
+        match origin {
+            Origin::Posts => self.note_post(data),
+            Origin::Compliance if self.concerns_us(data) => {}
+            Origin::Compliance => return Ok(None),
+        }
+        Ok(Some(Message::Wanted(line)))
+    }
+
     /// Its own time counts, not that of its coming, or a backfill that breaks off would seem to be complete.
     fn note_post(&mut self, data: &RawValue) {
         let post: Post = serde_json::from_str(data.get()).unwrap_or_default();
@@ -91,26 +113,7 @@ impl Inlet for Streams<'_> {
 
     async fn next(&mut self) -> Result<Option<Message>, Failure> {
         let (origin, line) = self.lines.next().await.ok_or(Failure::Stalled)?;
-        let line = line?;
-        if line.is_empty() {
-            // X sends a blank line only when it has nothing else.
-            if origin == Origin::Posts {
-                self.heard = wall_clock();
-            }
-            return Ok(None);
-        }
-        let data = serde_json::from_str(&line).ok().and_then(|line: Line<'_>| line.data);
-        let Some(data) = data else {
-            let problem: Problem = serde_json::from_str(&line).unwrap_or_default();
-            let said = problem.words().map(|words| Message::Bad(format!("X says: {words}")));
-            return problem.ending().map_or_else(|| Ok(said.or_else(|| Some(Message::foreign(&line)))), Err);
-        };
-        match origin {
-            Origin::Posts => self.note_post(data),
-            Origin::Compliance if self.concerns_us(data) => {}
-            Origin::Compliance => return Ok(None),
-        }
-        Ok(Some(Message::Wanted(line)))
+        self.look_at(origin, line?)
     }
 
     fn bytes(message: &Message) -> usize {
@@ -121,5 +124,16 @@ impl Inlet for Streams<'_> {
 impl Stream for Streams<'_> {
     fn cursor(&self) -> Option<String> {
         Some(self.heard.to_string())
+    }
+}
+
+/// For [`probe`](crate::live::probe).
+pub(in crate::live) fn probe<'a>(lines: impl Iterator<Item = &'a str>) {
+    let mut taken = Taken::default();
+    let mut streams = Streams { lines: SelectAll::new(), taken: Some(&mut taken), heard: wall_clock() };
+    for line in lines {
+        for origin in [Origin::Posts, Origin::Compliance] {
+            drop(streams.look_at(origin, line.to_owned()));
+        }
     }
 }

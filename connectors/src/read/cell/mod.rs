@@ -2,7 +2,7 @@
 
 mod clock;
 mod notation;
-mod number;
+pub(super) mod number;
 mod place;
 mod time;
 

@@ -4,19 +4,19 @@
 const GROUPING: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
 /// The finite number that `text` is, if `decimal` is the decimal mark.
-pub(super) fn parse(text: &str, decimal: char) -> Option<f64> {
+pub(in crate::read) fn parse(text: &str, decimal: char) -> Option<f64> {
     let plain = (decimal == '.').then(|| text.parse().ok()).flatten();
     plain.or_else(|| normalise(text, decimal)?.parse().ok()).filter(|number: &f64| number.is_finite())
 }
 
 /// Degrees have no thousands, so either mark starts the decimals.
-pub(super) fn degrees(text: &str) -> Option<f64> {
+pub(in crate::read) fn degrees(text: &str) -> Option<f64> {
     let number = text.parse().or_else(|_| text.replace(',', ".").replace('−', "-").parse());
     number.ok().filter(|number: &f64| number.is_finite())
 }
 
 /// Whether `text` is like `1,234` or `1.234`, whose mark may as well group thousands.
-pub(super) fn is_ambiguous(text: &str) -> bool {
+pub(in crate::read) fn is_ambiguous(text: &str) -> bool {
     match text.trim_start_matches(['-', '−', '+']).as_bytes() {
         [b'1'..=b'9', leading @ .., b'.' | b',', a, b, c] if leading.len() < 3 => {
             leading.iter().chain([a, b, c]).all(u8::is_ascii_digit)

@@ -1,16 +1,16 @@
-//! A gazetteer's file, one place at a time. GeoNames' dumps and tables are streamed.
+//! A gazetteer's file, one place at a time.
 
 use std::path::Path;
 
-use csv_core::{ReadFieldResult, ReaderBuilder};
 use roundtable_ontology::{Metres, Point};
 
 use super::circle::{Circle, MAX_RADIUS};
 use super::features;
 use super::size::Class;
+use crate::read::cell::number;
 use crate::read::error::{Cause, Fault, quote};
-use crate::read::text::Origin;
 use crate::read::text::lines::{Line, Lines};
+use crate::read::text::{Origin, SEPARATORS, Splitter};
 use crate::read::{FileSummary, Progress, ReadError, cell};
 
 /// A dump has 19 columns. The population, which is the last of use, is the 15th.
@@ -105,7 +105,8 @@ fn find_layout(lines: &mut Lines) -> Result<Layout, Cause> {
         if !matches!(geoname(&line.text), Err(Fault::Bad(_))) {
             lines.unread(vec![line]);
             return Ok(Layout::GeoNames);
-        } else if let Some(table) = b",;\t|".iter().find_map(|&separator| Table::under(&line.text, separator))
+        } else if let Some(table) =
+            SEPARATORS.iter().find_map(|&separator| Table::under(&line.text, separator))
         {
             return Ok(Layout::Table(Box::new(table)));
         }
@@ -125,52 +126,30 @@ fn geoname(line: &str) -> Result<Entry<'_>, Fault> {
 }
 
 struct Table {
-    cutter: csv_core::Reader,
+    splitter: Splitter,
     columns: Vec<Option<Column>>,
 }
 
 impl Table {
     fn under(header: &str, separator: u8) -> Option<Self> {
-        let mut table =
-            Self { cutter: ReaderBuilder::new().delimiter(separator).build(), columns: Vec::new() };
-        table.columns = table.cells(header).iter().map(|heading| Column::of(heading)).collect();
-        [Column::Name, Column::Lat, Column::Lon]
-            .iter()
-            .all(|&it| table.columns.contains(&Some(it)))
-            .then_some(table)
+        let mut splitter = Splitter::new(separator);
+        let columns: Vec<_> = splitter.cells(header).iter().map(Column::of).collect();
+        let is_header =
+            [Column::Name, Column::Lat, Column::Lon].iter().all(|&it| columns.contains(&Some(it)));
+        is_header.then_some(Self { splitter, columns })
     }
 
     fn row(&mut self, line: &str, take: Take) -> Result<(), Fault> {
-        let cells = self.cells(line);
-        if cells.iter().all(String::is_empty) {
+        let cells = self.splitter.cells(line);
+        if cells.filled() == 0 {
             return Err(Fault::Unrelated);
-        } else if cells.iter().skip(self.columns.len()).any(|cell| !cell.is_empty()) {
+        } else if cells.filled() > self.columns.len() {
             return Err(Fault::Bad(format!("more cells than the header has: {}", quote(line))));
         }
         let get = |wanted| {
-            let found = self.columns.iter().zip(&cells).find(|(column, _)| **column == Some(wanted));
-            found.map_or("", |(_, cell)| cell.as_str())
+            self.columns.iter().position(|&column| column == Some(wanted)).map_or("", |at| cells.get(at))
         };
         take(describe(get, point(get(Column::Lat), get(Column::Lon))?, None)?)
-    }
-
-    fn cells(&mut self, line: &str) -> Vec<String> {
-        let (mut input, mut output) = (line.as_bytes(), vec![0; line.len() + 1]);
-        let (mut cells, mut filled) = (Vec::new(), 0);
-        self.cutter.reset();
-        loop {
-            let (result, read, written) = self.cutter.read_field(input, &mut output[filled..]);
-            (input, filled) = (&input[read..], filled + written);
-            match result {
-                ReadFieldResult::InputEmpty => {}
-                ReadFieldResult::Field { .. } => {
-                    cells.push(
-                        String::from_utf8_lossy(&output[..std::mem::take(&mut filled)]).trim().to_owned(),
-                    );
-                }
-                ReadFieldResult::OutputFull | ReadFieldResult::End => return cells,
-            }
-        }
     }
 }
 
@@ -197,17 +176,17 @@ fn circle(centre: Point, radius: Metres) -> Circle {
 
 fn point(lat: &str, lon: &str) -> Result<Point, Fault> {
     let degrees = |text: &str| {
-        let number = text.parse().or_else(|_| text.replace(',', ".").parse());
-        number.map_err(|_| Fault::Bad(format!("{} is not a number of degrees", quote(text))))
+        number::degrees(text).ok_or_else(|| Fault::Bad(format!("{} is not a number of degrees", quote(text))))
     };
     Point::from_lat_lon(degrees(lat)?, degrees(lon)?).map_err(|error| Fault::Bad(error.to_string()))
 }
 
 /// A number of people or metres. Neither is given to three decimals, so `1.500` and `1,500` are both thousands.
 fn amount(column: &str, text: &str) -> Result<f64, Fault> {
-    let groups: Vec<&str> = text.split(['.', ',', ' ', '\'']).collect();
-    let is_grouped = groups.iter().skip(1).all(|group| group.len() == 3) && groups[0].len() <= 3;
-    let number = if is_grouped { groups.concat() } else { text.replace(',', ".") }.parse().ok();
-    let number = number.filter(|number: &f64| number.is_finite() && *number >= 0.0);
+    let number = match number::is_ambiguous(text) {
+        true => text.replace(['.', ','], "").parse().ok(),
+        false => number::parse(text, '.').or_else(|| number::parse(text, ',')),
+    };
+    let number = number.filter(|number| *number >= 0.0);
     number.ok_or_else(|| Fault::Bad(format!("{column} {} is not a number from 0 up", quote(text))))
 }

@@ -5,25 +5,17 @@ use std::collections::BTreeMap;
 use roundtable_ontology::{Metres, Point};
 use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::circle::Circle;
 use super::entries::{self, Column, Take};
 use crate::read::FileSummary;
 use crate::read::error::{Cause, Fault, quote};
-use crate::read::sensors::read_geojson_text;
+use crate::read::geometry::feature_texts;
 
 /// A large country's outline at full detail is about half of this.
 const MAX_FEATURE_BYTES: usize = 16 << 20;
 /// OpenStreetMap's keys for other names, beside `name:de` and its like.
 const OTHER_NAMES: [&str; 4] = ["short_name", "loc_name", "official_name", "int_name"];
-
-/// Features are left unparsed, so that a bad one spoils no other.
-#[derive(Deserialize)]
-struct Collection<'a> {
-    #[serde(borrow)]
-    features: Option<Vec<&'a RawValue>>,
-}
 
 #[derive(Deserialize)]
 struct Feature {
@@ -32,17 +24,9 @@ struct Feature {
 }
 
 pub(super) fn read(summary: &mut FileSummary, take: Take) -> Result<(), Cause> {
-    let content = read_geojson_text(&summary.path)?;
-    let collection: Collection = serde_json::from_str(&content)
-        .map_err(|error| Cause::Malformed(format!("not valid GeoJSON: {error}")))?;
-    let features = collection.features.map(|features| features.into_iter().map(RawValue::get).collect());
-    let (mut line, mut counted) = (1, 0);
-    for feature in features.unwrap_or_else(|| vec![content.as_str()]) {
-        let offset = feature.as_ptr().addr() - content.as_ptr().addr();
-        line += memchr::memchr_iter(b'\n', &content.as_bytes()[counted..offset]).count() as u64;
-        counted = offset;
-        entries::count(summary, line, place(feature, take))?;
-    }
+    feature_texts(&summary.path.clone(), |line, text| {
+        entries::count(summary, line, text.and_then(|text| place(&text, take)))
+    })?;
     match summary.records + summary.skipped {
         0 => Err(Cause::Malformed("no feature has the property `name`".to_owned())),
         _ => Ok(()),

@@ -28,6 +28,8 @@ const FOREIGN: [(&[u8], &str); 8] = [
 
 /// Enough for the first few records of any format.
 const HEAD_BYTES: u64 = 64 << 10;
+/// Eight times all the empty rows of a spreadsheet. No other limit counts them, and two megabytes of gzip hold billions.
+const MAX_BLANK_BYTES: usize = 16 << 20;
 
 pub(in crate::read) type Stream = Box<dyn Read + Send>;
 
@@ -65,13 +67,13 @@ impl Origin {
     }
 
     pub(in crate::read) fn open(&self, progress: Progress) -> Result<Bytes, Cause> {
-        let (start, Bytes { reader, gzipped }) = self.gunzip(progress)?;
+        let (start, Bytes { reader, gzipped, .. }) = self.gunzip(progress)?;
         if let Some((_, format)) = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
             return Err(Cause::Format(format));
         }
         let mut decoding = DecodeReaderBytesBuilder::new();
         decoding.encoding(utf_16(&start)).utf8_passthru(true).strip_bom(true);
-        Ok(Bytes { reader: Box::new(decoding.build(reader)), gzipped })
+        Ok(Bytes { reader: Box::new(decoding.build(reader)), gzipped, blank: 0 })
     }
 
     /// The first four bytes of the content, and all of it.
@@ -84,7 +86,7 @@ impl Origin {
         if gzipped {
             (start, reader) = peek(MultiGzDecoder::new(reader)).map_err(|error| blame(true, error, 0))?;
         }
-        Ok((start, Bytes { reader, gzipped }))
+        Ok((start, Bytes { reader, gzipped, blank: 0 }))
     }
 }
 
@@ -100,27 +102,31 @@ pub(in crate::read) struct Head {
 pub(in crate::read) struct Bytes {
     reader: Stream,
     gzipped: bool,
+    /// How much white space it has given since anything else.
+    blank: usize,
 }
 
 impl Bytes {
     /// Explains a failure to read that came after so many lines.
     pub(in crate::read) fn blame(&self, error: io::Error, line: u64) -> Cause {
+        if self.blank > MAX_BLANK_BYTES {
+            let reason = format!("more than {} MiB in a row are blank", MAX_BLANK_BYTES >> 20);
+            return Cause::Line { line, reason };
+        }
         blame(self.gzipped, error, line)
     }
 }
 
 impl Read for Bytes {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.reader.read(buffer)
+        let length = self.reader.read(buffer)?;
+        self.blank = if buffer[..length].trim_ascii_start().is_empty() { self.blank + length } else { 0 };
+        if self.blank > MAX_BLANK_BYTES { Err(io::ErrorKind::InvalidData.into()) } else { Ok(length) }
     }
 }
 
 fn blame(gzipped: bool, error: io::Error, line: u64) -> Cause {
     if gzipped && error.raw_os_error().is_none() { Cause::Gzip { line, error } } else { Cause::Io(error) }
-}
-
-pub(in crate::read) fn open(path: &Path, progress: Progress) -> Result<Bytes, Cause> {
-    Origin::File(path.to_owned()).open(progress)
 }
 
 /// The text of a file that a person edits, in whatever encoding it was saved, with LF for every line end.

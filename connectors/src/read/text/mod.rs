@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use bytes::settings_text;
-pub(super) use bytes::{Bytes, GZIP_MAGIC, Head, Origin, Stream, open as open_bytes};
+pub(super) use bytes::{Bytes, GZIP_MAGIC, Head, Origin, Stream};
 pub(super) use grid::{Grid, Headless, has_digits};
 pub(super) use json::{MAX_RECORD_BYTES, Scanner, first_value, scalar};
 pub(super) use lines::decode;

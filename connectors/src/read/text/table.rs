@@ -182,7 +182,8 @@ impl Table {
 
     fn fill(&mut self, row: &mut Row) -> Result<(), Fault> {
         let (count, width) = (self.cells.ranges.len(), self.width);
-        if count < width && !self.line.ended && self.least_width > 1 && !self.ragged {
+        let is_short = count < width && self.least_width > 1 && !self.ragged;
+        if !self.line.ended && (is_short || self.ends_within_a_time(row)) {
             return Err(self.bad("the last line is cut off"));
         } else if count < self.least_width || (count > width && self.cells.filled() > width) {
             let model = if self.header.is_empty() { "a row" } else { "the header" };
@@ -196,7 +197,26 @@ impl Table {
         Ok(())
     }
 
+    /// Half a time often passes for a whole one, with no offset or from another year. The row `before` shows how
+    /// long a whole one is.
+    fn ends_within_a_time(&self, before: &Row) -> bool {
+        self.columns.iter().any(|&(field, position)| {
+            matches!(field, Field::Time | Field::Date | Field::Utc)
+                && position + 1 == self.cells.ranges.len()
+                && {
+                    let (last, whole) = (shape(self.cells.get(position)), shape(before.get(field)));
+                    last.len() < whole.len() && whole.starts_with(&last)
+                }
+        })
+    }
+
     fn bad(&self, what: &str) -> Fault {
         Fault::Bad(format!("{what}: {}", quote(&self.line.text)))
     }
+}
+
+/// A time with 0 for each digit, and without decimals at its end, of which each row may have another number.
+fn shape(time: &str) -> String {
+    let whole = time.trim_end_matches(|char: char| char.is_ascii_digit()).strip_suffix(['.', ',']);
+    whole.unwrap_or(time).replace(|char: char| char.is_ascii_digit(), "0")
 }

@@ -1,8 +1,5 @@
 //! What the tests of live connectors share: a feed that runs into memory, and a server that follows a script.
 
-// Each connector's tests use only some of it.
-#![allow(dead_code, clippy::unwrap_used)]
-
 mod broker;
 mod posts;
 mod relay;

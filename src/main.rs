@@ -4,12 +4,14 @@ mod agent;
 mod alarm_files;
 mod backup;
 mod check;
+mod classify;
 mod closing;
 mod connect;
 mod demo;
 mod hints;
 mod init;
 mod inspect;
+mod lines;
 mod logging;
 mod places;
 mod replay;
@@ -56,6 +58,8 @@ enum Command {
     Check(check::Args),
     /// Show how a file is read: a JSON record a line, and a summary on stderr
     Inspect(inspect::Args),
+    /// Say what each post's text is about, and whether it is a report
+    Classify(classify::Args),
     /// Copy a service's data folder while it runs
     Backup(backup::Args),
     /// Run, test or explain rules, with the CEP engine alone
@@ -89,6 +93,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Check(args) => check::run(args)?,
         Command::Init(args) => init::run(args)?,
         Command::Inspect(args) => inspect::run(args)?,
+        Command::Classify(args) => classify::run(args)?,
         Command::Rules(args) => return rules::run(args),
         Command::Simulate(args) => simulate::run(args)?,
         Command::Score(args) => score::run(args)?,

@@ -1,8 +1,9 @@
-//! The word lists' files: a section for each label, and the key `dismiss`.
+//! The word lists' files: a section for each label, one for the cues, and the key `dismiss`.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
-use roundtable_isa::{Lexicon, WordList};
+use roundtable_isa::{Cue, Language, Lexicon, LexiconError, Pair, WordList};
 use roundtable_ontology::LabelTree;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -15,6 +16,7 @@ use crate::labels::resolve;
 #[derive(Debug, Default)]
 struct WordFile {
     dismiss: Vec<Entry>,
+    cues: BTreeMap<Cue, Vec<Entry>>,
     sections: Vec<(Spanned<String>, Section)>,
 }
 
@@ -22,7 +24,17 @@ struct WordFile {
 #[serde(default, deny_unknown_fields)]
 struct Section {
     words: Vec<Entry>,
+    loose: Vec<Entry>,
+    hints: Vec<Entry>,
+    pairs: Vec<Halves>,
     except: Vec<Entry>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Halves {
+    any: Vec<Entry>,
+    near: Vec<Entry>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -30,11 +42,10 @@ struct Section {
 struct Entry(String);
 
 impl TryFrom<String> for Entry {
-    type Error = String;
+    type Error = LexiconError;
 
-    fn try_from(entry: String) -> Result<Self, String> {
-        let has_word = entry.contains(char::is_alphanumeric);
-        if has_word { Ok(Self(entry)) } else { Err(format!("the entry `{entry}` needs a letter or a digit")) }
+    fn try_from(entry: String) -> Result<Self, LexiconError> {
+        Lexicon::check(&entry).map(|()| Self(entry))
     }
 }
 
@@ -69,6 +80,7 @@ impl<'de> Visitor<'de> for WordFile {
         while let Some(key) = map.next_key::<Spanned<String>>()? {
             match key.get_ref().as_str() {
                 "dismiss" => self.dismiss = map.next_value()?,
+                "cues" => self.cues = map.next_value()?,
                 // Read as a section, it would fail with a message about types.
                 near if strsim::osa_distance(near, "dismiss") == 1 => {
                     map.next_value::<Misspelt>()?;
@@ -92,15 +104,27 @@ pub(crate) fn shipped() -> Vec<Document> {
 
 /// The lists of all documents together.
 pub(crate) fn load(documents: &[Document], labels: &LabelTree, faults: &mut Vec<Fault>) -> Option<Lexicon> {
+    let languages: Vec<_> = documents.iter().map(|document| language(document, labels, faults)).collect();
+    Lexicon::new(&languages).map_err(|error| faults.push(Fault::new(error))).ok()
+}
+
+fn language(document: &Document, labels: &LabelTree, faults: &mut Vec<Fault>) -> Language {
     let texts = |entries: Vec<Entry>| entries.into_iter().map(|entry| entry.0).collect::<Vec<_>>();
-    let (mut lists, mut dismiss) = (Vec::new(), Vec::new());
-    for document in documents {
-        let file: WordFile = document.parse(faults).unwrap_or_default();
-        dismiss.extend(texts(file.dismiss));
-        for (name, Section { words, except }) in file.sections {
-            let label = resolve(&name, labels, document, faults);
-            lists.extend(label.map(|label| WordList { label, words: texts(words), except: texts(except) }));
-        }
+    let file: WordFile = document.parse(faults).unwrap_or_default();
+    let list = |(name, section): (Spanned<String>, Section)| {
+        let pair = |Halves { any, near }| Pair { any: texts(any), near: texts(near) };
+        Some(WordList {
+            label: resolve(&name, labels, document, faults)?,
+            words: texts(section.words),
+            loose: texts(section.loose),
+            hints: texts(section.hints),
+            pairs: section.pairs.into_iter().map(pair).collect(),
+            except: texts(section.except),
+        })
+    };
+    let cues = file.cues.into_iter().chain([(Cue::Dismiss, file.dismiss)]);
+    Language {
+        lists: file.sections.into_iter().filter_map(list).collect(),
+        cues: cues.map(|(cue, entries)| (cue, texts(entries))).collect(),
     }
-    Lexicon::new(&lists, &dismiss).map_err(|error| faults.push(Fault::new(error))).ok()
 }

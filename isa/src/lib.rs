@@ -36,7 +36,7 @@ pub use alerts::{Events, alerts};
 pub use calendar::Calendar;
 pub use disclosure::Disclosure;
 pub use health::Health;
-pub use posts::{Lexicon, LexiconError, WordList};
+pub use posts::{Cue, Gist, Language, Lexicon, LexiconError, Pair, Stance, WordList};
 pub use saving::RestoreError;
 pub use settings::Settings;
 pub use signature::{Effect, Signature, Talk};

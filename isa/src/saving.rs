@@ -74,6 +74,15 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Reads an item that older snapshots lack.
+    pub(crate) fn take_if_there<T: DeserializeOwned + Default>(
+        &mut self,
+        name: &str,
+    ) -> Result<T, RestoreError> {
+        let next = ciborium::from_reader::<(String, serde::de::IgnoredAny), _>(self.bytes);
+        if next.is_ok_and(|(found, _)| found == name) { self.take(name) } else { Ok(T::default()) }
+    }
+
     /// Reads an item that must be as it was. `what` names it for people.
     pub(crate) fn require<T>(&mut self, name: &str, now: &T, what: &'static str) -> Result<(), RestoreError>
     where

@@ -1,6 +1,5 @@
 //! `roundtable rules`: the CEP engine alone, for those who write rules.
 
-mod lines;
 mod run;
 mod skipped;
 mod test;

@@ -8,8 +8,8 @@ use anyhow::{Context, ensure};
 use roundtable_cep::{Engine, IllTyped, Input, Options, Output, Program};
 
 use super::Atlas;
-use super::lines::Lines;
 use super::skipped::Skipped;
+use crate::lines::Lines;
 use crate::warn::warn;
 
 #[derive(clap::Args)]

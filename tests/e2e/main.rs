@@ -8,6 +8,7 @@ mod alerts;
 mod bad_input;
 mod check;
 mod cities;
+mod classify;
 mod deployments;
 mod determinism;
 mod folder;

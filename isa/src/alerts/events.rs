@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use roundtable_ontology::{AlertCode, Hazard, LabelId, LabelTree};
 
-use crate::{Lexicon, LexiconError, WordList};
+use crate::{Language, Lexicon, LexiconError, WordList};
 
 /// The code under which Roundtable's own alarms give their label, here or in a neighbour's deployment.
 const LABEL_SCHEME: &str = "roundtable:label";
@@ -28,16 +28,18 @@ impl Events {
         let latest = |entries: &[(String, LabelId)]| -> BTreeMap<_, _> {
             entries.iter().map(|(entry, label)| (entry.to_lowercase(), *label)).collect()
         };
-        let list = |(word, label)| WordList { label, words: vec![word], except: Vec::new() };
-        let lists: Vec<_> = latest(words).into_iter().map(list).collect();
-        Ok(Self { words: Lexicon::new(&lists, &[])?, codes: latest(codes), otherwise })
+        let list = |(word, label)| WordList::new(label, vec![word]);
+        let language =
+            Language { lists: latest(words).into_iter().map(list).collect(), ..Language::default() };
+        Ok(Self { words: Lexicon::new(&[language])?, codes: latest(codes), otherwise })
     }
 
     /// What the hazard is: by its codes, else by its names, else by its headline. `None` if nothing says.
     pub(super) fn labels(&self, hazard: &Hazard, labels: &LabelTree) -> Option<Vec<LabelId>> {
         let by_code = hazard.event_codes.iter().filter_map(|code| self.code(code, labels)).collect();
-        let by_name = hazard.events.iter().flat_map(|name| self.words.topics(name)).collect();
-        let by_headline = hazard.headline.iter().flat_map(|text| self.words.topics(text)).collect();
+        let by_name = hazard.events.iter().flat_map(|name| self.words.read(name, labels).topics).collect();
+        let by_headline =
+            hazard.headline.iter().flat_map(|text| self.words.read(text, labels).topics).collect();
         let mut found = [by_code, by_name, by_headline].into_iter().find(|it: &Vec<_>| !it.is_empty())?;
         found.sort_unstable();
         found.dedup();

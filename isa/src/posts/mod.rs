@@ -1,19 +1,21 @@
 //! The agent for social posts.
 //!
 //! Posts are counted by author ([`voices`]), place and slot. A place's expected volume is its long-run share
-//! of what the whole feed brings just now, which needs no daily rhythm. Hazard words ([`lexicon`]) are rare
+//! of what the whole feed brings just now, which needs no daily rhythm. Hazard words ([`text`]) are rare
 //! enough everywhere that they need no history at all; volume and new terms ([`terms`]) wait for a day of it.
 //! A post with a vague place is counted in a circle that wide, apart from the cells. A post with no place, or
-//! about a place elsewhere, only shows that the feed is up. A deleted one is taken back ([`forgetting`]).
+//! about a place elsewhere, only shows that the feed is up. One whose author is no witness, by its words or by a
+//! name that is in the news ([`afar`]), counts as chatter. A deleted one is taken back ([`forgetting`]).
 
+mod afar;
 mod burst;
 mod counted;
 mod fading;
 mod forgetting;
 mod judging;
-mod lexicon;
 mod tally;
 mod terms;
+mod text;
 mod voices;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -23,14 +25,16 @@ use roundtable_ontology::{Area, Hearsay, Metres, Observation, Point, Span, Times
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use self::afar::Afar;
 use self::burst::Topic;
 use self::counted::{Counted, Share};
 use self::fading::Fading;
 use self::forgetting::Closed;
 use self::judging::Remark;
-pub use self::lexicon::{Lexicon, LexiconError, WordList};
 use self::tally::{Habit, Tally, relabel};
 use self::terms::Terms;
+use self::text::Words;
+pub use self::text::{Cue, Gist, Language, Lexicon, LexiconError, Pair, Stance, WordList};
 use self::voices::Voices;
 use crate::Knowledge;
 use crate::agent::{Detector, WRONG_KIND};
@@ -86,6 +90,7 @@ pub(crate) struct Posts {
     live_slots: VecDeque<(Timestamp, f64)>,
     counted: Counted,
     closed: Closed,
+    afar: Afar,
 }
 
 impl Detector for Posts {
@@ -107,12 +112,16 @@ impl Detector for Posts {
             return Err("elsewhere");
         }
         let point = post.point.filter(|point| point.lat() != 0.0 || point.lon() != 0.0).ok_or("no place")?;
-        let text = lexicon::normalise(&post.text);
-        let (lists, claims) = self.voices.hear(&post, &text, self.knowledge.lexicon.topics_in(&text))?;
+        let words = Words::of(&post.text);
+        let gist = self.knowledge.lexicon.read_words(&words, &self.knowledge.labels);
+        let is_witness = gist.stance.is_none_or(Stance::is_witness) && !self.afar.is_named_in(&words, now);
+        let lists = if is_witness { gist.causes(&self.knowledge) } else { Vec::new() };
+        let (lists, claims) = self.voices.hear(&post, words.plain(), lists)?;
+        self.afar.learn(&gist, now);
         let site = self.site(point, post.radius, desk)?;
 
         let district = Grid::new(self.knowledge.settings.cell_m * DISTRICT_CELLS).cell(point);
-        let new_term = self.terms.count(district, &text, now) && self.has_history(now);
+        let new_term = is_witness && self.terms.count(district, words.plain(), now) && self.has_history(now);
         let topics: Vec<Topic> = lists.into_iter().map(Some).chain(new_term.then_some(None)).collect();
         let slot_end = self.slots.end.unwrap_or(now);
         self.counted.add(&post, Share { site, slot_end, topics: topics.clone(), claims });
@@ -186,6 +195,7 @@ impl Detector for Posts {
     fn save(&self, writer: &mut Writer) {
         writer.put("cell_m", &self.knowledge.settings.cell_m);
         self.put_fields(writer);
+        writer.put("afar", &self.afar);
     }
 
     fn restore(
@@ -196,6 +206,7 @@ impl Detector for Posts {
     ) -> Result<(), RestoreError> {
         reader.require("cell_m", &known.settings.cell_m, "`cell_m`")?;
         self.take_fields(reader)?;
+        self.afar = reader.take_if_there("afar")?;
         let open_end = self.slots.end;
         self.slots.resume(known.settings.posts_slot);
         self.resume_counted(open_end, reader);
@@ -231,6 +242,7 @@ impl Posts {
             live_slots: VecDeque::new(),
             counted: Counted::default(),
             closed: Closed::default(),
+            afar: Afar::default(),
         }
     }
 
@@ -298,6 +310,7 @@ impl Posts {
         }
         if end == end.floor(Span::hours(1)) {
             self.voices.forget(end);
+            self.afar.forget(end);
         }
         // Silence is not evidence: once the feed seems down, no slot is reported on until a post comes.
         let last = self.heard.map_or(end, |(_, last)| last);

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
-use roundtable_isa::{Agent, Calendar, Effect, Knowledge, Lexicon, Settings, Signature, Talk, WordList};
+use roundtable_isa::{
+    Agent, Calendar, Cue, Effect, Knowledge, Language, Lexicon, Settings, Signature, Talk, WordList,
+};
 use roundtable_ontology::{
     Area, Downward, LabelId, LabelTree, Metres, NoData, Observation, Point, Query, Range, Reading, RtData,
     Sensor, Span, TableId, Timestamp, Upward,
@@ -50,23 +52,20 @@ pub(crate) fn knowledge(sensors: Vec<Sensor>, holidays: &[&str]) -> Knowledge {
     signatures[5].posts = talk(quake, true);
 
     let texts = |texts: &[&str]| texts.iter().map(|&text| text.to_owned()).collect::<Vec<_>>();
-    let lists = [
+    let lists = vec![
         WordList {
-            label: flood,
-            words: texts(&["flood*", "*überschwemm*", "crue"]),
             except: texts(&["flood of"]),
+            ..WordList::new(flood, texts(&["flood*", "*überschwemm*", "crue"]))
         },
-        WordList {
-            label: quake,
-            words: texts(&["earthquake", "séisme", "crue sismique"]),
-            except: Vec::new(),
-        },
+        WordList::new(quake, texts(&["earthquake", "séisme", "crue sismique"])),
     ];
     let calendar = Calendar::new(
         TimeZone::get("Europe/Berlin").unwrap(),
         holidays.iter().map(|day| day.parse().unwrap()),
     );
-    let lexicon = Lexicon::new(&lists, &texts(&["years ago"])).unwrap();
+    let cues = [(Cue::Memory, "years ago"), (Cue::Elsewhere, "pray for"), (Cue::Place, "in|for")];
+    let cues = cues.map(|(cue, entry)| (cue, texts(&[entry]))).into();
+    let lexicon = Lexicon::new(&[Language { lists, cues }]).unwrap();
     Knowledge { labels, signatures, lexicon, calendar, sensors, settings: Settings::default() }
 }
 

@@ -1,5 +1,6 @@
 use std::slice::from_ref;
 
+use roundtable_isa::Stance;
 use roundtable_ontology::{
     Deleted, Deletion, Metres, NoData, Observation, Point, Post, RtData, Span, Timestamp,
 };
@@ -132,12 +133,9 @@ fn a_quiet_place_speaks_against_an_incident_but_a_dead_feed_does_not() {
 fn words_match_whole_and_whatever_their_case_and_accents() {
     let knowledge = Feed::new().bench.knowledge;
     let topics = |text| {
-        knowledge
-            .lexicon
-            .topics(text)
-            .into_iter()
-            .map(|label| knowledge.labels.name(label).to_string())
-            .collect::<Vec<_>>()
+        let gist = knowledge.lexicon.read(text, &knowledge.labels);
+        let reported = gist.topics.into_iter().filter(|_| gist.stance == Some(Stance::Report));
+        reported.map(|label| knowledge.labels.name(label).to_string()).collect::<Vec<_>>()
     };
     for text in ["#Flooding!", "Kellerüberschwemmung", "UBERSCHWEMMT", "la crue, déjà"] {
         assert_eq!(topics(text), ["flood"], "{text}");
@@ -149,6 +147,39 @@ fn words_match_whole_and_whatever_their_case_and_accents() {
     {
         assert_eq!(topics(text), [""; 0], "{text}");
     }
+}
+
+#[test]
+fn only_witnesses_count() {
+    let chatter = evidence(distinct, "lunch with friends", "flood");
+    for text in ["flooded ten years ago", "a flood of mail", "pray for the flooded"] {
+        assert_eq!(evidence(distinct, text, "flood"), chatter, "{text}");
+    }
+}
+
+/// The evidence of eight headlines, some hours after these posts.
+fn headlines_after(posts: &[&str], headline: &str) -> f64 {
+    let mut feed = Feed::new();
+    for (n, text) in posts.iter().enumerate() {
+        feed.post(at(0, 0.0), &format!("early {n}"), text, place(0.0, 0.0), 0.0);
+    }
+    feed.bench.reports(at(0, 2.0));
+    let snapshot = feed.bench.agent.snapshot();
+    let mut feed = Feed::new();
+    feed.bench.agent.restore(&snapshot).unwrap();
+    (0..8).for_each(|n| feed.post(at(0, 2.0), &distinct(n), headline, place(0.0, 0.0), 0.0));
+    let reports = feed.bench.reports(at(0, 2.25));
+    feed.bench.evidence(&reports, "quake")
+}
+
+#[test]
+fn sympathy_shows_that_a_name_is_far_unless_witnesses_came_first() {
+    let sympathy = ["Earthquake! Pray for Zembla", "pray for the earthquake victims in Zembla"];
+    assert_eq!(headlines_after(&sympathy, "Zembla hit by earthquake"), 0.0);
+    assert!(headlines_after(&sympathy, "Earthquake! Everything is shaking") > 10.0);
+    assert!(headlines_after(&sympathy[..1], "Zembla hit by earthquake") > 10.0, "one author decides nothing");
+    let here = [&["earthquake in Zembla"; 8][..], &sympathy].concat();
+    assert!(headlines_after(&here, "Zembla hit by earthquake") > 10.0);
 }
 
 fn delete(feed: &mut Feed, of: Deleted, id: &str, time: Timestamp) {

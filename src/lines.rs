@@ -14,21 +14,21 @@ const HOPELESS_LINE: usize = 64;
 const BUFFER_BYTES: usize = 64 << 10;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
-pub(super) struct Lines {
+pub(crate) struct Lines {
     input: BufReader<Box<dyn Read>>,
     bytes: Vec<u8>,
     count: u64,
 }
 
-pub(super) struct Line<'a> {
-    pub(super) number: u64,
+pub(crate) struct Line<'a> {
+    pub(crate) number: u64,
     /// Trimmed, or else why it cannot be read.
-    pub(super) text: Result<&'a str, &'static str>,
+    pub(crate) text: Result<&'a str, &'static str>,
 }
 
 impl Lines {
     /// `-` is standard input.
-    pub(super) fn open(path: &Path) -> io::Result<Self> {
+    pub(crate) fn open(path: &Path) -> io::Result<Self> {
         let mut source: Box<dyn Read> =
             if path == "-" { Box::new(io::stdin().lock()) } else { Box::new(File::open(path)?) };
         let mut start = Vec::new();
@@ -41,11 +41,11 @@ impl Lines {
     }
 
     /// Whether the next line may have to be waited for.
-    pub(super) fn may_block(&self) -> bool {
+    pub(crate) fn may_block(&self) -> bool {
         !self.input.buffer().contains(&b'\n')
     }
 
-    pub(super) fn next(&mut self) -> io::Result<Option<Line<'_>>> {
+    pub(crate) fn next(&mut self) -> io::Result<Option<Line<'_>>> {
         self.count += 1;
         for parts in 1..=HOPELESS_LINE {
             self.bytes.clear();

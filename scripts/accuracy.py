@@ -173,6 +173,15 @@ def simulated_city(replay: Replay) -> Iterator[Check]:
     yield Check("Peak memory", "< 1024 MiB", f"{peak_mib:.0f} MiB", peak_mib < 1024)
 
 
+def search(replay: Replay) -> Iterator[Check]:
+    for name, sample in read_json(replay.out / "summary.json")["search"].items():
+        greedy, shipped = (sample[it]["within_1_percent"] for it in ("greedy", "shipped"))
+        measured = f"{shipped:.1%} of {sample['tables']} (greedy {greedy:.1%}; {sample['too_large']} too large)"
+        # A few dozen announced tables are too few to hold to a share.
+        target, met = ("≥ 95%", shipped >= 0.95) if name == "all" else ("", None)
+        yield Check(f"Search within 1% of the best: `{name}`", target, measured, met)
+
+
 RECORDINGS = (
     Recording(
         "manhattan-2015",
@@ -242,8 +251,10 @@ def cut_off(recording: Recording, folder: Path, target: Path) -> None:
 def measure(binary: Path, recording: Recording, folder: Path) -> Iterator[Check]:
     with tempfile.TemporaryDirectory() as name:
         scratch, arguments = Path(name), recording.arguments()
+        arguments.append("--audit-search")
         whole = Replay.run(binary, folder, arguments, scratch / "whole")
         yield from recording.checks(whole)
+        yield from search(whole)
 
         again = Replay.run(binary, folder, arguments, scratch / "again")
         same, _, _ = filecmp.cmpfiles(whole.out, again.out, OUTPUTS, shallow=False)

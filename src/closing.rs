@@ -105,7 +105,23 @@ pub(crate) fn print_table(
     if !troubles.is_empty() {
         writeln!(out, "Situations may be missing; the rules count {}.", troubles.join(", "))?;
     }
-    Ok(())
+    print_audit(out, summary)
+}
+
+/// Prints how near the searches came to the best box, if that was audited.
+fn print_audit(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
+    if summary.search.is_empty() {
+        return Ok(());
+    }
+    let rows = summary.search.iter().map(|(name, sample)| {
+        let [greedy, shipped] = [&sample.greedy, &sample.shipped].map(|search| match sample.tables {
+            0 => "-".to_owned(),
+            _ => format!("{:.1}%", 100.0 * search.within_1_percent),
+        });
+        [name.replace('_', " "), sample.tables.to_string(), sample.too_large.to_string(), greedy, shipped]
+    });
+    writeln!(out)?;
+    columns(out, ["Within 1% of the best box", ">Tables", ">Too large", ">Greedy", ">Shipped"], rows)
 }
 
 /// Prints the latest of those that were not retracted, and returns how many of them there are in all.

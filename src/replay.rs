@@ -11,7 +11,7 @@ use jiff::tz::TimeZone;
 use roundtable_config::{Additions, Deployment, Source, SourceKind};
 use roundtable_connectors::write::{self, Report};
 use roundtable_ontology::Span;
-use roundtable_runtime::Replayed;
+use roundtable_runtime::{Position, Replayed};
 
 use crate::hints::HintFlags;
 use crate::places::PlaceFlags;
@@ -25,6 +25,9 @@ pub(crate) struct Args {
     /// The folder for the incidents, situations, alarms, summary and report; it is created if need be
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Also searches every table exactly, and says what the usual search lost. It changes no result
+    #[arg(long)]
+    audit_search: bool,
     #[command(flatten)]
     sources: Sources,
 }
@@ -104,11 +107,12 @@ impl From<Sources> for Additions {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
-    replay_into(&Deployment::load(args.deployment.as_deref(), args.sources.into())?, &args.out)
+    let deployment = Deployment::load(args.deployment.as_deref(), args.sources.into())?;
+    replay_into(&deployment, &args.out, args.audit_search)
 }
 
 /// Replays a deployment, writes the results into `out`, and prints the closing table.
-fn replay_into(deployment: &Deployment, out: &Path) -> anyhow::Result<()> {
+fn replay_into(deployment: &Deployment, out: &Path, audit_search: bool) -> anyhow::Result<()> {
     if deployment.sources().iter().all(|source| source.files.is_empty()) {
         bail!(
             "there is nothing to replay; name a recording with --cellular, --counts, --levels, --transit, --posts or --alerts"
@@ -116,7 +120,8 @@ fn replay_into(deployment: &Deployment, out: &Path) -> anyhow::Result<()> {
     }
     warn::of_settings(deployment);
     fs::create_dir_all(out).with_context(|| format!("cannot create the folder {}", out.display()))?;
-    let Replayed { incidents, situations, alarms, summary, coverage, .. } = replay_with_bar(deployment)?;
+    let Replayed { incidents, situations, alarms, summary, coverage, .. } =
+        replay_with_bar(deployment, audit_search)?;
 
     let zone = deployment.zone().cloned().unwrap_or(TimeZone::UTC);
     let report = Report {
@@ -143,12 +148,13 @@ fn replay_into(deployment: &Deployment, out: &Path) -> anyhow::Result<()> {
 }
 
 /// The bar shows only on a terminal.
-fn replay_with_bar(deployment: &Deployment) -> anyhow::Result<Replayed> {
+fn replay_with_bar(deployment: &Deployment, audit_search: bool) -> anyhow::Result<Replayed> {
     let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {eta:>4} left  {msg}")?;
     let bar = ProgressBar::new(1).with_style(style).with_position(0).with_message("reading");
     bar.enable_steady_tick(Duration::from_millis(200));
     let mut shown = None;
-    let replayed = roundtable_runtime::replay(deployment, |at| {
+    let replay = if audit_search { roundtable_runtime::replay_audited } else { roundtable_runtime::replay };
+    let replayed = replay(deployment, |at: Position| {
         let hour = at.time.floor(Span::hours(1));
         if shown.replace(hour) != Some(hour) {
             bar.set_length(at.bytes_total);

@@ -1,6 +1,6 @@
 //! The agents that the core waits for: how far each has come, and why it has nothing to say.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use roundtable_ontology::{Name, NoData, Progress, TableId, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -24,12 +24,22 @@ pub(crate) struct Agents {
     /// How far time-outs have moved time on.
     assumed: Timestamp,
     excuses: Vec<Excuse>,
+    /// For each agent that the latest query was not put to, the queries that have passed it by.
+    #[serde(default)]
+    uninvited: BTreeMap<Name, Passed>,
+}
+
+/// A run of queries that were not put to an agent. It has answered them once it has answered the one before.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Passed {
+    after: u64,
+    last: u64,
 }
 
 impl Agents {
     pub(crate) fn new(names: impl IntoIterator<Item = Name>) -> Self {
         let progress = names.into_iter().map(|name| (name, NOT_BEGUN)).collect();
-        Self { progress, assumed: Timestamp::MIN, excuses: Vec::new() }
+        Self { progress, assumed: Timestamp::MIN, excuses: Vec::new(), uninvited: BTreeMap::new() }
     }
 
     pub(crate) fn join(&mut self, agent: &Name, progress: Progress) {
@@ -60,6 +70,25 @@ impl Agents {
         self.progress.values().all(|progress| progress.answered >= serial)
     }
 
+    /// Notes that the query after `previous` has been put to all but the `uninvited`.
+    pub(crate) fn note_query(&mut self, previous: u64, serial: u64, uninvited: &BTreeSet<Name>) {
+        self.uninvited.retain(|agent, _| uninvited.contains(agent));
+        for agent in uninvited {
+            self.uninvited.entry(agent.clone()).or_insert(Passed { after: previous, last: serial }).last =
+                serial;
+            self.release(agent);
+        }
+    }
+
+    /// Takes the queries that have passed an agent by to be answered, if it owes nothing from before.
+    fn release(&mut self, agent: &Name) {
+        if let (Some(passed), Some(known)) = (self.uninvited.get(agent), self.progress.get_mut(agent))
+            && known.answered >= passed.after
+        {
+            known.answered = known.answered.max(passed.last);
+        }
+    }
+
     pub(crate) fn handle_no_data(&mut self, agent: &Name, table: TableId, reason: NoData) {
         // No progress will come from an agent that is not waited for.
         let from = (!self.is_awaited(agent)).then_some(Timestamp::MIN);
@@ -74,6 +103,7 @@ impl Agents {
             excuse.from.get_or_insert(from);
         }
         catch_up(known, news);
+        self.release(agent);
     }
 
     /// Takes every agent to have come this far.

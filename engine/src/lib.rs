@@ -24,7 +24,7 @@ use std::collections::{BTreeMap, VecDeque};
 use roundtable::{Manager, Priors};
 use roundtable_cep::Program;
 use roundtable_ontology::{
-    Downward, LabelTree, Name, Progress, Received, Record, RtData, SourceFault, Span, Timestamp, Upward,
+    Addressed, LabelTree, Name, Progress, Received, Record, RtData, SourceFault, Span, Timestamp, Upward,
 };
 
 use crate::agents::Agents;
@@ -92,7 +92,7 @@ pub struct Core {
     agents: Agents,
     /// Reports that are not applied yet, by the end of their round.
     inbox: BTreeMap<Timestamp, Vec<Received>>,
-    outbox: VecDeque<Downward>,
+    outbox: VecDeque<Addressed>,
     records: VecDeque<Record>,
     last_query: u64,
     round: Option<Round>,
@@ -187,8 +187,8 @@ impl Core {
         self.records.extend(std::iter::from_fn(|| self.alarms.poll()));
     }
 
-    /// The next message, which goes to every agent.
-    pub fn poll_message(&mut self) -> Option<Downward> {
+    /// The next message, for the agents that its table has invited. Only their answers are waited for.
+    pub fn poll_message(&mut self) -> Option<Addressed> {
         self.outbox.pop_front()
     }
 
@@ -212,7 +212,7 @@ impl Core {
         self.last_query
     }
 
-    /// The agents that rounds wait for, and how far each has come.
+    /// The agents that rounds wait for, and how far each has come. A query that was not put to one counts as answered.
     pub fn awaited(&self) -> impl Iterator<Item = (&Name, Progress)> {
         self.agents.all()
     }
@@ -225,6 +225,11 @@ impl Core {
     /// The manager, for its tally and its open tables.
     pub fn manager(&self) -> &Manager {
         &self.manager
+    }
+
+    /// From now on the manager keeps an [audit](Manager::audit) of the tables' search.
+    pub fn start_audit(&mut self) {
+        self.manager.start_audit();
     }
 
     /// What has been put to people.

@@ -113,11 +113,12 @@ impl Core {
     }
 
     pub(crate) fn collect_messages(&mut self) {
-        while let Some(message) = self.manager.poll_message() {
-            if let Downward::Query(query) = &message {
+        while let Some(addressed) = self.manager.poll_message() {
+            if let Downward::Query(query) = &addressed.message {
+                self.agents.note_query(self.last_query, query.serial, &addressed.uninvited);
                 self.last_query = query.serial;
             }
-            self.outbox.push_back(message);
+            self.outbox.push_back(addressed);
         }
     }
 }

@@ -11,6 +11,7 @@ mod alert;
 mod allen;
 mod area;
 mod incident;
+mod invitation;
 mod label;
 mod message;
 mod observation;
@@ -33,6 +34,7 @@ pub use area::{Area, AreaError, AreaRelation, Bounds, BoundsIndex, Metres, Point
 pub use incident::{
     Change, Detection, EvidencePoint, Incident, IncidentEvent, OpenTable, SourceEvidence, Stance, Status,
 };
+pub use invitation::{Addressed, Invitation};
 pub use label::{LabelError, LabelId, LabelTree};
 pub use message::{Downward, NoData, Progress, Query, TableId, Upward};
 pub use observation::{Deleted, Deletion, Hearsay, Observation, Position, Post, Reading, Sensor, TripDelay};

@@ -53,6 +53,11 @@ impl Priors {
         priors
     }
 
+    /// The smallest size that costs this leaf nothing. The further a size is from those that do, the more it costs.
+    pub(crate) fn least_extent_km(&self, leaf: usize) -> f64 {
+        self.0[leaf].1.extent_km.map_or(0.0, Range::low)
+    }
+
     /// The log prior of an incident of this size and length, for the leaf at this position in
     /// [`LabelTree::leaves`].
     pub(crate) fn log(&self, leaf: usize, extent_km: f64, hours: f64) -> f64 {

@@ -47,6 +47,8 @@ pub struct Settings {
     pub expected_times: f64,
     /// How far beyond a situation's area that holds.
     pub expected_within_m: Metres,
+    /// Whether every table asks every agent, whatever the manager has learnt about their use.
+    pub invite_everyone: bool,
     /// The most tables that are open at once.
     pub max_tables: usize,
     /// The most reports that all tables together hold.
@@ -77,6 +79,7 @@ impl Default for Settings {
             alpha: 2.5,
             expected_times: 5.0,
             expected_within_m: Metres(1000.0),
+            invite_everyone: false,
             max_tables: 1000,
             max_reports: 500_000,
             short_history: Span::minutes(15),

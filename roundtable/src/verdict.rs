@@ -15,7 +15,7 @@ use crate::{Priors, Settings};
 pub(crate) const SUPPORT: f64 = 0.7;
 /// A likelihood ratio of sixteen is worth a look at the neighbours, and odds of one to twenty a wider one.
 const PROMISING: f64 = 2.8;
-const SERIOUS: f64 = -3.0;
+pub(crate) const SERIOUS: f64 = -3.0;
 /// A site this many times wider than the finest supporting source's is too coarse to shape the box.
 const COARSE: f64 = 3.5;
 /// A site belongs to the footprint if it has this share of a typical affected site's evidence.

@@ -1,5 +1,6 @@
 //! Drives Roundtable's agents and core. The logic is theirs; this crate moves their messages and their time.
 
+mod audit;
 mod error;
 mod feed;
 mod latest;
@@ -16,7 +17,7 @@ pub use error::ServiceError;
 pub use link::Link;
 pub use outbox::WebhookStatus;
 pub use remote::Provider;
-pub use replay::{Position, Replayed, replay};
+pub use replay::{Position, Replayed, replay, replay_audited};
 pub use roundtable_connectors::clock::wall_clock;
 pub use service::{Coverage, Findings, Overview, Reach, RuleFile, Service, SourceHealth};
 pub use station::Station;

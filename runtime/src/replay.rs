@@ -15,6 +15,7 @@ use roundtable_ontology::{
     AlarmEvent, Area, Incident, Name, Record, Shape, Situation, Span, TableId, Timestamp,
 };
 
+use crate::audit;
 use crate::feed::Feed;
 use crate::latest::Latest;
 
@@ -53,9 +54,27 @@ pub struct Replayed {
 }
 
 /// Replays a deployment's recordings, and calls `watch` after each round.
-pub fn replay(deployment: &Deployment, mut watch: impl FnMut(Position)) -> Result<Replayed, ReadError> {
-    match run(deployment, Order::Presumed, &mut watch) {
-        Err(error) if error.needs_sorting() => run(deployment, Order::Unknown, &mut watch),
+pub fn replay(deployment: &Deployment, watch: impl FnMut(Position)) -> Result<Replayed, ReadError> {
+    replay_through(deployment, || deployment.core(), watch)
+}
+
+/// As [`replay`], but it also searches every table exactly, and its summary says what the usual search lost.
+pub fn replay_audited(deployment: &Deployment, watch: impl FnMut(Position)) -> Result<Replayed, ReadError> {
+    let core = || {
+        let mut core = deployment.core();
+        core.start_audit();
+        core
+    };
+    replay_through(deployment, core, watch)
+}
+
+fn replay_through(
+    deployment: &Deployment,
+    core: impl Fn() -> Core,
+    mut watch: impl FnMut(Position),
+) -> Result<Replayed, ReadError> {
+    match run(deployment, core(), Order::Presumed, &mut watch) {
+        Err(error) if error.needs_sorting() => run(deployment, core(), Order::Unknown, &mut watch),
         result => result,
     }
 }
@@ -69,6 +88,7 @@ struct Seat<'a> {
 
 fn run(
     deployment: &Deployment,
+    mut core: Core,
     order: Order,
     watch: &mut impl FnMut(Position),
 ) -> Result<Replayed, ReadError> {
@@ -78,7 +98,6 @@ fn run(
             Ok(Seat { source, agent: deployment.agent(source.kind), feed })
         };
         let mut seats = deployment.sources().iter().map(seat).collect::<Result<Vec<_>, ReadError>>()?;
-        let mut core = deployment.core();
         let mut incidents = Latest::<TableId, Incident>::default();
         let mut situations = Latest::<Name, Situation>::default();
         let mut alarms = Latest::<Name, Vec<AlarmEvent>>::default();
@@ -128,6 +147,8 @@ fn run(
             sources,
             tables: core.manager().tally().counts().map(|(name, count)| (name.to_owned(), count)).collect(),
             rules: core.rule_tally().counts().map(|(name, count)| (name.to_owned(), count)).into(),
+            invitations: core.manager().invitations(),
+            search: core.manager().audit().as_ref().map(audit::summarise).unwrap_or_default(),
         };
         let coverage = if roads.is_empty() { cells } else { roads };
         Ok(Replayed {
@@ -165,8 +186,8 @@ fn exchange(seats: &mut [Seat<'_>], core: &mut Core, now: Timestamp) {
         if messages.is_empty() {
             return;
         }
-        for seat in &mut *seats {
-            messages.iter().for_each(|message| seat.agent.handle(message));
+        for Seat { source, agent, .. } in &mut *seats {
+            messages.iter().filter_map(|it| it.to(&source.name)).for_each(|message| agent.handle(message));
         }
     }
 }

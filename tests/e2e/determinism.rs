@@ -1,5 +1,6 @@
 //! The same records give the same incidents, however they are stored.
 
+use crate::folder::assert_mentions;
 use crate::town::{self, HEADER, PLACE, replay, table, town};
 
 #[test]
@@ -39,4 +40,21 @@ fn a_repeated_flag_adds_files_to_one_source() {
     }
     folder.run(&format!("replay --cellular late.csv --cellular early.csv {PLACE} --out both"));
     assert_eq!(folder.read("both/incidents.geojson"), replay(&folder, "load.csv"));
+}
+
+#[test]
+fn an_audit_of_the_search_covers_every_table_and_changes_no_result() {
+    let folder = town();
+    let printed = folder.run(&format!("replay --cellular load.csv {PLACE} --audit-search --out audited"));
+    assert_mentions(&printed.stdout, &["Within 1% of the best box", "at announcement"]);
+    assert_eq!(folder.read("audited/incidents.geojson"), replay(&folder, "load.csv"));
+
+    let mut summary = folder.json("audited/summary.json");
+    let search = summary.as_object_mut().unwrap().remove("search").unwrap();
+    assert_eq!(summary, folder.json("out/summary.json"));
+    assert_eq!(search["all"]["tables"], summary["tables"]["opened"]);
+    for sample in ["announced", "at_announcement"] {
+        assert_eq!(search[sample]["tables"], summary["incidents"]["total"]);
+        assert_eq!(search[sample]["shipped"]["within_1_percent"], 1.0);
+    }
 }

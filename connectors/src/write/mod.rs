@@ -20,7 +20,7 @@ pub use incidents::{IncidentFeature, incident_feature, incidents_geojson};
 pub use input::{input_line, sensor_line, unplaced_sensor_line};
 pub use record::record_json;
 pub use situations::{SituationFeature, situation_feature, situations_geojson};
-pub use summary::{Problem, SourceSummary, Summary, summary_json};
+pub use summary::{Problem, SearchSummary, Shortfall, SourceSummary, Summary, summary_json};
 
 const PROBABILITY_DECIMALS: i32 = 4;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
-use roundtable_ontology::{Incident, Situation, Timestamp};
+use roundtable_ontology::{Incident, Invitation, Situation, Timestamp};
 use serde::{Serialize, Serializer};
 
 /// The account of one run.
@@ -26,6 +26,39 @@ pub struct Summary {
     pub tables: BTreeMap<String, u64>,
     /// What the rules could not take into account: counts such as `overflows` and `late`.
     pub rules: BTreeMap<String, u64>,
+    /// What the manager has learnt about whom to invite.
+    pub invitations: Vec<Invitation>,
+    /// How near the search came to the best box on each sample of tables, if that was audited.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub search: BTreeMap<String, SearchSummary>,
+}
+
+/// How the search fared on a sample of tables.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct SearchSummary {
+    /// Tables audited.
+    pub tables: u64,
+    /// Those of them whose best box could not be established.
+    pub too_large: u64,
+    /// The paper's search.
+    pub greedy: Shortfall,
+    /// The search that the tables use.
+    pub shipped: Shortfall,
+}
+
+/// How far one search fell short of the best score. A loss is a share of that score, and at most 1.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Shortfall {
+    /// The share of the tables on which it lost at most 1%. One that was too large counts as a miss.
+    pub within_1_percent: f64,
+    /// The mean loss.
+    pub mean_loss: f64,
+    /// The greatest loss.
+    pub worst_loss: f64,
+    /// The mean loss in the score's own unit, that of a log-likelihood ratio.
+    pub mean_points: f64,
+    /// The greatest loss in that unit.
+    pub worst_points: f64,
 }
 
 /// How one source and its agent fared.

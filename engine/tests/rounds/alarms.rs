@@ -38,7 +38,7 @@ impl Watch {
             self.now += STEP;
             self.let_agents(Agent::advance);
             while let Some(message) = self.core.poll_message() {
-                self.let_agents(|agent| agent.handle(&message));
+                self.let_agents(|agent| agent.receive(&message));
             }
         }
         let known = self.alarms.len();

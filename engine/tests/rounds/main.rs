@@ -4,6 +4,7 @@
 mod alarms;
 mod citizens;
 mod escalations;
+mod invitations;
 mod order;
 mod reconfiguring;
 mod resuming;

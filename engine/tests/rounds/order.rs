@@ -53,8 +53,8 @@ fn run(turns: &[usize], leads: [i64; 3]) -> Output {
                 agents
                     .iter_mut()
                     .zip(&mut under_way)
-                    .for_each(|(it, queue)| queue.extend(it.handle(&message)));
-                asked.push(message);
+                    .for_each(|(it, queue)| queue.extend(it.receive(&message)));
+                asked.push(message.message);
             }
         }
     }

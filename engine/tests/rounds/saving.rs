@@ -6,13 +6,13 @@ use std::sync::LazyLock;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use roundtable_engine::Core;
-use roundtable_ontology::{Action, Change, Decision, Downward, LabelId, Record, RecordKind, Reply, RtData};
+use roundtable_ontology::{Action, Addressed, Change, Decision, LabelId, Record, RecordKind, Reply, RtData};
 
 use crate::shift::{DEFAULT_RULES, Shift, setup};
 use crate::world::{Agent, Sign, at, report, sign, square};
 
 /// How many inputs the story has, and all that comes out if nothing interrupts it.
-static UNBROKEN: LazyLock<(usize, Vec<Record>, Vec<Downward>)> = LazyLock::new(|| {
+static UNBROKEN: LazyLock<(usize, Vec<Record>, Vec<Addressed>)> = LazyLock::new(|| {
     let shift = story(Vec::new());
     (shift.inputs, shift.records, shift.messages)
 });

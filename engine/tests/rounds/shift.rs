@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use roundtable_cep::{Program, Source};
 use roundtable_engine::{Core, Setup, prelude};
 use roundtable_ontology::{
-    Action, Change, Decision, Downward, Escalation, IncidentEvent, Name, Record, Refusal, RtData, Signed,
-    SituationEvent, TableId, Upward,
+    Action, Addressed, Change, Decision, Downward, Escalation, IncidentEvent, Name, Record, Refusal, RtData,
+    Signed, SituationEvent, TableId, Upward,
 };
 
 use crate::world::{Agent, LABELS, STEP, at};
@@ -23,7 +23,7 @@ pub(crate) struct Shift {
     pub(crate) setup: Setup,
     pub(crate) agents: Vec<Agent>,
     pub(crate) records: Vec<Record>,
-    pub(crate) messages: Vec<Downward>,
+    pub(crate) messages: Vec<Addressed>,
     /// How many inputs the core has had, and after which of them it is saved and restored.
     pub(crate) inputs: usize,
     pub(crate) interruptions: Vec<usize>,
@@ -90,8 +90,8 @@ impl Shift {
             self.records[place + 1..].iter().all(|later| later.subject() != record.subject())
         };
         let latest: Vec<_> = self.records.iter().enumerate().filter(is_last).map(|it| it.1.clone()).collect();
-        for query in self.core.manager().standing_queries() {
-            self.let_agents(|agent| agent.handle(&Downward::Cancel(query.table.clone())));
+        for table in self.core.manager().open_tables() {
+            self.let_agents(|agent| agent.handle(&Downward::Cancel(table.id.clone())));
         }
         let now = at(self.minute);
         self.core = Core::resume(self.setup.clone(), &latest, now);
@@ -103,9 +103,12 @@ impl Shift {
 
     /// Every agent answers every standing query from the start, as after a reconnect.
     pub(crate) fn reconnect(&mut self) {
-        for query in self.core.manager().standing_queries() {
-            self.let_agents(|agent| agent.handle(&Downward::Cancel(query.table.clone())));
-            self.let_agents(|agent| agent.handle(&Downward::Query(query.clone())));
+        for agent in &mut self.agents {
+            for query in self.core.manager().standing_queries(&agent.name) {
+                agent.handle(&Downward::Cancel(query.table.clone()));
+                let answers = agent.handle(&Downward::Query(query));
+                self.under_way.extend(answers.into_iter().map(|message| (agent.name.clone(), message)));
+            }
         }
         self.exchange();
     }
@@ -151,7 +154,7 @@ impl Shift {
         let outcome = give(&mut self.core);
         self.records.extend(std::iter::from_fn(|| self.core.poll_record()));
         while let Some(message) = self.core.poll_message() {
-            self.let_agents(|agent| agent.handle(&message));
+            self.let_agents(|agent| agent.receive(&message));
             self.messages.push(message);
         }
         self.inputs += 1;

@@ -39,7 +39,7 @@ impl Town {
             self.now += STEP;
             self.let_agents(Agent::advance);
             while let Some(message) = self.core.poll_message() {
-                self.let_agents(|agent| agent.handle(&message));
+                self.let_agents(|agent| agent.receive(&message));
             }
         }
         while let Some(record) = self.core.poll_record() {

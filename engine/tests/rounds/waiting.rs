@@ -25,7 +25,7 @@ fn report_fire(core: &mut Core, minute: i64) {
 /// The serial number of the last query that is waiting to go out.
 fn last_query(core: &mut Core) -> Option<u64> {
     let serial = |message| if let Downward::Query(query) = message { Some(query.serial) } else { None };
-    std::iter::from_fn(|| core.poll_message()).filter_map(serial).last()
+    std::iter::from_fn(|| core.poll_message()).map(|it| it.message).filter_map(serial).last()
 }
 
 fn investigate(core: &mut Core, minute: i64) -> TableId {
@@ -126,7 +126,7 @@ fn with_agents_that_only_post_time_outs_move_time_on() {
 fn a_request_before_the_first_round_counts_as_made_at_its_start() {
     let mut core = core(&["phone"]);
     let table = investigate(&mut core, 5);
-    assert!(matches!(core.poll_message(), Some(Downward::Query(query)) if query.table == table));
+    assert!(matches!(core.poll_message().unwrap().message, Downward::Query(query) if query.table == table));
     assert_eq!(core.next_round(), Some(at(5)));
 }
 

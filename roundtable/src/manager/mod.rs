@@ -4,11 +4,14 @@
 //! [`Manager::deliberate`] seats the anomalies and lets the tables search; where that raises new questions,
 //! the caller fetches the answers and calls it again. [`Manager::conclude`] then publishes the results.
 
+mod auditing;
 mod claims;
 mod decisions;
 mod expectations;
+mod experience;
 mod hushes;
 mod inquiries;
+mod invitations;
 mod load;
 mod merging;
 mod past;
@@ -21,17 +24,19 @@ mod tally;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use roundtable_ontology::{
-    Area, Bounds, BoundsIndex, Downward, Incident, IncidentEvent, LabelTree, Likelihoods, Name, NoData,
-    OpenTable, Query, Received, TableId, Timestamp,
+    Addressed, Area, Bounds, BoundsIndex, Downward, Incident, IncidentEvent, LabelTree, Likelihoods, Name,
+    NoData, OpenTable, Received, TableId, Timestamp,
 };
 
 pub use self::expectations::Expectation;
 use self::hushes::Hush;
+use self::invitations::Invitations;
 use self::past::Past;
 use self::repeats::Seen;
 pub use self::saving::Snapshot;
 pub use self::tally::Tally;
 use crate::evidence::plausible_interval;
+use crate::search::Audit;
 use crate::table::{Claim, Rules, Table};
 use crate::{Priors, Settings, digest};
 
@@ -54,11 +59,14 @@ pub struct Manager {
     past: Past,
     seen: Seen,
     expectations: Vec<Expectation>,
-    outbox: VecDeque<Downward>,
+    invitations: Invitations,
+    outbox: VecDeque<Addressed>,
     events: VecDeque<IncidentEvent>,
     queries_sent: u64,
     events_sent: u64,
     tally: Tally,
+    /// Set while the search is being audited. That changes no result, and is not saved.
+    audit: Option<Audit>,
 }
 
 impl Manager {
@@ -76,11 +84,13 @@ impl Manager {
             past: Past::default(),
             seen: Seen::default(),
             expectations: Vec::new(),
+            invitations: Invitations::default(),
             outbox: VecDeque::new(),
             events: VecDeque::new(),
             queries_sent: 0,
             events_sent: 0,
             tally: Tally::default(),
+            audit: None,
         }
     }
 
@@ -99,6 +109,7 @@ impl Manager {
             }
             Some(id) => {
                 if let Some(table) = self.tables.get_mut(id) {
+                    self.invitations.note_answer(id, &report.agent);
                     table.take_answer(report, &self.rules);
                 }
             }
@@ -107,6 +118,9 @@ impl Manager {
 
     /// Notes why an agent cannot answer a table.
     pub fn handle_no_data(&mut self, agent: Name, table: &TableId, reason: NoData) {
+        if reason == NoData::NotCovered {
+            self.invitations.note_answer(table, &agent);
+        }
         if let Some(table) = self.tables.get_mut(table) {
             table.excuse(agent, reason);
         }
@@ -123,9 +137,11 @@ impl Manager {
     /// it raised are answered; it says whether there are any.
     pub fn deliberate(&mut self, now: Timestamp) -> bool {
         self.asking.clear();
+        self.invitations.stop_waiting();
         self.infer(now);
         self.merge(now);
         self.seat_anomalies(now);
+        self.infer_on_incomplete(now);
         !self.asking.is_empty()
     }
 
@@ -150,8 +166,8 @@ impl Manager {
         anomalies.chain(self.asking.values().copied()).chain(tables).min()
     }
 
-    /// The next message for the agents. Every agent is invited to every table.
-    pub fn poll_message(&mut self) -> Option<Downward> {
+    /// The next message for the agents that its table has invited.
+    pub fn poll_message(&mut self) -> Option<Addressed> {
         self.outbox.pop_front()
     }
 
@@ -169,14 +185,6 @@ impl Manager {
     /// One of the [`active_incidents`](Self::active_incidents).
     pub fn active_incident(&self, id: &TableId, now: Timestamp) -> Option<Incident> {
         self.tables.get(id).filter(|table| table.published.is_some())?.incident(now, &self.rules)
-    }
-
-    /// The current query of every open table, in the order of their serial numbers: all that an agent must hear
-    /// when it joins.
-    pub fn standing_queries(&self) -> Vec<Query> {
-        let mut queries: Vec<_> = self.tables.values().map(Table::query).collect();
-        queries.sort_by_key(|query| query.serial);
-        queries
     }
 
     /// The tables that are in session, in the order of their ids.
@@ -207,12 +215,13 @@ impl Manager {
         let Some(table) = self.tables.get_mut(id) else { return };
         table.set_claims(claims);
         table.set_expected(expected);
+        let (region, mut has_widened) = (table.region, false);
         if table.infer(now, &self.rules) {
             self.moved.insert(id.clone());
-            let region = table.region;
-            if table.widen(&self.rules.settings) {
-                self.ask_again(id, &region, now);
-            }
+            has_widened = table.widen(&self.rules.settings);
+        }
+        if self.review_guests(id) || has_widened {
+            self.ask_again(id, &region, now);
         }
     }
 
@@ -224,6 +233,7 @@ impl Manager {
 
     fn open(&mut self, table: Table, now: Timestamp) {
         let id = table.id.clone();
+        self.invite(&table);
         self.tables.insert(id.clone(), table);
         self.tally.opened += 1;
         self.tally.most_open = self.tally.most_open.max(self.tables.len() as u64);
@@ -253,7 +263,10 @@ impl Manager {
         self.asking.insert(id.clone(), now);
         self.queries_sent += 1;
         table.serial = self.queries_sent;
-        self.outbox.push_back(Downward::Query(table.query()));
+        let query = self.invitations.address(id, Downward::Query(table.query()));
+        self.tally.queries += 1;
+        self.tally.queries_saved += query.uninvited.len() as u64;
+        self.outbox.push_back(query);
     }
 
     /// An id that is the same whenever the input is: the day, and a hash of what opened the table.

@@ -1,6 +1,6 @@
 //! The tables' output: announcing, revising and closing, as one numbered stream of events.
 
-use roundtable_ontology::{Change, Downward, Incident, IncidentEvent, Interval, Status, TableId, Timestamp};
+use roundtable_ontology::{Change, Incident, IncidentEvent, Interval, Status, TableId, Timestamp};
 
 use super::Manager;
 use super::tally::Outcome;
@@ -23,7 +23,7 @@ impl Manager {
         due.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (_, id) in due {
             self.infer_on(&id, now);
-            if self.tables.get(&id).is_some_and(is_due) {
+            if self.tables.get(&id).is_some_and(is_due) && !self.invitations.is_waiting(&id) {
                 self.revise(&id, Change::Opened, now);
                 self.moved.insert(id);
             }
@@ -88,8 +88,9 @@ impl Manager {
         let table = self.tables.remove(id)?;
         self.regions.remove(&table.region, id.clone());
         self.asking.remove(id);
-        self.outbox.push_back(Downward::Cancel(id.clone()));
+        self.dismiss_guests(id);
         self.tally.count(outcome);
+        self.audit_last_search(&table);
         if let Outcome::Merged(heir) = outcome {
             self.past.note_merger(id, heir, now);
         }
@@ -97,6 +98,7 @@ impl Manager {
     }
 
     pub(super) fn revise(&mut self, id: &TableId, change: Change, now: Timestamp) {
+        self.audit_announcement(id, change);
         let Some(table) = self.tables.get_mut(id) else { return };
         table.published = table.incident(now, &self.rules);
         if let Some(incident) = table.published.clone() {

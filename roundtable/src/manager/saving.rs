@@ -9,7 +9,7 @@ use roundtable_ontology::{
 use serde::{Deserialize, Serialize};
 
 use super::claims::MIN_CLAIM;
-use super::{Expectation, Hush, Manager, Past, Seen, Tally};
+use super::{Expectation, Hush, Invitations, Manager, Past, Seen, Tally};
 use crate::table::{Claim, Rules, Table};
 use crate::{Priors, Settings, digest};
 
@@ -27,6 +27,8 @@ pub struct Snapshot<'a> {
     past: Cow<'a, Past>,
     seen: Cow<'a, Seen>,
     expectations: Cow<'a, [Expectation]>,
+    #[serde(default)]
+    invitations: Cow<'a, Invitations>,
     queries_sent: u64,
     events_sent: u64,
     tally: Cow<'a, Tally>,
@@ -46,6 +48,7 @@ impl Manager {
             past: Cow::Borrowed(&self.past),
             seen: Cow::Borrowed(&self.seen),
             expectations: Cow::Borrowed(&self.expectations),
+            invitations: Cow::Borrowed(&self.invitations),
             queries_sent: self.queries_sent,
             events_sent: self.events_sent,
             tally: Cow::Borrowed(&self.tally),
@@ -74,11 +77,13 @@ impl Manager {
             past: snapshot.past.into_owned(),
             seen: snapshot.seen.into_owned(),
             expectations: snapshot.expectations.into_owned(),
+            invitations: snapshot.invitations.into_owned(),
             outbox: Default::default(),
             events: Default::default(),
             queries_sent: snapshot.queries_sent,
             events_sent: snapshot.events_sent,
             tally: snapshot.tally.into_owned(),
+            audit: None,
         }
     }
 

@@ -38,6 +38,16 @@ pub struct Tally {
     pub shed: u64,
     /// Times that a table's history was shortened.
     pub shortened: u64,
+    /// Questions that tables have put, each to all the agents that they had invited.
+    pub queries: u64,
+    /// Times that an agent did not get such a question.
+    pub queries_saved: u64,
+    /// Invitations that agents answered, at the tables that have closed.
+    pub invitations: u64,
+    /// Invitations to those tables that were made only when something seemed to come of them.
+    pub invitations_late: u64,
+    /// Invitations to those tables that were never made.
+    pub invitations_saved: u64,
 }
 
 impl Tally {
@@ -54,6 +64,11 @@ impl Tally {
             ("merged", self.merged),
             ("shed", self.shed),
             ("shortened", self.shortened),
+            ("queries", self.queries),
+            ("queries_saved", self.queries_saved),
+            ("invitations", self.invitations),
+            ("invitations_late", self.invitations_late),
+            ("invitations_saved", self.invitations_saved),
         ]
         .into_iter()
     }

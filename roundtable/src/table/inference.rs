@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use roundtable_ontology::{LabelTree, Likelihoods, Span, Timestamp};
 
 use super::{Rules, Table};
-use crate::search::{Field, Fit, best};
+use crate::search::{Field, Fit, Scores};
 use crate::verdict::{SUPPORT, Verdict};
 use crate::{Priors, Settings};
 
@@ -14,6 +14,9 @@ const MAX_RESTARTS: usize = 3;
 /// An announced table searches again when one part in so many of its reports, or of its time, is new.
 const STALE_SHARE: usize = 50;
 const MIN_PATIENCE: Span = Span::minutes(15);
+/// A table refines its box whenever its reports pass a power of this, so that all its refining costs about ten times
+/// as much as the last. In between it climbs on from the refined box.
+const REFINE_GROWTH: f64 = 1.1;
 
 impl Table {
     /// Searches again if anything has changed, and says whether it did.
@@ -34,18 +37,12 @@ impl Table {
 
     /// Reaches a new verdict, unless there is no report to start from, and says whether it did.
     pub(super) fn search(&mut self, now: Timestamp, rules: &Rules) -> bool {
-        (self.news, self.searched_at) = (0, now);
+        let news = std::mem::take(&mut self.news);
+        self.searched_at = now;
         self.evidence.tidy(&rules.labels, &rules.settings);
-        let mut restarts = std::mem::take(&mut self.restarts);
-        if self.standing().is_some() {
-            restarts = self.leads(&rules.labels);
-        }
+        let restarts = std::mem::take(&mut self.restarts);
         let field = self.unclaimed();
-        let Some((anchor, fit)) = self.best_fit(&field, restarts, &rules.priors) else { return false };
-
-        let own_width_km = self.evidence.sites[self.evidence.site_of[anchor]].width_km;
-        let stride_km = self.verdict.as_ref().map_or(own_width_km, |last| last.grain.0 / 1e3);
-        let found = (anchor, field.look_around(anchor, fit, stride_km, &rules.priors));
+        let Some(found @ (anchor, _)) = self.find(&field, restarts, news, rules) else { return false };
         // What is expected changes how the box is judged, not where it lies.
         let priors = rules.priors.raised(&self.expected, rules.settings.expected_times);
         let mut verdict = Verdict::weigh(&self.evidence, &field, found, &priors, &rules.settings);
@@ -59,6 +56,33 @@ impl Table {
         (self.anchor, self.verdict) = (Some(anchor), Some(verdict));
         self.reconsider(now, &rules.settings);
         true
+    }
+
+    /// What its search comes to as the table stands, beside the paper's search and the exact one from the same anchor.
+    pub(crate) fn audit(&self, rules: &Rules) -> Option<Scores> {
+        let field = self.unclaimed();
+        let (anchor, fit) = match self.news {
+            0 => (self.anchor?, self.verdict.as_ref()?.fit),
+            _ => self.find(&field, self.restarts.clone(), self.news, rules)?,
+        };
+        Some(Scores::of(&field, anchor, fit, &rules.priors))
+    }
+
+    /// The anchor, and the best fit that the search finds for it, now that so many reports are `news`.
+    fn find(&self, field: &Field, restarts: Vec<usize>, news: usize, rules: &Rules) -> Option<(usize, Fit)> {
+        let restarts = if self.standing().is_some() { self.leads(&rules.labels) } else { restarts };
+        let (anchor, fit) = self.best_fit(field, restarts, &rules.priors)?;
+        let own_width_km = self.evidence.sites[self.evidence.site_of[anchor]].width_km;
+        let stride_km = self.verdict.as_ref().map_or(own_width_km, |last| last.grain.0 / 1e3);
+        let fit = field.look_around(anchor, fit, stride_km, &rules.priors);
+
+        let stage = |load: usize| (load as f64).log(REFINE_GROWTH).floor();
+        let fit = match self.published {
+            _ if stage(self.load()) == stage(self.load().saturating_sub(news)) => fit,
+            Some(_) => field.refine_incident(anchor, fit, &rules.priors),
+            None => field.refine(anchor, fit, &rules.priors),
+        };
+        Some((anchor, fit))
     }
 
     /// The ratios, less what other incidents account for.
@@ -77,8 +101,7 @@ impl Table {
         if self.requested && self.published.is_none() {
             restarts = (0..self.load()).collect();
         }
-        let strength =
-            |report: usize| best((0..field.leaves()).map(|leaf| f64::from(field.layer(leaf)[report]))).1;
+        let strength = |report: usize| field.likeliest(report).1;
         restarts.sort_by(|&a, &b| strength(b).total_cmp(&strength(a)));
         restarts.truncate(MAX_RESTARTS);
 

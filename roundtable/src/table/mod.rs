@@ -3,6 +3,7 @@
 
 mod account;
 mod claim;
+mod company;
 mod ending;
 mod inference;
 mod inquiry;

@@ -91,8 +91,8 @@ impl Room {
 
     fn exchange(&mut self) {
         while let Some(message) = self.manager.poll_message() {
-            self.let_agents(|agent| agent.handle(&message));
-            match message {
+            self.let_agents(|agent| agent.receive(&message));
+            match message.message {
                 Downward::Query(query) => self.queries.push(query),
                 Downward::Cancel(table) => self.cancelled.push(table),
             }

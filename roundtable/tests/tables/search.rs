@@ -1,4 +1,6 @@
-//! The greedy search against an oracle that shares no code with it.
+//! The searches against an oracle that shares no code with them.
+
+use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -9,6 +11,7 @@ use roundtable_ontology::Range;
 use crate::world::tree;
 
 const TOLERANCE: f64 = 1e-6;
+const HAIR: f64 = 1e-9;
 /// Each leaf's frequency, usual kilometres, and most hours.
 const KINDS: [(f64, [f64; 2], f64); 3] =
     [(5.0, [0.3, 1.5], 1.0), (1.0, [2.0, 50.0], 2.0), (2.0, [1.0, 3.0], 9.0)];
@@ -36,8 +39,7 @@ fn touch(a: &Cuboid, b: &Cuboid) -> bool {
 }
 
 impl Case {
-    /// What the search finds, before and after looking around.
-    fn fits(&self, stride_km: f64) -> [Fit; 2] {
+    fn field(&self) -> (Field, Priors) {
         let labels = tree(&[("incident", &["crash", "storm", "fair"])]);
         let prior = |leaf| {
             let (frequency, [low, high], hours) = KINDS[labels.leaves().binary_search(&leaf).unwrap()];
@@ -46,8 +48,21 @@ impl Case {
         let priors = if self.has_priors { Priors::new(&labels, prior) } else { Priors::flat(&labels) };
         let mut field = Field::new(KINDS.len());
         self.reports.iter().for_each(|(extent, ratios)| field.push(*extent, ratios));
+        (field, priors)
+    }
+
+    /// What the climb finds, before and after looking around.
+    fn fits(&self, stride_km: f64) -> [Fit; 2] {
+        let (field, priors) = self.field();
         let fit = field.search(0, &priors);
         [fit, field.look_around(0, fit, stride_km, &priors)]
+    }
+
+    /// What the paper's search finds, and what refining and the exact search make of that.
+    fn bounds(&self) -> [Fit; 3] {
+        let (field, priors) = self.field();
+        let greedy = field.greedy(0, &priors);
+        [greedy, field.refine(0, greedy, &priors), field.exact(0, greedy, &priors).unwrap()]
     }
 
     fn allows(&self, cuboid: &Cuboid) -> bool {
@@ -86,23 +101,33 @@ impl Case {
         moves
     }
 
-    /// The best score of any label and box. A box may gain from being wider than the reports, since a prior
-    /// can favour that, but never from being longer.
+    /// The best score of any label and box. A box may gain from being wider than the reports, since a prior can
+    /// favour that, so its sides are also tried beyond them, and a hair short of each.
     fn exhaustive(&self) -> f64 {
-        let sides = |first: i8, last: i8| {
-            let pairs =
-                (first..=last).flat_map(|low| (low..=last).map(move |high| [low, high].map(f64::from)));
-            pairs.collect::<Vec<_>>()
-        };
-        let (across, along) = (sides(-2, LAST as i8 + 2), sides(0, LAST as i8));
+        let [across, up, along] = [0, 1, 2].map(|axis| self.spans(axis));
         let mut best = f64::NEG_INFINITY;
-        for (x, y) in across.iter().flat_map(|x| across.iter().map(move |y| (x, y))) {
-            let boxes = along.iter().map(|t| Cuboid { low: [x[0], y[0], t[0]], high: [x[1], y[1], t[1]] });
-            for cuboid in boxes.filter(|cuboid| self.allows(cuboid)) {
+        for (x, y) in across.iter().flat_map(|x| up.iter().map(move |y| (x, y))) {
+            for t in &along {
+                let cuboid = Cuboid { low: [x[0], y[0], t[0]], high: [x[1], y[1], t[1]] };
                 best = (0..KINDS.len()).map(|leaf| self.score(leaf, &cuboid)).fold(best, f64::max);
             }
         }
         best
+    }
+
+    /// The low and high ends on one axis that keep the anomaly. Of those that are alike in length and in the reports
+    /// that they meet, one is enough.
+    fn spans(&self, axis: usize) -> Vec<[f64; 2]> {
+        let ends = || (-2..=LAST as i8 + 2).flat_map(|km| [-HAIR, 0.0, HAIR].map(|off| f64::from(km) + off));
+        let mut spans = BTreeMap::new();
+        for (low, high) in ends().flat_map(|low| ends().map(move |high| (low, high))) {
+            let meets = |(extent, _): &(Cuboid, _)| extent.low[axis] <= high && low <= extent.high[axis];
+            let met: Vec<bool> = self.reports.iter().map(meets).collect();
+            if low <= high && met[0] {
+                spans.insert((met, (high - low).round() as u8), [low, high]);
+            }
+        }
+        spans.into_values().collect()
     }
 }
 
@@ -115,14 +140,14 @@ proptest! {
 
     #[test]
     fn the_box_meets_its_anomaly(case in cases(), stride_km in 0.1..3.0) {
-        for fit in case.fits(stride_km) {
+        for fit in case.fits(stride_km).into_iter().chain(case.bounds()) {
             prop_assert!(case.allows(&fit.cuboid), "{fit:?}");
         }
     }
 
     #[test]
     fn the_score_is_the_sum_plus_the_prior(case in cases(), stride_km in 0.1..3.0) {
-        for fit in case.fits(stride_km) {
+        for fit in case.fits(stride_km).into_iter().chain(case.bounds()) {
             prop_assert!((fit.score - case.score(fit.leaf, &fit.cuboid)).abs() < TOLERANCE, "{fit:?}");
         }
     }
@@ -143,9 +168,13 @@ proptest! {
     #![proptest_config(seeded(200))]
 
     #[test]
-    fn looking_around_never_loses_and_neither_beats_exhaustive_search(case in cases(), stride_km in 1..=2u8) {
-        let [greedy, wider] = case.fits(f64::from(stride_km));
-        prop_assert!(greedy.score <= wider.score && wider.score < case.exhaustive() + TOLERANCE);
+    fn the_exact_search_finds_what_brute_force_does_and_no_other_finds_more(case in cases(), stride_km in 0.1..3.0) {
+        let ([climbed, wider], [greedy, refined, exact]) = (case.fits(stride_km), case.bounds());
+        let best = case.exhaustive();
+        prop_assert!((exact.score - best).abs() < TOLERANCE, "{exact:?} is not {best}");
+        prop_assert!(climbed.score <= wider.score && wider.score < best + TOLERANCE);
+        prop_assert!(greedy.score <= refined.score && refined.score < best + TOLERANCE);
+        prop_assert!(best - refined.score < 0.01 * best.abs() + TOLERANCE, "{refined:?} is far from {best}");
     }
 }
 
@@ -154,4 +183,47 @@ fn looking_around_finds_a_sensor_that_lies_diagonally() {
     let sensor = |km: f64| (Cuboid { low: [km, km, 0.0], high: [km, km, 0.0] }, [4.0, 0.0, 0.0]);
     let [greedy, wider] = Case { reports: vec![sensor(0.0), sensor(1.0)], has_priors: false }.fits(1.0);
     assert!((wider.score - greedy.score - 4.0).abs() < TOLERANCE);
+}
+
+/// Sensors at these kilometres east, each with its ratios. The first is the anomaly.
+fn row(sensors: &[(f64, [f32; 3])]) -> Case {
+    let report = |&(km, ratios)| (Cuboid { low: [km, 0.0, 0.0], high: [km, 0.0, 0.0] }, ratios);
+    Case { reports: sensors.iter().map(report).collect(), has_priors: false }
+}
+
+#[test]
+fn the_papers_search_takes_each_report_that_pays_and_stops_at_the_first_loss() {
+    let case =
+        row(&[(0.0, 4.0), (-1.0, 1.0), (1.0, 2.0), (2.0, -1.0), (3.0, 5.0)].map(|(km, it)| (km, [it; 3])));
+    let sides = case.bounds().map(|fit| [fit.cuboid.low[0], fit.cuboid.high[0]]);
+    assert_eq!(sides, [[-1.0, 1.0], [-1.0, 3.0], [-1.0, 3.0]]);
+}
+
+#[test]
+fn refining_finds_a_label_that_pays_only_together_with_another_box() {
+    let case = row(&[(0.0, [4.0, 3.0, 0.0]), (1.0, [-2.0, 3.0, 0.0])]);
+    let ([_, climbed], [_, refined, _]) = (case.fits(1.0), case.bounds());
+    assert_eq!((climbed.leaf, refined.leaf, refined.cuboid.high[0]), (0, 1, 1.0));
+}
+
+#[test]
+fn a_field_that_is_too_large_has_no_exact_answer_and_keeps_what_the_climb_found() {
+    // No two reports share a place or a period, and they alternate for and against.
+    let report = |step: u16| {
+        let at = [f64::from(step); 3];
+        (Cuboid { low: at, high: at }, [if step.is_multiple_of(2) { 3.0 } else { -2.0 }; 3])
+    };
+    let (field, priors) = Case { reports: (0..5000).map(report).collect(), has_priors: true }.field();
+    let climbed = field.search(0, &priors);
+    assert_eq!((field.exact(0, climbed, &priors), field.refine(0, climbed, &priors)), (None, climbed));
+}
+
+#[test]
+fn an_incident_is_refined_but_does_not_turn_into_a_stronger_one_of_another_kind() {
+    let leaves = |at_the_anomaly: f32| {
+        let (field, priors) = row(&[(0.0, [8.0, at_the_anomaly, 0.0]), (4.0, [-2.0, 12.0, 0.0])]).field();
+        let climbed = field.search(0, &priors);
+        [field.refine(0, climbed, &priors), field.refine_incident(0, climbed, &priors)].map(|fit| fit.leaf)
+    };
+    assert_eq!([leaves(-1.0), leaves(6.0)], [[1, 0], [1, 1]]);
 }

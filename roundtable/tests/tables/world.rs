@@ -8,8 +8,8 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::LazyLock;
 
 use roundtable_ontology::{
-    Area, Bounds, Downward, Interval, LabelId, LabelTree, Likelihoods, Measurement, Name, NoData, Point,
-    Progress, Query, RtData, Span, TableId, Timestamp, Upward,
+    Addressed, Area, Bounds, Downward, Interval, LabelId, LabelTree, Likelihoods, Measurement, Name, NoData,
+    Point, Progress, Query, RtData, Span, TableId, Timestamp, Upward,
 };
 
 /// Every cell is read once in so many minutes.
@@ -138,6 +138,11 @@ impl Agent {
         }
         messages.push(self.progress());
         messages
+    }
+
+    /// Handles a message if it is for this agent.
+    pub(crate) fn receive(&mut self, addressed: &Addressed) -> Vec<Upward> {
+        addressed.to(&self.name).map(|message| self.handle(message)).unwrap_or_default()
     }
 
     pub(crate) fn handle(&mut self, message: &Downward) -> Vec<Upward> {

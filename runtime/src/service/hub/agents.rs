@@ -1,7 +1,7 @@
 //! The service's side of the agent protocol.
 
 use roundtable_connectors::protocol::{Down, Up};
-use roundtable_ontology::{Downward, Name, Progress, Refusal, RtData, Span, Timestamp};
+use roundtable_ontology::{Addressed, Downward, Name, Progress, Refusal, RtData, Span, Timestamp};
 use tokio::sync::mpsc::Sender;
 
 use super::Hub;
@@ -93,20 +93,21 @@ impl Hub {
         Ok(self.seats.entry(agent.clone()).or_insert_with(|| Seat::new(Entry::new(reach), None)))
     }
 
-    /// Passes the core's messages on to every agent.
-    pub(super) fn ask_all(&mut self, messages: Vec<Downward>) {
-        let has_query = messages.iter().any(|message| matches!(message, Downward::Query(_)));
-        let down = |message| match message {
-            Downward::Query(query) => Down::Query(query),
-            Downward::Cancel(table) => Down::Cancel(table),
-        };
-        let messages: Vec<Down> = messages.into_iter().map(down).collect();
-        for seat in self.seats.values_mut() {
+    /// Passes the core's messages on to the agents that they are for.
+    pub(super) fn pass_on(&mut self, messages: &[Addressed]) {
+        for (agent, seat) in &mut self.seats {
             let Some(line) = seat.line.as_mut().filter(|line| line.open) else { continue };
-            if has_query {
-                line.asked = self.core.last_query();
+            let down = |message: &Downward| match message {
+                Downward::Query(query) => {
+                    line.asked = query.serial;
+                    Down::Query(query.clone())
+                }
+                Downward::Cancel(table) => Down::Cancel(table.clone()),
+            };
+            let own: Vec<Down> = messages.iter().filter_map(|it| it.to(agent)).map(down).collect();
+            if !own.is_empty() {
+                seat.tell(own);
             }
-            seat.tell(messages.clone());
         }
     }
 
@@ -147,7 +148,7 @@ impl Hub {
         let stored = seat.stored.as_ref().filter(|stored| stored.stream == seat.entry.stream);
         let acked = stored.map_or(0, |stored| stored.seq.min(seat.entry.seq));
 
-        let (setup, queries) = (self.deployment.setup(), self.core.manager().standing_queries());
+        let (setup, queries) = (self.deployment.setup(), self.core.manager().standing_queries(agent));
         if let Some(line) = &mut seat.line {
             (line.open, line.answered) = (true, 0);
             line.asked = queries.iter().map(|query| query.serial).max().unwrap_or(0);
@@ -211,7 +212,7 @@ impl Hub {
         let Some(line) = &mut seat.line else { return };
         line.answered = line.answered.max(progress.answered);
         let owes_nothing = line.answered >= line.asked;
-        // It was never asked what had been cancelled before it connected.
+        // It was never asked what had been cancelled before it connected, nor by tables that have not invited it.
         let answered = if owes_nothing { self.core.last_query() } else { line.answered };
         seat.watermark = seat.watermark.max(Some(watermark));
         seat.idle_until = idle_until.unwrap_or(watermark).min(latest);

@@ -141,7 +141,7 @@ impl Hub {
         }
         let messages: Vec<_> = std::iter::from_fn(|| self.core.poll_message()).collect();
         if !messages.is_empty() {
-            self.ask_all(messages);
+            self.pass_on(&messages);
         }
     }
 }

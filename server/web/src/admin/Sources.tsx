@@ -11,6 +11,7 @@ import { Badge, Button, Callout, Facts, Loaded, Loading, Refusal, Table, Time, t
 import { Agents } from "./Agents";
 import { Audit } from "./Audit";
 import { Feeds } from "./Feeds";
+import { Invitations } from "./Invitations";
 import { Section } from "./Section";
 
 const WEBHOOKS_MS = 5000;
@@ -34,6 +35,7 @@ export function SourcesView(_: { id?: string }) {
       <h1>Sources</h1>
       <Agents sources={state.sources} />
       <Feeds sources={state.sources} />
+      <Invitations {...state} />
       <div class="admin-pair">
         <Load {...state} />
         <Settings fault={state.reload_fault} />

@@ -1,0 +1,156 @@
+//! The reports of a table, laid out for searching.
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Cuboid, Fit, TIME, best};
+use crate::Priors;
+
+/// Distinct extents on some axes. Each is kept as a cuboid that is endless on the other axes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<Cuboid>", into = "Vec<Cuboid>")]
+pub(super) struct Extents {
+    pub(super) list: Vec<Cuboid>,
+    index: FxHashMap<[[u64; 3]; 2], u32>,
+}
+
+impl From<Vec<Cuboid>> for Extents {
+    fn from(list: Vec<Cuboid>) -> Self {
+        let mut extents = Self::default();
+        for extent in list {
+            extents.intern(extent, &[]);
+        }
+        extents
+    }
+}
+
+impl From<Extents> for Vec<Cuboid> {
+    fn from(extents: Extents) -> Self {
+        extents.list
+    }
+}
+
+impl Extents {
+    fn intern(&mut self, mut extent: Cuboid, endless_on: &[usize]) -> u32 {
+        for &axis in endless_on {
+            (extent.low[axis], extent.high[axis]) = (f64::NEG_INFINITY, f64::INFINITY);
+        }
+        *self.index.entry([extent.low, extent.high].map(|corner| corner.map(f64::to_bits))).or_insert_with(
+            || {
+                self.list.push(extent);
+                self.list.len() as u32 - 1
+            },
+        )
+    }
+
+    pub(super) fn met_by(&self, cuboid: &Cuboid) -> Vec<bool> {
+        self.list.iter().map(|extent| extent.meets(cuboid)).collect()
+    }
+}
+
+/// The reports as the search sees them: a sparse matrix of places by periods, with one layer for each leaf.
+///
+/// Many reports share a place or a period, so a side moves over sums by place or by period, not over reports.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Field {
+    pub(super) places: Extents,
+    pub(super) periods: Extents,
+    /// Each report's place and period.
+    pub(super) cells: Vec<[u32; 2]>,
+    /// For each leaf, each report's ratio. They follow from the reports, and are not saved.
+    #[serde(skip)]
+    layers: Vec<Vec<f32>>,
+}
+
+impl Field {
+    /// An empty field for a tree with so many leaves.
+    pub fn new(leaves: usize) -> Self {
+        let layers = vec![Vec::new(); leaves];
+        Self { places: Extents::default(), periods: Extents::default(), cells: Vec::new(), layers }
+    }
+
+    /// Adds a report with one ratio for each leaf. Reports are numbered from 0 in the order of their coming.
+    pub fn push(&mut self, extent: Cuboid, ratios: &[f32]) {
+        self.cells.push([0, 0]);
+        self.layers.iter_mut().for_each(|layer| layer.push(0.0));
+        self.replace(self.cells.len() - 1, extent, ratios);
+    }
+
+    pub(crate) fn replace(&mut self, report: usize, extent: Cuboid, ratios: &[f32]) {
+        self.cells[report] = [self.places.intern(extent, &[TIME]), self.periods.intern(extent, &[0, 1])];
+        self.layers.iter_mut().zip(ratios).for_each(|(layer, &ratio)| layer[report] = ratio);
+    }
+
+    /// Gives every report new ratios, in the order of their numbers.
+    pub(crate) fn rate(&mut self, leaves: usize, reports: impl Iterator<Item = Vec<f32>>) {
+        self.layers = vec![Vec::new(); leaves];
+        for ratios in reports {
+            self.layers.iter_mut().zip(ratios).for_each(|(layer, ratio)| layer.push(ratio));
+        }
+    }
+
+    /// Lets a report speak neither for nor against anything.
+    pub(crate) fn mute(&mut self, report: usize) {
+        self.layers.iter_mut().for_each(|layer| layer[report] = 0.0);
+    }
+
+    pub(crate) fn leaves(&self) -> usize {
+        self.layers.len()
+    }
+
+    /// Every report's ratio for one leaf.
+    pub(crate) fn layer(&self, leaf: usize) -> &[f32] {
+        &self.layers[leaf]
+    }
+
+    pub(crate) fn extent(&self, report: usize) -> Cuboid {
+        let [place, period] = self.cells[report].map(|index| index as usize);
+        let (mut extent, period) = (self.places.list[place], self.periods.list[period]);
+        (extent.low[TIME], extent.high[TIME]) = (period.low[TIME], period.high[TIME]);
+        extent
+    }
+
+    /// The reports that the box meets.
+    pub(crate) fn within(&self, cuboid: &Cuboid) -> Vec<usize> {
+        let (places, periods) = (self.places.met_by(cuboid), self.periods.met_by(cuboid));
+        let mut within = Vec::new();
+        for (report, &[place, period]) in self.cells.iter().enumerate() {
+            if places[place as usize] & periods[period as usize] {
+                within.push(report);
+            }
+        }
+        within
+    }
+
+    /// The report in the box that speaks most for `leaf`.
+    pub(crate) fn strongest_within(&self, cuboid: &Cuboid, leaf: usize) -> Option<usize> {
+        let layer = self.layer(leaf);
+        self.within(cuboid).into_iter().max_by(|&a, &b| layer[a].total_cmp(&layer[b]))
+    }
+
+    /// The label that explains this box best.
+    pub(super) fn label(&self, cuboid: Cuboid, priors: &Priors) -> Fit {
+        let within = self.within(&cuboid);
+        let score = |leaf: usize| {
+            let sum: f64 = within.iter().map(|&report| f64::from(self.layers[leaf][report])).sum();
+            sum + cuboid.log_prior(leaf, priors)
+        };
+        let (leaf, score) = best((0..self.leaves()).map(score));
+        Fit { leaf, cuboid, score }
+    }
+
+    /// The leaf for which this report speaks most, and its ratio for that.
+    pub(crate) fn likeliest(&self, report: usize) -> (usize, f64) {
+        best(self.layers.iter().map(|layer| f64::from(layer[report])))
+    }
+
+    /// Leaves of each of these reports only what an incident labelled `leaf` does not account for.
+    pub(crate) fn explain_away(&mut self, reports: &[usize], leaf: usize) {
+        for &report in reports {
+            let explained = self.layers[leaf][report].max(0.0);
+            for layer in &mut self.layers {
+                layer[report] = layer[report].min((layer[report] - explained).max(0.0));
+            }
+        }
+    }
+}

@@ -32,5 +32,14 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     if deployment.places().gazetteer().is_some() {
         writeln!(out, "Places: {}.", deployment.places())?;
     }
+    if let Some(file) = deployment.learnt().file() {
+        writeln!(out, "Learnt settings: {}.", file.display())?;
+    }
+    let doubted = deployment.setup().tables.reliability.doubted();
+    let doubted: Vec<_> =
+        doubted.map(|(source, weight)| format!("{} {weight}", source.escape_debug())).collect();
+    if !doubted.is_empty() {
+        writeln!(out, "Reliability: {}.", doubted.join(", "))?;
+    }
     if args.connect { connect::try_feeds(&deployment, &mut out) } else { Ok(()) }
 }

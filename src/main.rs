@@ -11,6 +11,7 @@ mod demo;
 mod hints;
 mod init;
 mod inspect;
+mod learn;
 mod lines;
 mod logging;
 mod places;
@@ -68,6 +69,8 @@ enum Command {
     Simulate(simulate::Args),
     /// Score reported incidents against known ones
     Score(score::Args),
+    /// Propose settings that fit experts' verdicts or known incidents, and apply them when accepted
+    Learn(learn::Args),
 }
 
 fn main() -> ExitCode {
@@ -97,6 +100,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Rules(args) => return rules::run(args),
         Command::Simulate(args) => simulate::run(args)?,
         Command::Score(args) => score::run(args)?,
+        Command::Learn(args) => learn::run(args)?,
     }
     Ok(ExitCode::SUCCESS)
 }

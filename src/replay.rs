@@ -34,7 +34,7 @@ pub(crate) struct Args {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sources (a PATH is a file, gzipped or not, or a folder; flags may repeat)")]
-struct Sources {
+pub(crate) struct Sources {
     /// Network load: time,sensor,value
     #[arg(long, value_name = "PATH")]
     cellular: Vec<PathBuf>,

@@ -17,12 +17,16 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
-    let TruthFile { scored_from, scored_to, features, .. } = read(&args.truth, "known", TruthFile::read)?;
-    let truth = Truth { scored_from, scored_to, incidents: features.into_iter().map(known).collect() };
+    let truth = read_truth(&args.truth)?;
     let reports = read(&args.incidents, "reported", datasets::read_reported)?;
     let reports: Vec<_> = reports.into_iter().map(reported).collect();
     let figures = score(&truth, &reports, &roundtable_config::default_labels());
     writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&figures)?).context("cannot print the figures")
+}
+
+pub(crate) fn read_truth(path: &Path) -> anyhow::Result<Truth> {
+    let TruthFile { scored_from, scored_to, features, .. } = read(path, "known", TruthFile::read)?;
+    Ok(Truth { scored_from, scored_to, incidents: features.into_iter().map(known).collect() })
 }
 
 fn read<T>(path: &Path, which: &str, parse: fn(&[u8]) -> Result<T, DatasetError>) -> anyhow::Result<T> {

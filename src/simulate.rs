@@ -161,7 +161,7 @@ fn record(city: &City, feed: Feed, file: File) -> io::Result<()> {
     })
 }
 
-fn truth_file(Truth { scored_from, scored_to, incidents }: Truth) -> TruthFile {
+pub(crate) fn truth_file(Truth { scored_from, scored_to, incidents }: Truth) -> TruthFile {
     let feature = |known| {
         let KnownIncident { name, label, bounds, interval, optional, min_overlap, visible_to } = known;
         TruthFeature { name, label, bounds, interval, optional, min_overlap, visible_to }

@@ -1,8 +1,9 @@
 //! Compiled rules, with the label tree and zones that they speak of.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use roundtable_ontology::{LabelTree, Timestamp};
+use roundtable_ontology::{LabelTree, Name, Timestamp};
 
 use crate::engine::{Schedule, at_first};
 use crate::event::EventBuilder;
@@ -50,8 +51,23 @@ pub(crate) struct Compiled {
 impl Program {
     /// Compiles files that share one set of names, and returns all their faults at once.
     pub fn compile(sources: &[Source], labels: &LabelTree, zones: Vec<Zone>) -> Result<Self, Errors> {
+        Self::compile_with(sources, labels, zones, &BTreeMap::new())
+    }
+
+    /// The same, with `confidences` from 0 to 1 in place of those that the rules of these names state. A name
+    /// that no rule has is passed over.
+    pub fn compile_with(
+        sources: &[Source],
+        labels: &LabelTree,
+        zones: Vec<Zone>,
+        confidences: &BTreeMap<Name, f64>,
+    ) -> Result<Self, Errors> {
         let atlas = Atlas { labels: labels.clone(), zones };
-        let (plan, fingerprint) = (check::compile(sources, &atlas)?, fingerprint(sources, &atlas));
+        let mut plan = check::compile(sources, &atlas)?;
+        for rule in &mut plan.rules {
+            rule.confidence = confidences.get(&rule.name).map_or(rule.confidence, |it| it.clamp(0.0, 1.0));
+        }
+        let fingerprint = fingerprint(sources, &atlas, confidences);
         Ok(Self(Arc::new(Compiled { plan, atlas, fingerprint })))
     }
 
@@ -109,12 +125,13 @@ impl Program {
 }
 
 /// FNV-1a, which unlike the standard hasher is the same in every release.
-fn fingerprint(sources: &[Source], atlas: &Atlas) -> u64 {
+fn fingerprint(sources: &[Source], atlas: &Atlas, confidences: &BTreeMap<Name, f64>) -> u64 {
     let labels = atlas.labels.ids().map(|label| atlas.labels.name(label).as_str());
     let zones: Vec<_> =
         atlas.zones.iter().map(|zone| format!("{} {:?}", zone.name, zone.area.shape())).collect();
-    let zones = zones.iter().map(String::as_str);
-    let texts = sources.iter().map(|source| source.text.as_str()).chain(labels).chain(zones);
+    let confidences: Vec<_> = confidences.iter().map(|(rule, value)| format!("{rule} {value}")).collect();
+    let rest = zones.iter().chain(&confidences).map(String::as_str);
+    let texts = sources.iter().map(|source| source.text.as_str()).chain(labels).chain(rest);
     let bytes = texts.flat_map(|text| text.bytes().chain([0xff]));
     bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }

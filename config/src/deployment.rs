@@ -15,6 +15,7 @@ use roundtable_ontology::{Name, Sensor, Span};
 use crate::document::Document;
 use crate::fault::{Fault, Faults};
 use crate::http::HttpSettings;
+use crate::learnt::Learnt;
 use crate::map::MapSettings;
 use crate::places::Places;
 use crate::plan::{Given, Plan};
@@ -43,6 +44,7 @@ pub struct Deployment {
     heartbeat: Option<Heartbeat>,
     absent_labels: Vec<Name>,
     rule_files: Vec<cep::Source>,
+    learnt: Learnt,
     service: ServiceSettings,
     remote: RemoteSettings,
     reference_files: Vec<FileSummary>,
@@ -68,12 +70,15 @@ impl Deployment {
         let labels = labels::open(plan.labels.as_ref(), faults);
         let documents: Vec<_> =
             [signatures::shipped()].into_iter().chain(Document::open_all(&plan.signatures, faults)).collect();
-        let (signatures, priors) = signatures::load(&documents, &labels, faults);
+        let learnt_file = plan.learnt.open(faults);
+        let (learnt, learnt_signatures) = Learnt::read(&plan, learnt_file.as_ref(), faults);
+        let (signatures, priors) = signatures::load(&documents, learnt_signatures, &labels, faults);
         let documents: Vec<_> =
             words::shipped().into_iter().chain(Document::open_all(&plan.words, faults)).collect();
         let lexicon = words::load(&documents, &labels, faults);
+        let with_defaults = plan.default_rules.unwrap_or(true);
         let rules =
-            Rules::load(plan.default_rules.unwrap_or(true), &plan.rules, &plan.zones, &labels, faults);
+            Rules::load(with_defaults, &plan.rules, &plan.zones, &labels, &learnt.confidences, faults);
         let alarms = plan.alarms.load(&labels, rules.as_ref().map(|rules| &rules.program), faults);
         let (webhooks, heartbeat) = plan.calls.load(&labels, faults);
         let alert_events = crate::events::load(&plan.alert_events, &labels, faults);
@@ -123,6 +128,7 @@ impl Deployment {
             setup.priors = priors;
         }
         (setup.tables, setup.round) = (plan.tables, plan.round.unwrap_or(setup.round));
+        setup.tables.reliability = learnt.reliability.clone();
         Some(Self {
             name: plan.name.unwrap_or_else(|| "Replay".to_owned()),
             simulated: plan.simulated,
@@ -138,6 +144,7 @@ impl Deployment {
             webhooks,
             heartbeat,
             rule_files,
+            learnt,
             absent_labels,
             service: plan.service,
             remote: plan.remote,
@@ -309,9 +316,15 @@ impl Deployment {
         };
         let sources: Vec<_> = [prelude()].into_iter().chain(self.rule_files.iter().map(current)).collect();
         let mut deployment = self.clone();
+        let (labels, zones) = (self.setup.rules.labels(), self.setup.rules.zones().to_vec());
         deployment.setup.rules =
-            cep::Program::compile(&sources, self.setup.rules.labels(), self.setup.rules.zones().to_vec())?;
+            cep::Program::compile_with(&sources, labels, zones, &self.learnt.confidences)?;
         Ok(deployment)
+    }
+
+    /// What it has learnt.
+    pub fn learnt(&self) -> &Learnt {
+        &self.learnt
     }
 
     /// What it lays down for the core.

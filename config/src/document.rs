@@ -34,6 +34,11 @@ impl Document {
         Self { name: format!("(default) {name}"), text: text.to_owned(), shipped: true }
     }
 
+    /// A text that stands in for a file.
+    pub(crate) fn draft(name: &str, text: &str) -> Self {
+        Self { name: name.to_owned(), text: text.to_owned(), shipped: false }
+    }
+
     /// Reads a file that was named at `place`. Editors' byte order marks and encodings are forgiven.
     pub(crate) fn open(path: &Path, place: Option<&Place>) -> Result<Self, Fault> {
         let fault = |cause: &dyn Display| Fault::at(place, format!("{}: {cause}", path.display()));

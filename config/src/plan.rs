@@ -17,6 +17,7 @@ use crate::alarms::{AlarmsPlan, AlarmsSection};
 use crate::document::Document;
 use crate::fault::{Fault, Place};
 use crate::http::HttpSettings;
+use crate::learnt::{LearntPlan, Weights};
 use crate::map::MapSettings;
 use crate::places::{MonitoredArea, PlacesPlan};
 use crate::remote::RemoteSettings;
@@ -129,6 +130,8 @@ pub struct Additions {
     pub listen: Option<SocketAddr>,
     /// What it is called if the file does not say.
     pub default_name: Option<String>,
+    /// The text of a file of learnt settings, to be tried in place of the one that the deployment names.
+    pub learnt: Option<String>,
 }
 
 /// A value, and the line on which it was given unless that was the command line.
@@ -146,6 +149,7 @@ pub(crate) struct Plan {
     pub(crate) read_holidays: Hints,
     pub(crate) labels: Option<Given<PathBuf>>,
     pub(crate) signatures: Vec<Given<PathBuf>>,
+    pub(crate) learnt: LearntPlan,
     pub(crate) words: Vec<Given<PathBuf>>,
     pub(crate) rules: Vec<Given<PathBuf>>,
     pub(crate) boundaries: Vec<Given<PathBuf>>,
@@ -181,6 +185,8 @@ struct File {
     read: Hints,
     labels: Option<Spanned<PathBuf>>,
     signatures: Vec<Spanned<PathBuf>>,
+    learnt: Option<Spanned<PathBuf>>,
+    reliability: Weights,
     words: Vec<Spanned<PathBuf>>,
     rules: Vec<Spanned<PathBuf>>,
     boundaries: Vec<Spanned<PathBuf>>,
@@ -280,6 +286,7 @@ impl Plan {
             read_holidays: file.read,
             labels: file.labels.map(locate),
             signatures: file.signatures.into_iter().map(locate).collect(),
+            learnt: LearntPlan { file: file.learnt.map(locate), draft: None, by_hand: file.reliability },
             words: file.words.into_iter().map(locate).collect(),
             rules: file.rules.into_iter().map(locate).collect(),
             boundaries: file.boundaries.into_iter().map(locate).collect(),
@@ -328,6 +335,7 @@ impl Plan {
     pub(crate) fn add(&mut self, additions: Additions, faults: &mut Vec<Fault>) {
         self.timezone = additions.timezone.map(|zone| (zone, None)).or(self.timezone.take());
         self.http.listen = additions.listen.unwrap_or(self.http.listen);
+        self.learnt.draft = additions.learnt;
         self.name = self.name.take().or(additions.default_name);
         self.sensors.extend(additions.sensors.into_iter().map(|path| (path, None)));
         self.holidays.extend(additions.holidays.into_iter().map(|path| (path, None)));

@@ -1,5 +1,6 @@
 //! Files of rules, compiled with the label tree and the zones that they speak of.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use roundtable_cep::{Program, Source, Zone};
@@ -25,7 +26,7 @@ pub fn load_rules(rules: &[PathBuf], labels: Option<&Path>, zones: &[PathBuf]) -
     let zones = read_zones(&given(zones), &mut faults);
     // With a file or a label missing, the faults of the rules would mostly be echoes.
     Faults::unless_empty(faults)?;
-    compile(needs_prelude(&documents), &documents, &labels, zones).map_err(Faults)
+    compile(needs_prelude(&documents), &documents, &labels, zones, &BTreeMap::new()).map_err(Faults)
 }
 
 /// A deployment's rules.
@@ -45,13 +46,14 @@ impl Rules {
         files: &[Given<PathBuf>],
         zones: &[Given<PathBuf>],
         labels: &LabelTree,
+        confidences: &BTreeMap<Name, f64>,
         faults: &mut Vec<Fault>,
     ) -> Option<Self> {
         let defaults = with_defaults.then(shipped);
         let mut labels = labels.clone();
         let absent_labels = defaults.as_ref().map_or_else(Vec::new, |it| add_absent(it, &mut labels));
         let documents: Vec<_> = defaults.into_iter().chain(Document::open_all(files, faults)).collect();
-        let compiled = compile(true, &documents, &labels, read_zones(zones, faults));
+        let compiled = compile(true, &documents, &labels, read_zones(zones, faults), confidences);
         Some(Self {
             program: compiled.map_err(|found| faults.extend(found)).ok()?,
             files: short_named(&documents),
@@ -119,10 +121,11 @@ fn compile(
     documents: &[Document],
     labels: &LabelTree,
     zones: Vec<Zone>,
+    confidences: &BTreeMap<Name, f64>,
 ) -> Result<Program, Vec<Fault>> {
     let sources = documents.iter().map(|it| Source::new(it.name(), it.text()));
     let sources: Vec<_> = with_prelude.then(prelude).into_iter().chain(sources).collect();
-    Program::compile(&sources, labels, zones).map_err(|errors| {
+    Program::compile_with(&sources, labels, zones, confidences).map_err(|errors| {
         errors.iter().map(|error| Fault::in_rules(error.file(), error.line(), error)).collect()
     })
 }

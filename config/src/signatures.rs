@@ -15,10 +15,13 @@ use crate::labels::resolve;
 /// The share of an incident's posts that use its own label's words, unless the signature says otherwise.
 const OWN_WORDS: f64 = 0.5;
 
+/// The sections of one file, by label.
+pub(crate) type Sections = BTreeMap<Spanned<String>, Section>;
+
 /// One label's section.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Section {
+pub(crate) struct Section {
     frequency: Option<Positive>,
     extent_km: Option<Range>,
     hours: Option<Range>,
@@ -73,15 +76,17 @@ pub(crate) fn shipped() -> Document {
     Document::shipped("signatures.toml", include_str!("../defaults/signatures.toml"))
 }
 
-/// Each leaf's signature, and the priors. For one label and key, a later document overrides an earlier one.
+/// Each leaf's signature, and the priors. For one label and key, a later document overrides an earlier one,
+/// and what was `learnt` overrides all.
 pub(crate) fn load(
     documents: &[Document],
+    learnt: Option<(&Document, Sections)>,
     labels: &LabelTree,
     faults: &mut Vec<Fault>,
 ) -> (Vec<Signature>, Priors) {
     let mut sections: Vec<(LabelId, Section)> = Vec::new();
-    for document in documents {
-        let parsed: BTreeMap<Spanned<String>, Section> = document.parse(faults).unwrap_or_default();
+    let parsed: Vec<_> = documents.iter().map(|it| (it, it.parse(faults).unwrap_or_default())).collect();
+    for (document, parsed) in parsed.into_iter().chain(learnt) {
         for (name, section) in parsed {
             for list in section.posts.iter().flat_map(|posts| posts.words.keys()) {
                 resolve(list, labels, document, faults);

@@ -146,6 +146,9 @@ pub struct SourceEvidence {
     pub stance: Stance,
     /// The log odds that it adds to the incident, after tempering; negative if it speaks against it.
     pub weight: f64,
+    /// How far the source was believed, if not in full. `weight` allows for that already.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reliability: Option<f64>,
     /// How many of its reports in the box speak for the incident.
     pub reports_for: u32,
     /// How many speak against it.

@@ -79,7 +79,7 @@ impl Evidence {
         let report_key =
             |(report, &site): (&Received, &usize)| (self.sites[site].source, report.data.id.clone());
         self.report_index = self.reports.iter().zip(&self.site_of).map(report_key).zip(0..).collect();
-        let ratios = self.reports.iter().map(|report| leaf_ratios(&report.data, labels, settings));
+        let ratios = self.reports.iter().map(|report| leaf_ratios(report, labels, settings));
         self.field.rate(labels.leaves().len(), ratios);
     }
 
@@ -96,7 +96,7 @@ impl Evidence {
         }
         let site = self.site(source, &report.data.area);
         let extent = self.reach(&report.data);
-        let ratios = leaf_ratios(&report.data, labels, settings);
+        let ratios = leaf_ratios(&report, labels, settings);
         if number == self.reports.len() {
             self.field.push(extent, &ratios);
             self.site_of.push(site);
@@ -194,12 +194,12 @@ pub(crate) fn plausible_interval(data: &RtData) -> Interval {
     }
 }
 
-/// The report's clamped log-likelihood ratio for each leaf, listed or inherited.
-pub(crate) fn leaf_ratios(data: &RtData, labels: &LabelTree, settings: &Settings) -> Vec<f32> {
-    let limit = settings.report_limit;
-    data.likelihoods
+/// The report's clamped log-likelihood ratio for each leaf, listed or inherited, as far as its source is believed.
+pub(crate) fn leaf_ratios(report: &Received, labels: &LabelTree, settings: &Settings) -> Vec<f32> {
+    let (limit, reliability) = (settings.report_limit, settings.reliability.of(&report.agent));
+    (report.data.likelihoods)
         .leaf_ratios(labels)
-        .map(|ratio| ratio.clamp(-limit.min(settings.veto_limit), limit) as f32)
+        .map(|ratio| (reliability * ratio.clamp(-limit.min(settings.veto_limit), limit)) as f32)
         .collect()
 }
 

@@ -43,6 +43,11 @@ impl Priors {
         Self::new(labels, |_| Prior::default())
     }
 
+    /// The prior of the leaf at this position in [`LabelTree::leaves`].
+    pub fn of(&self, leaf: usize) -> Prior {
+        self.0[leaf].1
+    }
+
     /// The priors with the leaves at these positions so many `times` as likely. The others stay as they are, so
     /// an incident of any kind becomes more likely too.
     pub(crate) fn raised(&self, leaves: &[usize], times: f64) -> Cow<'_, Self> {

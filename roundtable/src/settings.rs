@@ -3,6 +3,8 @@
 use roundtable_ontology::{Metres, Span};
 use serde::Deserialize;
 
+use crate::Reliability;
+
 /// The `[tables]` section of a deployment. `docs/accuracy.md` says how the defaults were chosen.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -55,6 +57,9 @@ pub struct Settings {
     pub max_reports: usize,
     /// What is left of a table's history when load forces it to be shortened, at least.
     pub short_history: Span,
+    /// How far each source is believed. A deployment gives it in a section of its own.
+    #[serde(skip)]
+    pub reliability: Reliability,
 }
 
 impl Default for Settings {
@@ -83,6 +88,7 @@ impl Default for Settings {
             max_tables: 1000,
             max_reports: 500_000,
             short_history: Span::minutes(15),
+            reliability: Reliability::default(),
         }
     }
 }

@@ -172,6 +172,9 @@ pub(crate) fn saturate(evidence: f64, limit: f64) -> f64 {
 /// The source's favourite leaf sets the scale. Signatures are rough, so a leaf with nearly as much evidence is
 /// as good as the favourite, while one with half as much is clearly worse.
 fn temper(evidence: &Evidence, source: usize, site_sums: &[Vec<f64>], settings: &Settings) -> Vec<f64> {
+    // A source's limits shrink with its ratios, or it would make up for being unreliable by repeating itself.
+    let reliability = settings.reliability.of(&evidence.sources[source]);
+    let saturate = |sum: f64, limit: f64| saturate(sum, reliability * limit);
     let own = |leaf: usize| {
         let sums = site_sums[leaf].iter().zip(&evidence.sites);
         sums.filter(move |(_, site)| site.source == source).map(|(&sum, _)| sum)

@@ -12,14 +12,16 @@ mod replay;
 mod service;
 mod station;
 mod store;
+mod survey;
 
 pub use error::ServiceError;
 pub use link::Link;
 pub use outbox::WebhookStatus;
 pub use remote::Provider;
-pub use replay::{Position, Replayed, replay, replay_audited};
+pub use replay::{Position, Replayed, replay, replay_audited, replay_on_record};
 pub use roundtable_connectors::clock::wall_clock;
 pub use service::{Coverage, Findings, Overview, Reach, RuleFile, Service, SourceHealth};
 pub use station::Station;
-pub use store::{AuditEntry, AuditFilter, Filter, Page, Since, Store, Stored, backup};
+pub use store::{AuditEntry, AuditFilter, Filter, Page, Since, Store, Stored, backup, read_records};
 pub use store::{Credential, Identity, Role, Session, Token, User};
+pub use survey::{Survey, survey};

@@ -54,27 +54,35 @@ pub struct Replayed {
 }
 
 /// Replays a deployment's recordings, and calls `watch` after each round.
-pub fn replay(deployment: &Deployment, watch: impl FnMut(Position)) -> Result<Replayed, ReadError> {
-    replay_through(deployment, || deployment.core(), watch)
+pub fn replay(deployment: &Deployment, mut watch: impl FnMut(Position)) -> Result<Replayed, ReadError> {
+    in_order(|order| run(deployment, deployment.core(), order, &mut watch, &mut |_| {}))
+}
+
+/// As [`replay`], and gives all that the core announces to `note`, which gathers what it needs of that in a `T`.
+pub fn replay_on_record<T: Default>(
+    deployment: &Deployment,
+    mut watch: impl FnMut(Position),
+    note: impl Fn(&mut T, &Record),
+) -> Result<(Replayed, T), ReadError> {
+    in_order(|order| {
+        let mut notes = T::default();
+        Ok((run(deployment, deployment.core(), order, &mut watch, &mut |record| note(&mut notes, record))?, notes))
+    })
 }
 
 /// As [`replay`], but it also searches every table exactly, and its summary says what the usual search lost.
-pub fn replay_audited(deployment: &Deployment, watch: impl FnMut(Position)) -> Result<Replayed, ReadError> {
-    let core = || {
+pub fn replay_audited(deployment: &Deployment, mut watch: impl FnMut(Position)) -> Result<Replayed, ReadError> {
+    in_order(|order| {
         let mut core = deployment.core();
         core.start_audit();
-        core
-    };
-    replay_through(deployment, core, watch)
+        run(deployment, core, order, &mut watch, &mut |_| {})
+    })
 }
 
-fn replay_through(
-    deployment: &Deployment,
-    core: impl Fn() -> Core,
-    mut watch: impl FnMut(Position),
-) -> Result<Replayed, ReadError> {
-    match run(deployment, core(), Order::Presumed, &mut watch) {
-        Err(error) if error.needs_sorting() => run(deployment, core(), Order::Unknown, &mut watch),
+/// Reads recordings as they are, and if they prove out of order, once more with sorting.
+pub(crate) fn in_order<T>(mut read: impl FnMut(Order) -> Result<T, ReadError>) -> Result<T, ReadError> {
+    match read(Order::Presumed) {
+        Err(error) if error.needs_sorting() => read(Order::Unknown),
         result => result,
     }
 }
@@ -91,6 +99,7 @@ fn run(
     mut core: Core,
     order: Order,
     watch: &mut impl FnMut(Position),
+    note: &mut dyn FnMut(&Record),
 ) -> Result<Replayed, ReadError> {
     std::thread::scope(|scope| {
         let seat = |source| {
@@ -114,6 +123,7 @@ fn run(
             }
             exchange(&mut seats, &mut core, now);
             while let Some(record) = core.poll_record() {
+                note(&record);
                 match record {
                     Record::Incident(event) => incidents.set(event.incident.id.clone(), event.incident),
                     Record::Situation(event) => situations.set(event.situation.id.clone(), event.situation),

@@ -12,8 +12,10 @@ mod classify;
 mod deployments;
 mod determinism;
 mod folder;
+mod footfall;
 mod init;
 mod inspect;
+mod learn;
 mod outputs;
 mod posts;
 #[path = "../../connectors/tests/sources/protobuf.rs"]

@@ -11,8 +11,11 @@ mod crashes;
 mod dashboard;
 mod demo;
 mod feeds;
+#[path = "../e2e/footfall.rs"]
+mod footfall;
 mod handling;
 mod harness;
+mod learning;
 mod limits;
 mod lists;
 mod operation;

@@ -8,6 +8,7 @@ mod alerts;
 mod documented;
 mod faults;
 mod feeds;
+mod learnt;
 mod meaning;
 mod places;
 mod reading;

@@ -22,6 +22,7 @@ pub(crate) fn incident(id: &str) -> Incident {
         weight,
         reports_for: 4,
         reports_against: 1,
+        reliability: None,
         unit: Some("km/h".into()),
         series,
     };

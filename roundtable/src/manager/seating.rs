@@ -16,7 +16,7 @@ impl Manager {
     /// Seats the waiting anomalies, the strongest first.
     pub(super) fn seat_anomalies(&mut self, now: Timestamp) {
         let rated = std::mem::take(&mut self.waiting).into_iter().map(|anomaly| {
-            let ratios = leaf_ratios(&anomaly.data, &self.rules.labels, &self.rules.settings);
+            let ratios = leaf_ratios(&anomaly, &self.rules.labels, &self.rules.settings);
             (best(ratios.iter().copied().map(f64::from)).1, ratios, anomaly)
         });
         let mut rated: Vec<_> = rated.collect();

@@ -107,7 +107,7 @@ impl Table {
             status: Status::Active,
             updated_at: now,
             label_shares,
-            evidence: self.evidence_by_source(),
+            evidence: self.evidence_by_source(rules),
             decisions: published.map(|published| published.decisions.clone()).unwrap_or_default(),
             drawn_area: published.and_then(|published| published.drawn_area.clone()),
         };
@@ -129,25 +129,30 @@ impl Table {
             status: Status::Active,
             updated_at: now,
             label_shares: Vec::new(),
-            evidence: self.evidence_by_source(),
+            evidence: self.evidence_by_source(rules),
             decisions: Vec::new(),
             drawn_area: None,
         }
     }
 
-    fn evidence_by_source(&self) -> Vec<SourceEvidence> {
+    fn evidence_by_source(&self, rules: &Rules) -> Vec<SourceEvidence> {
         let sources: BTreeSet<&Name> = self.evidence.sources.iter().chain(self.excuses.keys()).collect();
         let silence = |name: &Name| SourceEvidence {
             source: name.clone(),
             stance: Stance::Silent(self.excuses.get(name).copied().unwrap_or(NoData::Silent)),
             weight: 0.0,
+            reliability: None,
             reports_for: 0,
             reports_against: 0,
             unit: None,
             series: Vec::new(),
         };
         let of = |name| self.verdict.as_ref().map_or_else(|| silence(name), |it| self.evidence_of(name, it));
-        sources.into_iter().map(of).collect()
+        let reliability = |name: &Name| Some(rules.settings.reliability.of(name)).filter(|&it| it < 1.0);
+        sources
+            .into_iter()
+            .map(|name| SourceEvidence { reliability: reliability(name), ..of(name) })
+            .collect()
     }
 
     fn evidence_of(&self, name: &Name, verdict: &Verdict) -> SourceEvidence {
@@ -183,6 +188,7 @@ impl Table {
             source: name.clone(),
             stance,
             weight,
+            reliability: None,
             reports_for: own.iter().filter(|&&report| ratios[report] > 0.0).count() as u32,
             reports_against: own.iter().filter(|&&report| ratios[report] < 0.0).count() as u32,
             unit: plotted.iter().find_map(|data| data.measurement.unit.clone()),

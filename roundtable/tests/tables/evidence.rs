@@ -1,5 +1,6 @@
 //! What counts for an incident, what against it, and what not at all.
 
+use roundtable::Reliability;
 use roundtable_ontology::{Change, Incident, NoData, RtData, Stance, Status};
 
 use crate::room::Room;
@@ -129,4 +130,31 @@ fn an_incident_stays_where_it_is_when_only_its_first_report_is_moved() {
     room.run_until(10).post("caller", RtData { area: square(300, 0, 1), ..smoke(11.0, 20) });
     let incident = room.run_until(20).incidents()[0];
     assert_eq!((&incident.status, &incident.bounds), (&Status::Active, square(0, 0, 1).bounds()));
+}
+
+#[test]
+fn reliability_scales_a_sources_evidence_however_long_it_goes_on() {
+    let evidence = |reliability: f64| {
+        let agents = [
+            Agent::new("phone", [fire(0..60)]),
+            Agent::new("posts", [fire(0..60)]),
+            Agent::new("transit", []),
+        ];
+        let doubted = Reliability::new(["posts", "transit"].map(|name| (name.into(), reliability)));
+        let mut room = Room::with_settings(agents, |settings| settings.reliability = doubted.clone());
+        room.run_until(200).incident().evidence.clone()
+    };
+    let (full, half) = (evidence(1.0), evidence(0.5));
+    for (source, factor) in [1.0, 0.5, 0.5].into_iter().enumerate() {
+        assert!((half[source].weight / full[source].weight - factor).abs() < 1e-3, "{:?}", half[source]);
+    }
+    assert_eq!(half.iter().map(|it| it.reliability).collect::<Vec<_>>(), [None, Some(0.5), Some(0.5)]);
+}
+
+#[test]
+fn an_unreliable_source_announces_nothing_alone() {
+    let doubted = Reliability::new([("phone".into(), 0.2)]);
+    let phone = Agent::new("phone", [fire(0..200)]);
+    let mut room = Room::with_settings([phone], |settings| settings.reliability = doubted.clone());
+    assert_eq!(room.run_until(200).changes(), []);
 }

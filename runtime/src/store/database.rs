@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
 use crate::ServiceError;
 
@@ -22,6 +22,14 @@ const LOG_BYTES: i64 = 64 << 20;
 pub(crate) fn open(path: &Path, migrations: &[&str]) -> Result<Connection, ServiceError> {
     let opened = create_folder(path).and_then(|()| connect(path, migrations));
     opened.map_err(|error| ServiceError::Unavailable(format!("{}: {error}", path.display())))
+}
+
+/// Opens a database that exists, through a connection that cannot write. An older format is not migrated.
+pub(crate) fn open_to_read(path: &Path, migrations: &[&str]) -> Result<Connection, ServiceError> {
+    let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    connection.busy_timeout(PATIENCE)?;
+    version(&connection, migrations)?;
+    Ok(connection)
 }
 
 /// Only the owner may look into a new folder, since it will hold keys and raw data.

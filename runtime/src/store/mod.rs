@@ -7,6 +7,7 @@ pub(crate) mod database;
 pub(crate) mod edits;
 mod facets;
 pub(crate) mod journal;
+mod reading;
 mod records;
 pub(crate) mod retention;
 
@@ -18,6 +19,7 @@ use rusqlite::Connection;
 pub use self::accounts::{Credential, Identity, Role, Session, Token, User};
 pub use self::audit::{AuditEntry, AuditFilter};
 pub use self::backup::backup;
+pub use self::reading::read_records;
 pub use self::records::{Filter, Page, Since, Stored};
 use crate::ServiceError;
 

@@ -8,11 +8,13 @@
 mod claim;
 mod figures;
 mod matching;
+mod standing;
 
 use claim::Claim;
 pub use figures::{Figures, Finding};
 use matching::{Judge, Match};
 use roundtable_ontology::{Bounds, Interval, LabelTree, Name, Timestamp};
+pub use standing::{Standing, standing};
 
 /// What is known to have happened.
 #[derive(Clone, Debug, PartialEq)]

@@ -40,7 +40,7 @@ fn known(feature: TruthFeature) -> KnownIncident {
 }
 
 fn reported(feature: ReportedFeature) -> ReportedIncident {
-    let ReportedFeature { id, label, bounds, interval, detected_at, withdrawn, merged_into, sources } =
+    let ReportedFeature { id, label, bounds, interval, detected_at, confidence, withdrawn, merged_into, sources } =
         feature;
-    ReportedIncident { id, label, bounds, interval, detected_at, withdrawn, merged_into, sources }
+    ReportedIncident { id, label, bounds, interval, detected_at, confidence, withdrawn, merged_into, sources }
 }

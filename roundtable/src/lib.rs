@@ -2,10 +2,11 @@
 //! Processing for Disaster Detection and Alarming".
 //!
 //! The [`Manager`] gives each anomaly to a table. A table gathers the agents' reports from around it, finds
-//! the label and space-time box that explain them best (see [`search`]), tempers that score into a
-//! confidence, and follows the incident until it ends. All of it is a state machine: reports and event time
+//! the label and space-time box that explain them best (see [`search`]), tempers that score, announces the
+//! incident if noise seldom scores so high, and follows it until it ends. All of it is a state machine: reports and event time
 //! go in, queries and incidents come out.
 
+mod budget;
 mod digest;
 mod evidence;
 mod manager;
@@ -16,6 +17,7 @@ mod settings;
 mod table;
 mod verdict;
 
+pub use budget::Threshold;
 pub use digest::digest;
 pub use manager::{Expectation, Manager, Snapshot, Tally};
 pub use priors::{Prior, Priors};

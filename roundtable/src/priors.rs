@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use roundtable_ontology::{LabelId, LabelTree, Range};
+use roundtable_ontology::{Bounds, LabelId, LabelTree, Metres, Range, Span};
 
 /// An incident twice as large as its label's usual range is about e times less likely.
 const SPREAD: f64 = 0.5;
@@ -61,6 +61,26 @@ impl Priors {
     /// The smallest size that costs this leaf nothing. The further a size is from those that do, the more it costs.
     pub(crate) fn least_extent_km(&self, leaf: usize) -> f64 {
         self.0[leaf].1.extent_km.map_or(0.0, Range::low)
+    }
+
+    /// The share of even a small incident of this kind that would lie beyond a box of this size.
+    pub(crate) fn unseen_share(&self, leaf: usize, extent_km: f64) -> f64 {
+        self.0[leaf].1.extent_km.map_or(0.0, |usual| 1.0 - (extent_km / usual.low()).powi(2).min(1.0))
+    }
+
+    /// Whether two boxes would be taken for parts of one incident of this kind: the gap between them is less than
+    /// the smallest, and both together are no more than the largest.
+    pub(crate) fn spans(&self, leaf: usize, a: &Bounds, b: &Bounds) -> bool {
+        self.0[leaf].1.extent_km.is_some_and(|usual| {
+            let both = a.union(b);
+            a.padded(Metres(1e3 * usual.low())).intersects(b)
+                && both.width().max(both.height()) <= Metres(1e3 * usual.high())
+        })
+    }
+
+    /// How long a short incident of this kind lasts.
+    pub(crate) fn shortest(&self, leaf: usize) -> Span {
+        Span::hours(1) * self.0[leaf].1.hours.map_or(0.0, Range::low)
     }
 
     /// The log prior of an incident of this size and length, for the leaf at this position in

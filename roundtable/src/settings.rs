@@ -10,12 +10,14 @@ use crate::Reliability;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
-    /// The confidence at which an incident is announced.
+    /// How many false alarms a day the operator will bear. The thresholds that meet it are learnt.
+    pub false_alarms_per_day: f64,
+    /// The least confidence with which anything is announced, whatever the budget allows.
     pub announce: f64,
     /// A table that closes unannounced with at least this confidence is undecided; below it, nothing. An
     /// incident that ends below it, or falls far below it, is withdrawn.
     pub doubt: f64,
-    /// The tempered log-likelihood ratio at which an incident is as likely as not. It stands for the prior
+    /// The score at which an incident is as likely as not, until the past says otherwise. It stands for the prior
     /// odds of any one box, and for the search having picked the best of many.
     pub even_odds: f64,
     /// The deepest label with at least this share of the probability is the one reported.
@@ -65,7 +67,8 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            announce: 0.6,
+            false_alarms_per_day: Self::USUAL_BUDGET,
+            announce: 0.25,
             doubt: 0.15,
             even_odds: 8.0,
             label_share: 0.65,
@@ -94,10 +97,14 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// About one a week.
+    pub(crate) const USUAL_BUDGET: f64 = 0.15;
+
     /// Each setting that is out of range, with what it must be.
     pub fn faults(&self) -> Vec<(&'static str, &'static str)> {
         let positive = |value: f64| value > 0.0 && value.is_finite();
         let checks = [
+            ("false_alarms_per_day", (0.001..=1000.0).contains(&self.false_alarms_per_day), "from 0.001 to 1000"),
             ("announce", 0.0 < self.announce && self.announce < 1.0, "between 0 and 1"),
             ("doubt", (0.0..self.announce).contains(&self.doubt), "at least 0 and below `announce`"),
             ("even_odds", self.even_odds.is_finite(), "a finite number"),

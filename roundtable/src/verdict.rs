@@ -2,20 +2,28 @@
 //!
 //! The search treats reports as independent, which finds a good box but overstates the evidence: a sensor
 //! repeats itself, and the sensors of one source err together. So each sensor's sum saturates, then each
-//! source's, and only sums from different sources add up in full.
+//! source's, and only sums from different sources add up in full. What that score is worth, the
+//! [budget](crate::budget) knows from the past.
 
 use roundtable_ontology::{Bounds, Interval, LabelId, LabelTree, Metres, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use crate::budget::{Class, probability};
 use crate::evidence::{Evidence, end_of};
 use crate::search::{Field, Fit, TIME, best};
+use crate::table::Rules;
+use crate::table::dump::knob; // DUMP
 use crate::{Priors, Settings};
 
 /// A report or a site supports a label from this log-likelihood ratio on: about two to one.
 pub(crate) const SUPPORT: f64 = 0.7;
-/// A likelihood ratio of sixteen is worth a look at the neighbours, and odds of one to twenty a wider one.
+/// A likelihood ratio of sixteen is worth a look at the neighbours, and a score of five a wider one.
 const PROMISING: f64 = 2.8;
-pub(crate) const SERIOUS: f64 = -3.0;
+pub(crate) const SERIOUS: f64 = 5.0;
+/// A second source has a part in the evidence from a likelihood ratio of about seven.
+const AGREES: f64 = 2.0;
+/// A box is large if more sites carry it than a sensor of a grid has neighbours.
+const SMALL_BOX: usize = 8;
 /// A site this many times wider than the finest supporting source's is too coarse to shape the box.
 const COARSE: f64 = 3.5;
 /// A site belongs to the footprint if it has this share of a typical affected site's evidence.
@@ -25,8 +33,16 @@ const FOOTPRINT_SHARE: f64 = 0.15;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Verdict {
     pub(crate) fit: Fit,
-    /// The log odds that the incident is real.
+    /// The tempered evidence of all sources, with the priors.
+    #[serde(default)]
+    pub(crate) score: f64,
+    /// The tables among whose scores that counts.
+    #[serde(default)]
+    pub(crate) class: Class,
+    /// The log odds that the incident is real, and those from which it is announced.
     pub(crate) log_odds: f64,
+    #[serde(default)]
+    pub(crate) bar: f64,
     /// Each leaf's probability, given that it is real.
     pub(crate) shares: Vec<f64>,
     /// The likeliest leaf after tempering, which need not be the search's.
@@ -45,6 +61,9 @@ pub(crate) struct Verdict {
     pub(crate) end: Timestamp,
     /// The longest interval of a supporting report: how long it takes to hear from everyone again.
     pub(crate) step: Span,
+    /// How long a short incident of its kind lasts.
+    #[serde(default)]
+    pub(crate) shortest: Span,
 }
 
 impl Verdict {
@@ -54,7 +73,7 @@ impl Verdict {
         field: &Field,
         (anchor, fit): (usize, Fit),
         priors: &Priors,
-        settings: &Settings,
+        Rules { settings, budget, .. }: &Rules,
     ) -> Self {
         let within = field.within(&fit.cuboid);
         let site_sums: Vec<Vec<f64>> =
@@ -78,10 +97,15 @@ impl Verdict {
                 tempered.iter().map(|source| source[leaf]).sum::<f64>() + priors.log(leaf, extent_km, hours)
             })
             .collect();
-        let posterior = |leaf: usize| posteriors[leaf];
-        let (leaf, top) = best((0..field.leaves()).map(posterior));
-        let odds: Vec<f64> = (0..field.leaves()).map(|leaf| (posterior(leaf) - top).exp()).collect();
-        let total: f64 = odds.iter().sum();
+        let score = log_sum(&posteriors);
+        // Calm ground around the box takes nothing from what is seen in it, but says what that is not.
+        let around = surroundings(field, &fit);
+        let objection = |leaf: usize| {
+            let sum: f64 = around.iter().map(|&report| f64::from(field.layer(leaf)[report])).sum();
+            priors.unseen_share(leaf, extent_km) * saturate(sum.min(0.0), knob("RING", settings.veto_limit))
+        };
+        let named: Vec<f64> = (0..field.leaves()).map(|leaf| posteriors[leaf] + objection(leaf)).collect();
+        let (leaf, total) = (best(named.iter().copied()).0, log_sum(&named));
 
         let (bounds, footprint) = if leaf == fit.leaf { (bounds, footprint) } else { drawn(leaf) };
         let sites = || footprint.iter().map(|&site| &evidence.sites[site]);
@@ -99,18 +123,30 @@ impl Verdict {
         }
         let closed_length = |interval: Interval| interval.end().map(|end| end - interval.start());
 
+        let weights: Vec<f64> = tempered.iter().map(|source| source[leaf]).collect();
+        let agreeing = weights.iter().filter(|&&weight| weight >= AGREES).count();
+        let class = Class {
+            source: (agreeing < 2).then(|| evidence.sources[best(weights.iter().copied()).0].clone()),
+            is_large: footprint.len() > SMALL_BOX,
+        };
+        let least = (settings.announce / (1.0 - settings.announce)).ln();
+
         Self {
             fit,
-            log_odds: top + total.ln() - settings.even_odds,
-            shares: odds.iter().map(|odds| odds / total).collect(),
+            score,
+            log_odds: budget.log_odds(&class, score, settings),
+            bar: budget.log_odds(&class, budget.threshold(&class, settings), settings).max(least),
+            class,
+            shares: named.iter().map(|posterior| (posterior - total).exp()).collect(),
             leaf,
-            weights: tempered.iter().map(|source| source[leaf]).collect(),
+            weights,
             substantial: support >= u64::from(settings.min_support),
             bounds,
             grain: Metres(1e3 * sites().map(|site| site.width_km).fold(0.0, f64::max)),
             start: supporting.iter().map(|data| data.interval.start()).fold(Timestamp::MAX, Ord::min),
             end: supporting.iter().map(|data| end_of(data)).fold(Timestamp::MIN, Ord::max),
             step: supporting.iter().filter_map(|data| closed_length(data.interval)).max().unwrap_or_default(),
+            shortest: priors.shortest(leaf),
             footprint,
         }
     }
@@ -118,7 +154,7 @@ impl Verdict {
     /// How far beyond the box it is worth asking: the stronger the evidence, the further.
     pub(crate) fn margin(&self, least: Metres) -> Option<Metres> {
         let size = self.bounds.width().max(self.bounds.height());
-        if self.substantial && self.log_odds >= SERIOUS {
+        if self.substantial && (self.score >= SERIOUS || self.is_enough()) {
             Some((least * 1.5).max(self.grain * 2.0).max(size * 0.3))
         } else {
             self.is_promising().then(|| least.max(self.grain * 0.6))
@@ -137,7 +173,12 @@ impl Verdict {
 
     /// The probability that the incident is real.
     pub(crate) fn confidence(&self) -> f64 {
-        1.0 / (1.0 + (-self.log_odds).exp())
+        probability(self.log_odds)
+    }
+
+    /// Whether it is enough to announce an incident on.
+    pub(crate) fn is_enough(&self) -> bool {
+        self.substantial && self.log_odds >= self.bar
     }
 
     /// The deepest label whose leaves together have at least `min_share` of the probability.
@@ -151,6 +192,22 @@ impl Verdict {
         };
         std::iter::successors(Some(LabelId::INCIDENT), deeper).last().unwrap_or(LabelId::INCIDENT)
     }
+}
+
+/// The logarithm of the sum of what these are the logarithms of.
+fn log_sum(logs: &[f64]) -> f64 {
+    let top = best(logs.iter().copied()).1;
+    top + logs.iter().map(|log| (log - top).exp()).sum::<f64>().ln()
+}
+
+/// The reports from the box's time that lie beside it.
+fn surroundings(field: &Field, fit: &Fit) -> Vec<usize> {
+    let mut meanwhile = fit.cuboid;
+    meanwhile.low[..TIME].fill(f64::NEG_INFINITY);
+    meanwhile.high[..TIME].fill(f64::INFINITY);
+    let mut reports = field.within(&meanwhile);
+    reports.retain(|&report| !field.extent(report).meets(&fit.cuboid));
+    reports
 }
 
 /// For each site, the sum of one leaf's ratios over those of `reports` that come from it.

@@ -29,7 +29,7 @@ impl Stage {
 /// All that the feeds share.
 pub(crate) struct World {
     pub(crate) stage: Stage,
-    /// In order of start.
+    /// Incidents and stirs, in order of start.
     pub(crate) plan: Vec<Happening>,
     pub(crate) outages: Outages,
 }
@@ -66,8 +66,13 @@ impl City {
         if !faults.is_empty() {
             return Err(SettingsError(faults));
         }
-        let plan = incidents::plan(&stage, &staged.into_iter().flatten().collect::<Vec<_>>(), random_from);
-        Ok(Self(Arc::new(World { outages: Outages::new(&stage, &plan), plan, stage })))
+        let mut plan = incidents::plan(&stage, &staged.into_iter().flatten().collect::<Vec<_>>(), random_from);
+        let outages = Outages::new(&stage, &plan);
+        if stage.settings.nuisances {
+            plan.extend(incidents::stirs(&stage));
+            plan.sort_by_key(|happening| happening.start);
+        }
+        Ok(Self(Arc::new(World { stage, plan, outages })))
     }
 
     /// What it was made from.
@@ -143,7 +148,7 @@ impl City {
         Truth {
             scored_from: stage.calendar.scored_from,
             scored_to: stage.calendar.end,
-            incidents: plan.iter().map(known).collect(),
+            incidents: plan.iter().filter(|it| it.is_incident()).map(known).collect(),
         }
     }
 

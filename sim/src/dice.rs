@@ -24,6 +24,7 @@ pub(crate) enum Purpose {
     Buses,
     Posts,
     Districts,
+    Stirs,
 }
 
 pub(crate) struct Dice(ChaCha8Rng);

@@ -57,6 +57,8 @@ pub struct CitySettings {
     pub noise: f64,
     /// Whether there are faults and misleading posts, none of which is an incident.
     pub nuisances: bool,
+    /// How many of those nuisances a day are stirs: slight, short bustles that several sensors feel at once.
+    pub stirs_per_day: f64,
     /// Whether there is a river with gauges.
     pub river: bool,
     /// Whether buses also run between midnight and five.
@@ -91,6 +93,7 @@ impl Default for CitySettings {
             vague_share: 0.25,
             noise: 1.0,
             nuisances: true,
+            stirs_per_day: 0.0,
             river: true,
             night_buses: false,
             bus_delays: true,
@@ -129,6 +132,7 @@ impl CitySettings {
             outside("the number of incidents a day", self.incidents_per_day, 0.0..=10_000.0)
                 .or_else(|| outside("the number of incidents in all", incidents, 0.0..=5e6)),
             outside("the share of vague posts", self.vague_share, 0.0..=1.0),
+            outside("the number of stirs a day", self.stirs_per_day, 0.0..=1000.0),
             outside("the noise", self.noise, 0.0..=5.0),
             self.languages.is_empty().then(|| "the posts need at least one language".into()),
             zone.is_none()

@@ -70,6 +70,7 @@ impl CitySettings {
             night_buses: dice.chance(0.3),
             bus_delays: dice.chance(0.7),
             bus_speeds: dice.chance(0.3),
+            stirs_per_day: dice.scale([2.0, 30.0]),
         }
     }
 }

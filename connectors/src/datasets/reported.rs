@@ -19,6 +19,8 @@ pub struct ReportedFeature {
     pub interval: Interval,
     /// When it was first announced; its start, if the file does not say.
     pub detected_at: Timestamp,
+    /// The confidence with which it was first announced, if the file gives one from 0 to 1.
+    pub confidence: Option<f64>,
     /// Whether its status is `withdrawn`.
     pub withdrawn: bool,
     /// The incident of which it became part.
@@ -40,6 +42,7 @@ struct Properties {
     start: Timestamp,
     end: Option<Timestamp>,
     detected_at: Option<Timestamp>,
+    confidence_at_detection: Option<f64>,
     status: Option<Name>,
     merged_into: Option<Value>,
     sources: Option<Vec<Name>>,
@@ -55,6 +58,7 @@ pub fn read_reported(json: &[u8]) -> Result<Vec<ReportedFeature>, DatasetError> 
             bounds,
             interval: Interval::new(properties.start, properties.end)?,
             detected_at: properties.detected_at.unwrap_or(properties.start),
+            confidence: properties.confidence_at_detection.filter(|it| (0.0..=1.0).contains(it)),
             withdrawn: properties.status.as_deref() == Some("withdrawn"),
             merged_into: properties.merged_into.map(id),
             sources: properties.sources.unwrap_or_default(),

@@ -15,6 +15,8 @@ use super::{ExitRule, Minutes, Scene};
 const MAX_POLLS: usize = 1000;
 /// The other sources have settled a table only if they have moved its log odds this far since it asked.
 const MIN_NEWS: f64 = 1.0;
+/// They have found it real from this confidence on, whatever the budget makes of that.
+const LIKELY: f64 = 0.6;
 
 /// One question, put to several citizens.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,7 +46,7 @@ impl Poll {
         let odds = manager.odds_without(&self.table, CITIZENS)?;
         let news = odds - *self.first_odds.get_or_insert(odds);
         let (confidence, settings) = (1.0 / (1.0 + (-odds).exp()), &scene.setup.tables);
-        let is_real = news >= MIN_NEWS && confidence >= settings.announce;
+        let is_real = news >= MIN_NEWS && confidence >= LIKELY.max(settings.announce);
         let is_nothing = news <= -MIN_NEWS && confidence < settings.doubt;
         (is_real || is_nothing).then_some(is_real)
     }

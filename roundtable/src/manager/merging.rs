@@ -4,6 +4,8 @@ use roundtable_ontology::{Bounds, Interval, TableId, Timestamp};
 
 use super::tally::Outcome;
 use super::{Manager, seniority};
+use crate::Priors;
+use crate::search::best;
 use crate::table::Table;
 use crate::verdict::Verdict;
 
@@ -11,6 +13,8 @@ use crate::verdict::Verdict;
 const COVERED: f64 = 0.6;
 /// and its label accounts for this share of the small one's evidence.
 const EXPLAINED: f64 = 0.5;
+/// Two tables have found the same kind of thing if each gives it this share.
+const SAME_KIND: f64 = 0.3;
 
 impl Manager {
     /// Merges until no table that has moved has a partner.
@@ -21,13 +25,29 @@ impl Manager {
             else {
                 continue;
             };
-            let Some(merged) = self.close(&merged, Outcome::Merged(heir.clone()), now) else {
-                continue;
-            };
-            self.adjust(&heir, now, |table, rules| table.absorb(merged, rules));
-            self.infer_on(&heir, now);
-            self.moved.insert(heir);
+            self.hand_over(&merged, heir, now, |_, _| {});
         }
+    }
+
+    /// If what a table is about to announce is a further part of an incident that is going on, gives it to that, and
+    /// says so. Snow shows first here and then there, and a flood at one gauge after another.
+    pub(super) fn join_kin(&mut self, id: &TableId, now: Timestamp) -> bool {
+        let Some(table) = self.tables.get(id).filter(|table| !table.requested) else { return false };
+        let kin = self.tables.values().filter(|other| is_part_of(table, other, &self.rules.priors));
+        let Some(whole) = kin.min_by_key(|other| seniority(other)) else { return false };
+        if crate::table::dump::knob("KIN", 1.0) < 0.5 { return false; } // DUMP
+        self.hand_over(id, whole.id.clone(), now, Table::add_piece);
+        true
+    }
+
+    fn hand_over(&mut self, id: &TableId, heir: TableId, now: Timestamp, before: fn(&mut Table, &Table)) {
+        let Some(merged) = self.close(id, Outcome::Merged(heir.clone()), now) else { return };
+        self.adjust(&heir, now, |table, rules| {
+            before(table, &merged);
+            table.absorb(merged, rules);
+        });
+        self.infer_on(&heir, now);
+        self.moved.insert(heir);
     }
 
     /// If the two are to merge: the one that goes on, and the one that closes.
@@ -49,6 +69,18 @@ impl Manager {
         };
         (!merged.is_ruled()).then(|| (heir.id.clone(), merged.id.clone()))
     }
+}
+
+/// Whether a table has found the same kind of thing as an incident, too near for there to be two. Where an expert has
+/// drawn the incident's area, that is where it ends.
+fn is_part_of(part: &Table, whole: &Table, priors: &Priors) -> bool {
+    let (Some(new), Some(known), Some(incident)) = (part.finding(), whole.finding(), &whole.published) else {
+        return false;
+    };
+    let leaf = best(new.shares.iter().zip(&known.shares).map(|(a, b)| a.min(*b)));
+    incident.drawn_area.is_none()
+        && leaf.1 >= SAME_KIND
+        && priors.spans(leaf.0, &whole.extent(known), &new.bounds)
 }
 
 /// The paper's test: area(A ∪ B) < α · area(A ∩ B).

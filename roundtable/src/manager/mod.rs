@@ -12,6 +12,7 @@ mod experience;
 mod hushes;
 mod inquiries;
 mod invitations;
+mod lessons;
 mod load;
 mod merging;
 mod past;
@@ -35,6 +36,7 @@ use self::past::Past;
 use self::repeats::Seen;
 pub use self::saving::Snapshot;
 pub use self::tally::Tally;
+use crate::budget::Budget;
 use crate::evidence::plausible_interval;
 use crate::search::Audit;
 use crate::table::{Claim, Rules, Table};
@@ -73,7 +75,7 @@ impl Manager {
     /// A manager with no tables. With [`Priors::flat`] they infer by maximum likelihood, otherwise by MAP.
     pub fn new(labels: LabelTree, priors: Priors, settings: Settings) -> Self {
         Self {
-            rules: Rules { labels, priors, settings },
+            rules: Rules { labels, priors, settings, budget: Budget::default() },
             tables: BTreeMap::new(),
             regions: BoundsIndex::default(),
             waiting: Vec::new(),
@@ -149,6 +151,7 @@ impl Manager {
     pub fn conclude(&mut self, now: Timestamp) {
         self.infer(now);
         self.merge(now);
+        if std::env::var_os("DUMP").is_some() { self.tables.values().for_each(|t| t.dump(now, &self.rules)); } // DUMP
         self.announce(now);
         for id in self.tables.keys().cloned().collect::<Vec<_>>() {
             self.review(&id, now);
@@ -157,6 +160,7 @@ impl Manager {
         self.past_claims.retain(|&(_, lapses)| lapses > now);
         self.hushes.retain(|hush| !hush.has_lapsed(now));
         self.past.forget_old(now);
+        self.rules.budget.advance(now, &self.rules.settings);
     }
 
     /// When a round is next needed even if no report comes. A time in the past means the next round.

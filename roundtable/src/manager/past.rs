@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use roundtable_ontology::{Incident, Span, TableId, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use crate::budget::{Peak, Truth};
+
 /// An incident can be corrected for long enough that Monday's shift may put the weekend right.
 const CORRECTABLE: Span = Span::days(7);
 /// Each is some kilobytes, with its plots.
@@ -14,6 +16,9 @@ const MAX_INCIDENTS: usize = 500;
 pub(super) struct Past {
     /// The last revisions of incidents that have no table any more, and the drafts that experts have dismissed.
     incidents: BTreeMap<TableId, Incident>,
+    /// Those incidents' peaks, as the budget has counted them.
+    #[serde(default)]
+    peaks: BTreeMap<TableId, (Peak, Truth)>,
     /// The tables that were merged in this round, with their heirs and the time.
     mergers: BTreeMap<TableId, (TableId, Timestamp)>,
 }
@@ -32,6 +37,14 @@ impl Past {
         self.incidents.get(id)
     }
 
+    pub(super) fn keep_peak(&mut self, id: &TableId, peak: &Peak, truth: Truth) {
+        self.peaks.insert(id.clone(), (peak.clone(), truth));
+    }
+
+    pub(super) fn peak_mut(&mut self, id: &TableId) -> Option<&mut (Peak, Truth)> {
+        self.peaks.get_mut(id)
+    }
+
     pub(super) fn note_merger(&mut self, merged: &TableId, heir: &TableId, now: Timestamp) {
         self.mergers.insert(merged.clone(), (heir.clone(), now));
     }
@@ -44,6 +57,7 @@ impl Past {
 
     pub(super) fn forget_old(&mut self, now: Timestamp) {
         self.incidents.retain(|_, incident| incident.updated_at + CORRECTABLE > now);
+        self.peaks.retain(|id, _| self.incidents.contains_key(id));
         self.mergers.retain(|_, (_, at)| *at >= now);
     }
 }

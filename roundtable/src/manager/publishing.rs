@@ -12,18 +12,16 @@ const REFUTED: f64 = 0.05;
 impl Manager {
     /// Announces the tables that are sure enough, the surest first, so that it can claim what they share.
     pub(super) fn announce(&mut self, now: Timestamp) {
-        let threshold = self.rules.settings.announce;
-        let is_due = |table: &Table| table.published.is_none() && table.confidence() >= threshold;
         let mut due: Vec<_> = self
             .tables
             .values()
-            .filter(|table| is_due(table))
+            .filter(|table| table.is_due())
             .map(|table| (table.worth().1, table.id.clone()))
             .collect();
         due.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (_, id) in due {
             self.infer_on(&id, now);
-            if self.tables.get(&id).is_some_and(is_due) && !self.invitations.is_waiting(&id) {
+            if self.tables.get(&id).is_some_and(Table::is_due) && !self.invitations.is_waiting(&id) && !self.join_kin(&id, now) {
                 self.revise(&id, Change::Opened, now);
                 self.moved.insert(id);
             }
@@ -91,6 +89,8 @@ impl Manager {
         self.dismiss_guests(id);
         self.tally.count(outcome);
         self.audit_last_search(&table);
+        self.learn_from(&table, outcome);
+        if std::env::var_os("DUMP").is_some() { table.dump_sites(); eprintln!("C\t{}\t{}\t{:?}", now.millis()/1000, id, outcome); } // DUMP
         if let Outcome::Merged(heir) = outcome {
             self.past.note_merger(id, heir, now);
         }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::claims::MIN_CLAIM;
 use super::{Expectation, Hush, Invitations, Manager, Past, Seen, Tally};
+use crate::budget::Budget;
 use crate::table::{Claim, Rules, Table};
 use crate::{Priors, Settings, digest};
 
@@ -29,6 +30,8 @@ pub struct Snapshot<'a> {
     expectations: Cow<'a, [Expectation]>,
     #[serde(default)]
     invitations: Cow<'a, Invitations>,
+    #[serde(default)]
+    budget: Cow<'a, Budget>,
     queries_sent: u64,
     events_sent: u64,
     tally: Cow<'a, Tally>,
@@ -49,6 +52,7 @@ impl Manager {
             seen: Cow::Borrowed(&self.seen),
             expectations: Cow::Borrowed(&self.expectations),
             invitations: Cow::Borrowed(&self.invitations),
+            budget: Cow::Borrowed(&self.rules.budget),
             queries_sent: self.queries_sent,
             events_sent: self.events_sent,
             tally: Cow::Borrowed(&self.tally),
@@ -58,9 +62,12 @@ impl Manager {
     /// The manager that took the snapshot, which must have had the same labels. Other priors or settings are taken
     /// as by [`reconfigure`](Self::reconfigure).
     pub fn restore(labels: LabelTree, priors: Priors, settings: Settings, snapshot: Snapshot<'_>) -> Self {
-        let rules = Rules { labels, priors, settings };
+        let mut rules = Rules { labels, priors, settings, budget: snapshot.budget.into_owned() };
         let (mut tables, mut regions) = (snapshot.tables.into_owned(), BoundsIndex::default());
         let have_changed = snapshot.terms != terms(&rules);
+        if have_changed {
+            rules.budget.share_out(&rules.settings);
+        }
         for (id, table) in &mut tables {
             table.restore(&rules, have_changed);
             regions.insert(&table.region, id.clone());
@@ -92,6 +99,7 @@ impl Manager {
         let before = terms(&self.rules);
         (self.rules.priors, self.rules.settings) = (priors, settings);
         if terms(&self.rules) != before {
+            self.rules.budget.share_out(&self.rules.settings);
             self.tables.values_mut().for_each(|table| table.restore(&self.rules, true));
         }
     }

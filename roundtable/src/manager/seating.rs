@@ -53,8 +53,8 @@ impl Manager {
         table.vouches_for(anomaly, &fits, &self.rules)
             || table.finding().is_some_and(|verdict| {
                 let size = verdict.bounds.width().max(verdict.bounds.height());
-                verdict
-                    .bounds
+                table
+                    .extent(verdict)
                     .padded(size * self.rules.settings.nearness)
                     .intersects(anomaly.data.area.bounds())
                     && (table.published.is_none() || fits(verdict.leaf))

@@ -9,6 +9,7 @@ use roundtable_ontology::{
 
 use super::upheld::{given_label, obey};
 use super::{Rules, Table};
+use crate::budget::probability;
 use crate::evidence::end_of;
 use crate::search::TIME;
 use crate::verdict::{SUPPORT, Verdict};
@@ -47,7 +48,7 @@ impl Table {
         }
         let mut draft = self.lead().map_or_else(|| self.blank(now, rules), |it| self.account(it, now, rules));
         // A box that is too small to be announced has no confidence, but a person should see what it is worth.
-        draft.confidence = self.lead().map_or(0.0, Verdict::confidence).min(rules.settings.announce);
+        draft.confidence = self.lead().map_or(0.0, |it| probability(it.log_odds.min(it.bar)));
         draft.detection.confidence = draft.confidence;
         draft
     }
@@ -81,7 +82,7 @@ impl Table {
     fn bounds(&self, verdict: &Verdict) -> Bounds {
         match self.published.as_ref().and_then(|incident| incident.drawn_area.as_ref()) {
             Some(drawn) => *drawn.bounds(),
-            None => self.annexed().map_or(verdict.bounds, |(annexed, _)| verdict.bounds.union(&annexed)),
+            None => self.annexed().iter().fold(self.extent(verdict), |own, (annexed, _)| own.union(annexed)),
         }
     }
 

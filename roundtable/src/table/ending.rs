@@ -1,6 +1,6 @@
 //! How long a table waits before it takes its incident to be over.
 
-use roundtable_ontology::{Span, Timestamp};
+use roundtable_ontology::{Interval, Span, Timestamp};
 
 use super::Table;
 use crate::Settings;
@@ -10,6 +10,8 @@ use crate::verdict::{SUPPORT, Verdict, saturate, sum_by_site};
 
 /// A long incident may pause for this share of its length: a blizzard shows little at night.
 const LULL_SHARE: f64 = 0.25;
+/// So may any for this share of the least that its kind lasts: snow is not over after half an hour.
+const SHORTEST_SHARE: f64 = 0.5;
 const MAX_LULL: Span = Span::hours(12);
 
 impl Table {
@@ -24,6 +26,13 @@ impl Table {
     ) -> (Timestamp, Timestamp) {
         let evidence = &self.evidence;
         let mut after = verdict.fit.cuboid;
+        if let Some(pieces) = &self.pieces {
+            let pieces = evidence.cuboid(pieces, Interval::since(self.since));
+            for axis in 0..TIME {
+                after.low[axis] = after.low[axis].min(pieces.low[axis]);
+                after.high[axis] = after.high[axis].max(pieces.high[axis]);
+            }
+        }
         (after.low[TIME], after.high[TIME]) = (after.high[TIME], f64::INFINITY);
         let mut later = field.within(&after);
         later.retain(|&report| verdict.weights[evidence.sites[evidence.site_of[report]].source] >= SUPPORT);
@@ -75,6 +84,7 @@ impl Table {
         settings
             .lull
             .max(verdict.step * 2.0)
+            .max(if self.published.is_some() { verdict.shortest * SHORTEST_SHARE } else { Span::ZERO })
             .max(((verdict.end - self.start(verdict)) * LULL_SHARE).min(MAX_LULL))
     }
 }

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use roundtable_ontology::{LabelTree, Likelihoods, Span, Timestamp};
 
 use super::{Rules, Table};
-use crate::search::{Field, Fit, Scores};
+use crate::budget::Peak;
+use crate::search::{Field, Fit, Scores, best};
 use crate::verdict::{SUPPORT, Verdict};
 use crate::{Priors, Settings};
 
@@ -45,7 +46,7 @@ impl Table {
         let Some(found @ (anchor, _)) = self.find(&field, restarts, news, rules) else { return false };
         // What is expected changes how the box is judged, not where it lies.
         let priors = rules.priors.raised(&self.expected, rules.settings.expected_times);
-        let mut verdict = Verdict::weigh(&self.evidence, &field, found, &priors, &rules.settings);
+        let mut verdict = Verdict::weigh(&self.evidence, &field, found, &priors, rules);
         let (seen, heard) = self.last_signs(&field, &verdict, &rules.settings);
         // The box's end is its estimate; what lingered in a part of it was seen all the same.
         verdict.end = verdict.end.max(seen);
@@ -53,6 +54,7 @@ impl Table {
         let is_idle = self.anchor == Some(anchor) && !verdict.is_supported();
         self.seen_until = if is_idle { self.seen_until.min(verdict.end) } else { verdict.end };
         self.heard_until = heard.max(verdict.end);
+        self.note_peak(verdict.substantial.then(|| Peak { class: verdict.class.clone(), score: verdict.score }));
         (self.anchor, self.verdict) = (Some(anchor), Some(verdict));
         self.reconsider(now, &rules.settings);
         true
@@ -123,7 +125,7 @@ impl Table {
     pub(super) fn odds_from(&self, report: usize, rules: &Rules) -> f64 {
         let field = &self.evidence.field;
         let found = (report, field.search(report, &rules.priors));
-        Verdict::weigh(&self.evidence, field, found, &rules.priors, &rules.settings).log_odds
+        Verdict::weigh(&self.evidence, field, found, &rules.priors, rules).log_odds
     }
 
     /// The log odds that it would come to if it had not heard from `agent`, unless nobody else has reported.
@@ -133,7 +135,7 @@ impl Table {
         let mut field = self.unclaimed().into_owned();
         (0..reports.len()).filter(|&it| reports[it].agent == agent).for_each(|report| field.mute(report));
         let fit = field.climb(anchor, last.fit.leaf, last.fit.cuboid, &rules.priors);
-        Some(Verdict::weigh(&self.evidence, &field, (anchor, fit), &rules.priors, &rules.settings).log_odds)
+        Some(Verdict::weigh(&self.evidence, &field, (anchor, fit), &rules.priors, rules).log_odds)
     }
 
     /// The share of the evidence in the box that an incident labelled `leaf` would account for.

@@ -37,7 +37,7 @@ impl<'a> Inquiry<'a> {
     /// Why it can neither announce an incident nor dismiss it, if that is so. `only_posts` tells the sources that
     /// cannot be asked for more.
     pub fn undecided(self, only_posts: impl Fn(&Name) -> bool) -> Option<EscalationReason> {
-        self.reason(1.0, only_posts).filter(|_| self.table.confidence() < self.rules.settings.announce)
+        self.reason(1.0, only_posts).filter(|_| !self.table.is_due())
     }
 
     /// Whether it is well clear of being [`undecided`](Self::undecided), on the side of nothing.

@@ -5,6 +5,7 @@ mod account;
 mod claim;
 mod company;
 mod ending;
+pub(crate) mod dump; // DUMP
 mod inference;
 mod inquiry;
 mod upheld;
@@ -21,6 +22,7 @@ pub(crate) use self::claim::Claim;
 pub use self::inquiry::Inquiry;
 use self::upheld::Upheld;
 pub(crate) use self::upheld::obey;
+use crate::budget::{Budget, Peak};
 use crate::evidence::{Evidence, end_of};
 use crate::verdict::Verdict;
 use crate::{Priors, Settings};
@@ -38,6 +40,7 @@ pub(crate) struct Rules {
     pub(crate) labels: LabelTree,
     pub(crate) priors: Priors,
     pub(crate) settings: Settings,
+    pub(crate) budget: Budget,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,6 +76,12 @@ pub(crate) struct Table {
     news: usize,
     searched_at: Timestamp,
     pub(crate) verdict: Option<Verdict>,
+    /// Its best substantial verdict so far.
+    #[serde(default)]
+    pub(crate) peak: Option<Peak>,
+    /// The box around other parts of its incident, which its own box need not reach.
+    #[serde(default)]
+    pieces: Option<Bounds>,
     /// The last time at which the incident was seen, and at which its sources said anything at all.
     seen_until: Timestamp,
     heard_until: Timestamp,
@@ -135,6 +144,8 @@ impl Table {
             news: 0,
             searched_at: now,
             verdict: None,
+            peak: None,
+            pieces: None,
             seen_until: now,
             heard_until: now,
             published: None,
@@ -234,8 +245,8 @@ impl Table {
         let Some(verdict) = &self.verdict else { return false };
         let Some(margin) = verdict.margin(settings.margin_m) else { return false };
         let before = (self.region, self.since);
-        let wanted = verdict.bounds.padded(margin);
-        if !self.region.contains(&verdict.bounds.padded(margin * 0.6)) {
+        let wanted = self.extent(verdict).padded(margin);
+        if !self.region.contains(&self.extent(verdict).padded(margin * 0.6)) {
             self.region = self.region.union(&wanted);
         } else if self.published.is_some()
             && !self.requested
@@ -258,6 +269,29 @@ impl Table {
         let own = self.finding().filter(|verdict| verdict.substantial).map_or(0.0, Verdict::confidence);
         let vouched = self.published.iter().filter(|_| self.upheld.is_some());
         vouched.chain(&self.forgotten).map(|then| then.confidence).fold(own, f64::max)
+    }
+
+    /// Whether it has yet to announce an incident of which it is sure enough.
+    pub(crate) fn is_due(&self) -> bool {
+        self.published.is_none() && self.verdict.as_ref().is_some_and(Verdict::is_enough)
+    }
+
+    /// The verdict's box, with the other parts of its incident.
+    pub(crate) fn extent(&self, verdict: &Verdict) -> Bounds {
+        self.pieces.map_or(verdict.bounds, |pieces| verdict.bounds.union(&pieces))
+    }
+
+    /// Takes what another table has found to be a part of its incident.
+    pub(crate) fn add_piece(&mut self, other: &Self) {
+        for table in [&*self, other].map(|table| table.verdict.as_ref().map(|it| table.extent(it))) {
+            self.pieces = table.into_iter().chain(self.pieces).reduce(|a, b| a.union(&b));
+        }
+        self.seen_until = self.seen_until.max(other.seen_until);
+    }
+
+    fn note_peak(&mut self, peak: Option<Peak>) {
+        let peaks = self.peak.take().into_iter().chain(peak);
+        self.peak = peaks.max_by(|a, b| a.score.total_cmp(&b.score));
     }
 
     /// Orders tables from the least worth keeping to the most.
@@ -283,6 +317,7 @@ impl Table {
         self.region = self.region.union(&other.region);
         self.since = self.earliest.max(self.since.min(other.since));
         self.requested |= other.requested;
+        self.note_peak(other.peak);
         let may_lead = self.published.is_none() || other.published.is_some();
         for (number, report) in other.evidence.reports.into_iter().enumerate() {
             if end_of(&report.data) > self.since {

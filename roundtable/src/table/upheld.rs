@@ -60,7 +60,7 @@ impl Table {
         let supported = self.verdict.as_ref().filter(|verdict| verdict.is_supported());
         let upheld = self.upheld.get_or_insert(Upheld {
             at,
-            borne_out: supported.is_some_and(|verdict| would_announce(verdict, &rules.settings)),
+            borne_out: supported.is_some_and(Verdict::is_enough),
             seen_until: Timestamp::MIN,
             former: None,
             annexed: None,
@@ -197,7 +197,7 @@ impl Table {
         let (Some(verdict), Some(incident)) = (&self.verdict, &self.published) else { return };
         let is_there = self.ground().any(|bounds| bounds.intersects(&verdict.bounds));
         let Some(upheld) = &mut self.upheld else { return };
-        let borne_out = would_announce(verdict, settings) && (upheld.borne_out || is_there);
+        let borne_out = verdict.is_enough() && (upheld.borne_out || is_there);
         if upheld.borne_out && !borne_out {
             upheld.at = upheld.at.max(now);
         }
@@ -238,10 +238,6 @@ impl Upheld {
         self.leaves.sort_unstable();
         self.leaves.dedup();
     }
-}
-
-fn would_announce(verdict: &Verdict, settings: &Settings) -> bool {
-    verdict.substantial && verdict.confidence() >= settings.announce
 }
 
 /// The label that an expert has given it.

@@ -3,11 +3,13 @@
 mod kinds;
 mod plan;
 mod staged;
+mod stirs;
 mod visibility;
 
 pub(crate) use plan::plan;
 use roundtable_ontology::{Span, Timestamp};
 pub use staged::Staged;
+pub(crate) use stirs::stirs;
 
 use crate::Feed;
 use crate::plane::{Patch, Spot};

@@ -11,6 +11,8 @@ pub(super) struct Claim<'a> {
     pub(super) report: &'a ReportedIncident,
     /// When it and each of those was announced.
     pub(super) announcements: Vec<Timestamp>,
+    /// And with what confidence, as far as that is known.
+    pub(super) confidences: Vec<f64>,
 }
 
 impl<'a> Claim<'a> {
@@ -27,9 +29,11 @@ impl<'a> Claim<'a> {
             }
         }
         let mut claims: Vec<_> =
-            reported.iter().map(|report| Self { report, announcements: Vec::new() }).collect();
+            reported.iter().map(|report| Self { report, announcements: Vec::new(), confidences: Vec::new() }).collect();
         for (at, report) in reported.iter().enumerate() {
-            claims[last_successor(&mut successors, at)].announcements.push(report.detected_at);
+            let claim = &mut claims[last_successor(&mut successors, at)];
+            claim.announcements.push(report.detected_at);
+            claim.confidences.extend(report.confidence);
         }
         claims.retain(|claim| !claim.announcements.is_empty());
         claims

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use roundtable_ontology::{LabelTree, Name, Span, Timestamp};
 use serde::{Serialize, Serializer};
 
-use super::{Match, Tally};
+use super::{Calibration, Match, Tally};
 
 /// How well a detector did. A share or median of nothing is `None`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -39,6 +39,8 @@ pub struct Figures {
     pub median_delay_min: Option<f64>,
     /// The median intersection over union of the reported and the known box.
     pub median_box_iou: Option<f64>,
+    /// How far the confidences at detection can be trusted, if the reports have any.
+    pub calibration: Option<Calibration>,
     /// How each named incident was found, or `None` if it was missed.
     pub named: BTreeMap<Name, Option<Finding>>,
 }
@@ -85,6 +87,7 @@ impl Figures {
             label_wrong: share(wrong.count(), found as f64),
             median_delay_min: median(delays.map(|delay| delay.ratio(Span::minutes(1))).collect()),
             median_box_iou: median(pairs.iter().map(|(_, found)| found.overlap).collect()),
+            calibration: Calibration::new(&tally.announcements),
             named: named.collect(),
         }
     }
@@ -117,7 +120,7 @@ fn median(mut values: Vec<f64>) -> Option<f64> {
 }
 
 /// Through text, because scaling by a power of ten rounds twice and can tip a near tie the wrong way.
-fn rounded(value: f64, decimals: usize) -> f64 {
+pub(super) fn rounded(value: f64, decimals: usize) -> f64 {
     format!("{value:.decimals$}").parse().unwrap_or(value)
 }
 

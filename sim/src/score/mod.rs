@@ -5,11 +5,13 @@
 //! that matches none is false, unless it is near an optional incident. `docs/simulating.md` lists the
 //! conditions of a match.
 
+mod calibration;
 mod claim;
 mod figures;
 mod matching;
 mod standing;
 
+pub use calibration::{Bin, Calibration};
 use claim::Claim;
 pub use figures::{Figures, Finding};
 use matching::{Judge, Match};
@@ -59,6 +61,8 @@ pub struct ReportedIncident {
     pub interval: Interval,
     /// When it was first announced.
     pub detected_at: Timestamp,
+    /// The confidence with which it was, if that is known.
+    pub confidence: Option<f64>,
     /// Whether the detector took it back. It then finds nothing, but was still an alarm.
     pub withdrawn: bool,
     /// The incident of which it became part.
@@ -79,6 +83,7 @@ pub fn score(truth: &Truth, reported: &[ReportedIncident], labels: &LabelTree) -
         outcomes: required.into_iter().map(|known| (known, None)).collect(),
         duplicates: 0,
         false_alarms: 0,
+        announcements: Vec::new(),
         merged: claims.iter().map(Claim::merged).sum(),
     };
     for claim in &claims {
@@ -91,9 +96,10 @@ pub fn score(truth: &Truth, reported: &[ReportedIncident], labels: &LabelTree) -
         match best {
             Some((found, outcome)) => *outcome = Some(found),
             None if matches_any => tally.duplicates += 1,
-            None if optional.iter().any(|known| judge.is_near(claim.report, known)) => {}
+            None if optional.iter().any(|known| judge.is_near(claim.report, known)) => continue,
             None => tally.false_alarms += 1,
         }
+        tally.announcements.extend(claim.confidences.iter().map(|&confidence| (confidence, matches_any)));
     }
     Figures::new(&tally, truth.scored_to - truth.scored_from, labels)
 }
@@ -104,4 +110,6 @@ struct Tally<'a> {
     duplicates: usize,
     false_alarms: usize,
     merged: usize,
+    /// Each confidence at detection, and whether what it announced was real.
+    announcements: Vec<(f64, bool)>,
 }

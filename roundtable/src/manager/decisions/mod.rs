@@ -84,6 +84,7 @@ impl Manager {
     /// Puts right an incident that has ended.
     fn correct(&mut self, matter: &Matter, ruling: &Ruling, now: Timestamp) {
         let incident = self.ruled(matter, ruling, now);
+        self.learn_late(&incident.id, &ruling.decision);
         match ruling.decision {
             Decision::Reject => {
                 self.publish(Change::Withdrawn, Incident { status: Status::Withdrawn, ..incident })

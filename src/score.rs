@@ -40,7 +40,16 @@ fn known(feature: TruthFeature) -> KnownIncident {
 }
 
 fn reported(feature: ReportedFeature) -> ReportedIncident {
-    let ReportedFeature { id, label, bounds, interval, detected_at, confidence, withdrawn, merged_into, sources } =
-        feature;
+    let ReportedFeature {
+        id,
+        label,
+        bounds,
+        interval,
+        detected_at,
+        confidence,
+        withdrawn,
+        merged_into,
+        sources,
+    } = feature;
     ReportedIncident { id, label, bounds, interval, detected_at, confidence, withdrawn, merged_into, sources }
 }

@@ -21,6 +21,7 @@ mod record;
 mod report;
 mod schema;
 mod situation;
+mod threshold;
 mod time;
 
 pub use action::{Action, Refusal};
@@ -46,6 +47,7 @@ pub use range::Range;
 pub use record::{ContextState, Record, RecordKind};
 pub use report::{Likelihoods, Measurement, Received, RtData};
 pub use situation::{Detail, Situation, SituationChange, SituationEvent, SituationStatus};
+pub use threshold::Threshold;
 pub use time::{Interval, Span, TimeError, Timestamp};
 
 /// A name or id. Cheap to clone, and stored without allocation when short.

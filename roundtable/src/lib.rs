@@ -17,7 +17,6 @@ mod settings;
 mod table;
 mod verdict;
 
-pub use budget::Threshold;
 pub use digest::digest;
 pub use manager::{Expectation, Manager, Snapshot, Tally};
 pub use priors::{Prior, Priors};

@@ -104,7 +104,11 @@ impl Settings {
     pub fn faults(&self) -> Vec<(&'static str, &'static str)> {
         let positive = |value: f64| value > 0.0 && value.is_finite();
         let checks = [
-            ("false_alarms_per_day", (0.001..=1000.0).contains(&self.false_alarms_per_day), "from 0.001 to 1000"),
+            (
+                "false_alarms_per_day",
+                (0.001..=1000.0).contains(&self.false_alarms_per_day),
+                "from 0.001 to 1000",
+            ),
             ("announce", 0.0 < self.announce && self.announce < 1.0, "between 0 and 1"),
             ("doubt", (0.0..self.announce).contains(&self.doubt), "at least 0 and below `announce`"),
             ("even_odds", self.even_odds.is_finite(), "a finite number"),

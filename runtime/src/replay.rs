@@ -66,12 +66,18 @@ pub fn replay_on_record<T: Default>(
 ) -> Result<(Replayed, T), ReadError> {
     in_order(|order| {
         let mut notes = T::default();
-        Ok((run(deployment, deployment.core(), order, &mut watch, &mut |record| note(&mut notes, record))?, notes))
+        Ok((
+            run(deployment, deployment.core(), order, &mut watch, &mut |record| note(&mut notes, record))?,
+            notes,
+        ))
     })
 }
 
 /// As [`replay`], but it also searches every table exactly, and its summary says what the usual search lost.
-pub fn replay_audited(deployment: &Deployment, mut watch: impl FnMut(Position)) -> Result<Replayed, ReadError> {
+pub fn replay_audited(
+    deployment: &Deployment,
+    mut watch: impl FnMut(Position),
+) -> Result<Replayed, ReadError> {
     in_order(|order| {
         let mut core = deployment.core();
         core.start_audit();
@@ -157,6 +163,7 @@ fn run(
             sources,
             tables: core.manager().tally().counts().map(|(name, count)| (name.to_owned(), count)).collect(),
             rules: core.rule_tally().counts().map(|(name, count)| (name.to_owned(), count)).into(),
+            thresholds: core.manager().thresholds(),
             invitations: core.manager().invitations(),
             search: core.manager().audit().as_ref().map(audit::summarise).unwrap_or_default(),
         };

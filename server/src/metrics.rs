@@ -10,6 +10,7 @@ use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 use roundtable_connectors::live::{FeedHealth, FeedState};
+use roundtable_ontology::Threshold;
 use roundtable_runtime::SourceHealth;
 
 use crate::state::State;
@@ -80,6 +81,7 @@ pub(crate) fn encode(state: &State) -> Result<String, fmt::Error> {
         }
     }
     add_sources(registry.sub_registry_with_prefix("source"), &overview.sources);
+    add_thresholds(registry.sub_registry_with_prefix("threshold"), &overview.thresholds);
     add_feeds(registry.sub_registry_with_prefix("feed"), &overview.sources);
 
     let mut encoded = String::new();
@@ -142,6 +144,20 @@ fn add_feeds(registry: &mut Registry, sources: &[SourceHealth]) {
     counter("repeats", "Records that had come before", |feed| feed.repeats);
     counter("skipped", "Rows, messages and files that could not be used", |feed| feed.skipped);
     counter("failures", "Polls and connections that failed", |feed| feed.failures);
+}
+
+fn add_thresholds(registry: &mut Registry, thresholds: &[Threshold]) {
+    let mut gauge = |name, help, value: fn(&Threshold) -> f64| {
+        let family = Family::<Labels, FloatGauge>::default();
+        for threshold in thresholds {
+            let source = escaped(threshold.source.as_deref().unwrap_or_default());
+            let size = if threshold.large { "large" } else { "small" };
+            family.get_or_create(&vec![("source", source), ("box", size.to_owned())]).set(value(threshold));
+        }
+        registry.register(name, help, family);
+    };
+    gauge("score", "The score from which a table announces", |it| it.score);
+    gauge("false_per_day", "The false alarms to be expected at that", |it| it.false_per_day);
 }
 
 fn labels(source: &SourceHealth) -> Labels {

@@ -66,7 +66,8 @@ impl City {
         if !faults.is_empty() {
             return Err(SettingsError(faults));
         }
-        let mut plan = incidents::plan(&stage, &staged.into_iter().flatten().collect::<Vec<_>>(), random_from);
+        let mut plan =
+            incidents::plan(&stage, &staged.into_iter().flatten().collect::<Vec<_>>(), random_from);
         let outages = Outages::new(&stage, &plan);
         if stage.settings.nuisances {
             plan.extend(incidents::stirs(&stage));

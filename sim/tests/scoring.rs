@@ -128,10 +128,15 @@ fn faulty_merges_hide_no_alarm() {
 fn calibration_sets_each_first_confidence_against_whether_it_was_real() {
     let sure = |confidence, report| ReportedIncident { confidence: Some(confidence), ..report };
     let far = || ReportedIncident { bounds: square(9000.0), ..report("far") };
-    let reports = [sure(1.0, report("a")), sure(0.9, merged("b", "a")), sure(0.5, report("again")), sure(0.5, far())];
+    let reports =
+        [sure(1.0, report("a")), sure(0.9, merged("b", "a")), sure(0.5, report("again")), sure(0.5, far())];
     let calibration = figures(&[known()], &reports).calibration.unwrap();
-    let bins: Vec<_> = calibration.bins.iter().map(|it| (it.from, it.announcements, it.real, it.confidence)).collect();
+    let bins: Vec<_> =
+        calibration.bins.iter().map(|it| (it.from, it.announcements, it.real, it.confidence)).collect();
     assert_eq!(bins, [(0.5, 2, 1, 0.5), (0.9, 2, 2, 0.95)]);
-    assert_eq!((calibration.expected_error, calibration.brier, calibration.constant_brier), (0.025, 0.1275, 0.1875));
+    assert_eq!(
+        (calibration.expected_error, calibration.brier, calibration.constant_brier),
+        (0.025, 0.1275, 0.1875)
+    );
     assert_eq!(figures(&[known()], &[far()]).calibration, None);
 }

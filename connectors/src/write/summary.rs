@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
-use roundtable_ontology::{Incident, Invitation, Situation, Timestamp};
+use roundtable_ontology::{Incident, Invitation, Situation, Threshold, Timestamp};
 use serde::{Serialize, Serializer};
 
 /// The account of one run.
@@ -26,6 +26,8 @@ pub struct Summary {
     pub tables: BTreeMap<String, u64>,
     /// What the rules could not take into account: counts such as `overflows` and `late`.
     pub rules: BTreeMap<String, u64>,
+    /// The thresholds that the manager has learnt.
+    pub thresholds: Vec<Threshold>,
     /// What the manager has learnt about whom to invite.
     pub invitations: Vec<Invitation>,
     /// How near the search came to the best box on each sample of tables, if that was audited.

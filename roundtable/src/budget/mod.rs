@@ -13,7 +13,7 @@ mod noise;
 
 use std::collections::BTreeMap;
 
-use roundtable_ontology::{Name, Span, Timestamp};
+use roundtable_ontology::{Name, Span, Threshold, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::noise::Truth;
@@ -74,24 +74,6 @@ struct Account {
     threshold: f64,
 }
 
-/// What has been learnt about one class of tables.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Threshold {
-    /// The source that carries such a table's evidence alone, or none where several agree.
-    pub source: Option<Name>,
-    /// Whether it is for boxes that hold many sensors.
-    pub is_large: bool,
-    /// The score from which a table announces.
-    pub score: f64,
-    /// The confidence that it then has.
-    pub confidence: f64,
-    /// How many false alarms a day are to be expected of the class.
-    pub false_per_day: f64,
-    /// The days of the past behind this, each by the weight that it still has.
-    pub days: f64,
-}
-
 impl Budget {
     /// The score from which a table of this class announces.
     pub(crate) fn threshold(&self, class: &Class, settings: &Settings) -> f64 {
@@ -110,7 +92,7 @@ impl Budget {
     pub(crate) fn thresholds(&self, settings: &Settings) -> Vec<Threshold> {
         let describe = |(class, account): (&Class, &Account)| Threshold {
             source: class.source.clone(),
-            is_large: class.is_large,
+            large: class.is_large,
             score: account.threshold,
             confidence: probability(self.log_odds(class, account.threshold, settings)),
             false_per_day: account.noise.reaching(account.threshold),

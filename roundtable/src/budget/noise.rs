@@ -125,7 +125,10 @@ mod tests {
                 peaks.count(FOOT + f64::from(incident) * 0.105, Truth::Unknown, 1.0);
             }
             let threshold = peaks.noise().reached_by(0.1);
-            assert!((threshold - (FOOT + scale * 30_f64.ln())).abs() < 0.4, "{scale} {incidents}: {threshold}");
+            assert!(
+                (threshold - (FOOT + scale * 30_f64.ln())).abs() < 0.4,
+                "{scale} {incidents}: {threshold}"
+            );
         }
     }
 

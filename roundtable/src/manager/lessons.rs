@@ -1,10 +1,9 @@
 //! What the budget learns from tables that close, and from what experts say of them afterwards.
 
-use roundtable_ontology::{Decision, TableId};
+use roundtable_ontology::{Decision, TableId, Threshold};
 
 use super::Manager;
 use super::tally::Outcome;
-use crate::Threshold;
 use crate::budget::Truth;
 use crate::table::Table;
 

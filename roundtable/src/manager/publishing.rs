@@ -21,7 +21,10 @@ impl Manager {
         due.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (_, id) in due {
             self.infer_on(&id, now);
-            if self.tables.get(&id).is_some_and(Table::is_due) && !self.invitations.is_waiting(&id) && !self.join_kin(&id, now) {
+            if self.tables.get(&id).is_some_and(Table::is_due)
+                && !self.invitations.is_waiting(&id)
+                && !self.join_kin(&id, now)
+            {
                 self.revise(&id, Change::Opened, now);
                 self.moved.insert(id);
             }
@@ -90,7 +93,10 @@ impl Manager {
         self.tally.count(outcome);
         self.audit_last_search(&table);
         self.learn_from(&table, outcome);
-        if std::env::var_os("DUMP").is_some() { table.dump_sites(); eprintln!("C\t{}\t{}\t{:?}", now.millis()/1000, id, outcome); } // DUMP
+        if std::env::var_os("DUMP").is_some() {
+            table.dump_sites();
+            eprintln!("C\t{}\t{}\t{:?}", now.millis() / 1000, id, outcome);
+        } // DUMP
         if let Outcome::Merged(heir) = outcome {
             self.past.note_merger(id, heir, now);
         }

@@ -40,8 +40,7 @@ impl Table {
     /// would be serious. To support or deny what nobody believes changes nothing.
     pub(crate) fn weighty_sources(&self) -> impl Iterator<Item = &Name> {
         self.verdict.iter().flat_map(|verdict| {
-            let matters =
-                |weight: f64| weight.abs() >= SUPPORT && verdict.log_odds - weight.min(0.0) >= SERIOUS;
+            let matters = |weight: f64| weight.abs() >= SUPPORT && verdict.score - weight.min(0.0) >= SERIOUS;
             self.evidence.sources.iter().zip(&verdict.weights).filter(move |it| matters(*it.1)).map(|it| it.0)
         })
     }

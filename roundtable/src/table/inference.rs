@@ -54,7 +54,9 @@ impl Table {
         let is_idle = self.anchor == Some(anchor) && !verdict.is_supported();
         self.seen_until = if is_idle { self.seen_until.min(verdict.end) } else { verdict.end };
         self.heard_until = heard.max(verdict.end);
-        self.note_peak(verdict.substantial.then(|| Peak { class: verdict.class.clone(), score: verdict.score }));
+        self.note_peak(
+            verdict.substantial.then(|| Peak { class: verdict.class.clone(), score: verdict.score }),
+        );
         (self.anchor, self.verdict) = (Some(anchor), Some(verdict));
         self.reconsider(now, &rules.settings);
         true

@@ -4,8 +4,8 @@
 mod account;
 mod claim;
 mod company;
-mod ending;
 pub(crate) mod dump; // DUMP
+mod ending;
 mod inference;
 mod inquiry;
 mod upheld;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use roundtable_connectors::live::FeedHealth;
-use roundtable_ontology::{Invitation, Name, OpenTable, SourceFault, Timestamp};
+use roundtable_ontology::{Invitation, Name, OpenTable, SourceFault, Threshold, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +27,8 @@ pub struct Overview {
     pub sources: Vec<SourceHealth>,
     /// The tables that are open.
     pub tables: Vec<OpenTable>,
+    /// The thresholds that the manager has learnt, by source and size of box.
+    pub thresholds: Vec<Threshold>,
     /// What the manager has learnt about whom to invite to a table.
     pub invitations: Vec<Invitation>,
     /// Reports that are waiting for their round.

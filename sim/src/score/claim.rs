@@ -28,8 +28,10 @@ impl<'a> Claim<'a> {
                 successors[at] = last_successor(&mut successors, successor);
             }
         }
-        let mut claims: Vec<_> =
-            reported.iter().map(|report| Self { report, announcements: Vec::new(), confidences: Vec::new() }).collect();
+        let mut claims: Vec<_> = reported
+            .iter()
+            .map(|report| Self { report, announcements: Vec::new(), confidences: Vec::new() })
+            .collect();
         for (at, report) in reported.iter().enumerate() {
             let claim = &mut claims[last_successor(&mut successors, at)];
             claim.announcements.push(report.detected_at);

@@ -15,7 +15,8 @@ pub enum Standing {
 
 /// How the report stands. Merges, the scored period and whether an incident is optional play no part.
 pub fn standing(truth: &Truth, report: &ReportedIncident) -> Standing {
-    let (judge, claim) = (Judge::new(truth), Claim { report, announcements: vec![report.detected_at] });
+    let judge = Judge::new(truth);
+    let claim = Claim { report, announcements: vec![report.detected_at], confidences: Vec::new() };
     let known = truth.incidents.iter().enumerate();
     let matches =
         known.filter_map(|(position, known)| Some((position, judge.compare(&claim, known)?.overlap)));

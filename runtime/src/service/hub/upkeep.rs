@@ -86,6 +86,7 @@ impl Hub {
                 .map(|(name, seat)| seat.health(name, self.is_awaited(name), now))
                 .collect(),
             tables: manager.open_tables(),
+            thresholds: manager.thresholds(),
             invitations: manager.invitations(),
             backlog: self.core.backlog(),
             counts: tables.chain(rules).chain(people).collect(),

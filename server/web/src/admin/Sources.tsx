@@ -13,6 +13,7 @@ import { Audit } from "./Audit";
 import { Feeds } from "./Feeds";
 import { Invitations } from "./Invitations";
 import { Section } from "./Section";
+import { Thresholds } from "./Thresholds";
 
 const WEBHOOKS_MS = 5000;
 
@@ -35,6 +36,7 @@ export function SourcesView(_: { id?: string }) {
       <h1>Sources</h1>
       <Agents sources={state.sources} />
       <Feeds sources={state.sources} />
+      <Thresholds {...state} />
       <Invitations {...state} />
       <div class="admin-pair">
         <Load {...state} />

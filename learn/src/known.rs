@@ -106,6 +106,7 @@ pub(crate) fn reported(incident: &Incident) -> ReportedIncident {
         bounds: incident.bounds,
         interval: incident.interval,
         detected_at: incident.detection.at,
+        confidence: Some(incident.detection.confidence),
         withdrawn: incident.status == Status::Withdrawn,
         merged_into: match &incident.status {
             Status::Merged(heir) => Some(heir.as_str().into()),

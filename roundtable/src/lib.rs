@@ -9,6 +9,7 @@
 mod budget;
 mod digest;
 mod evidence;
+mod footprint;
 mod manager;
 mod priors;
 mod reliability;

@@ -97,8 +97,8 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// About one a week.
-    pub(crate) const USUAL_BUDGET: f64 = 0.15;
+    /// One in ten days.
+    pub(crate) const USUAL_BUDGET: f64 = 0.1;
 
     /// Each setting that is out of range, with what it must be.
     pub fn faults(&self) -> Vec<(&'static str, &'static str)> {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::budget::{Class, probability};
 use crate::evidence::{Evidence, end_of};
+use crate::footprint::{self, Footprint};
 use crate::search::{Field, Fit, TIME, best};
 use crate::table::Rules;
 use crate::table::dump::knob; // DUMP
@@ -20,14 +21,10 @@ pub(crate) const SUPPORT: f64 = 0.7;
 /// A likelihood ratio of sixteen is worth a look at the neighbours, and a score of five a wider one.
 const PROMISING: f64 = 2.8;
 pub(crate) const SERIOUS: f64 = 5.0;
-/// A second source has a part in the evidence from a likelihood ratio of about seven.
+/// A second source has a part in the evidence, or disputes it, from a likelihood ratio of about seven.
 const AGREES: f64 = 2.0;
 /// A box is large if more sites carry it than a sensor of a grid has neighbours.
 const SMALL_BOX: usize = 8;
-/// A site this many times wider than the finest supporting source's is too coarse to shape the box.
-const COARSE: f64 = 3.5;
-/// A site belongs to the footprint if it has this share of a typical affected site's evidence.
-const FOOTPRINT_SHARE: f64 = 0.15;
 
 /// What the evidence in one box comes to.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,6 +52,9 @@ pub(crate) struct Verdict {
     pub(crate) footprint: Vec<usize>,
     /// The box around the footprint.
     pub(crate) bounds: Bounds,
+    /// The part of that which the incident is thought to fill, and which is published.
+    #[serde(default)]
+    pub(crate) outline: Option<Bounds>,
     /// The width of the footprint's widest site: the scale on which to look for neighbours.
     pub(crate) grain: Metres,
     pub(crate) start: Timestamp,
@@ -83,13 +83,8 @@ impl Verdict {
             .collect();
 
         // The search may have stretched the box over ground without sensors, so sizes are those of footprints.
-        let drawn = |leaf: usize| {
-            let mut sites = footprint(evidence, &site_sums[leaf]);
-            sites.extend(sites.is_empty().then_some(evidence.site_of[anchor]));
-            let cores = sites.iter().map(|&site| evidence.sites[site].core);
-            (cores.fold(evidence.sites[sites[0]].core, |all, core| all.union(&core)), sites)
-        };
-        let (bounds, footprint) = drawn(fit.leaf);
+        let drawn = |sums: &[f64]| Footprint::new(&evidence.sites, sums, evidence.site_of[anchor]);
+        let bounds = drawn(&site_sums[fit.leaf]).bounds;
         let (extent_km, hours) =
             (bounds.width().max(bounds.height()).0 / 1e3, fit.cuboid.high[TIME] - fit.cuboid.low[TIME]);
         let posteriors: Vec<f64> = (0..field.leaves())
@@ -107,7 +102,10 @@ impl Verdict {
         let named: Vec<f64> = (0..field.leaves()).map(|leaf| posteriors[leaf] + objection(leaf)).collect();
         let (leaf, total) = (best(named.iter().copied()).0, log_sum(&named));
 
-        let (bounds, footprint) = if leaf == fit.leaf { (bounds, footprint) } else { drawn(leaf) };
+        let Footprint { sites: footprint, bounds, outline } =
+            if knob("SPELL", 1.0) < 0.5 { drawn(&site_sums[leaf]) } else { // DUMP
+            drawn(&footprint::worst_spells(evidence, field, &within, leaf))
+            }; // DUMP
         let sites = || footprint.iter().map(|&site| &evidence.sites[site]);
 
         let supports = |&&report: &&usize| {
@@ -129,19 +127,22 @@ impl Verdict {
             source: (agreeing < 2).then(|| evidence.sources[best(weights.iter().copied()).0].clone()),
             is_large: footprint.len() > SMALL_BOX,
         };
+        let is_disputed = weights.iter().any(|&weight| weight <= -AGREES);
+        let threshold = budget.threshold(&class, is_disputed, settings);
         let least = (settings.announce / (1.0 - settings.announce)).ln();
 
         Self {
             fit,
             score,
             log_odds: budget.log_odds(&class, score, settings),
-            bar: budget.log_odds(&class, budget.threshold(&class, settings), settings).max(least),
+            bar: budget.log_odds(&class, threshold, settings).max(least),
             class,
             shares: named.iter().map(|posterior| (posterior - total).exp()).collect(),
             leaf,
             weights,
             substantial: support >= u64::from(settings.min_support),
             bounds,
+            outline: Some(outline),
             grain: Metres(1e3 * sites().map(|site| site.width_km).fold(0.0, f64::max)),
             start: supporting.iter().map(|data| data.interval.start()).fold(Timestamp::MAX, Ord::min),
             end: supporting.iter().map(|data| end_of(data)).fold(Timestamp::MIN, Ord::max),
@@ -248,25 +249,4 @@ fn temper(evidence: &Evidence, source: usize, site_sums: &[Vec<f64>], settings: 
         false => saturate(total, settings.veto_limit),
     };
     totals.iter().map(weight).collect()
-}
-
-/// The sites that carry the evidence, but for those that are much coarser than the finest of them.
-fn footprint(evidence: &Evidence, sums: &[f64]) -> Vec<usize> {
-    // The mean weighted by evidence, which a crowd of barely positive sites does not pull down.
-    let positive = || sums.iter().filter(|&&sum| sum > 0.0);
-    let typical = positive().map(|sum| sum * sum).sum::<f64>() / positive().sum::<f64>();
-    let mut sites: Vec<usize> =
-        (0..sums.len()).filter(|&site| sums[site] >= SUPPORT.max(FOOTPRINT_SHARE * typical)).collect();
-
-    // The finest quarter of the evidence sets the scale: one bus must not redraw a flood that gauges see.
-    let width = |site: usize| evidence.sites[site].width_km;
-    sites.sort_by(|&a, &b| width(a).total_cmp(&width(b)));
-    let mut missing = sites.iter().map(|&site| sums[site]).sum::<f64>() / 4.0;
-    let fine = sites.iter().find(|&&site| {
-        missing -= sums[site];
-        missing <= 0.0
-    });
-    let limit = fine.map_or(0.0, |&site| COARSE * width(site));
-    sites.retain(|&site| width(site) <= limit);
-    sites
 }

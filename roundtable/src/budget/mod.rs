@@ -38,9 +38,9 @@ const MAX_PAUSE: Span = Span::days(3);
 const MAX_CLASSES: usize = 2002;
 
 /// How many real incidents a day are seen within one point of score, in one class.
-const REAL_DENSITY: f64 = 0.05;
+const REAL_DENSITY: f64 = 0.1;
 /// However quiet the past, weak evidence is weak. The log odds are at most this slope times the points by which the
-/// score exceeds the lowest threshold's, plus those of 0.95.
+/// score exceeds the lowest threshold's, plus those of 0.88.
 const STEEPEST: f64 = 2.5;
 const AT_LOWEST: f64 = 2.0;
 
@@ -75,9 +75,12 @@ struct Account {
 }
 
 impl Budget {
-    /// The score from which a table of this class announces.
-    pub(crate) fn threshold(&self, class: &Class, settings: &Settings) -> f64 {
-        self.classes.get(class).map_or_else(|| first_threshold(settings), |account| account.threshold)
+    /// The score from which a table of this class announces. A quiet past does not lower it over another source's
+    /// objection.
+    pub(crate) fn threshold(&self, class: &Class, is_disputed: bool, settings: &Settings) -> f64 {
+        let first = first_threshold(settings);
+        let learnt = self.classes.get(class).map_or(first, |account| account.threshold);
+        if is_disputed { learnt.max(first) } else { learnt }
     }
 
     /// The log odds that a table of this class with this score has found something real.
@@ -86,7 +89,7 @@ impl Budget {
         let Some(account) = self.classes.get(class) else { return cautious };
         let most = AT_LOWEST + STEEPEST * (cautious - FIRST_MARGIN + MAX_RELIEF);
         let learnt = (knob("REAL", REAL_DENSITY).ln() - account.noise.log_density(score)).min(most);
-        cautious + account.experience() * (learnt - cautious)
+        cautious + account.experience().powf(knob("POW", 1.0)) * (learnt - cautious)
     }
 
     pub(crate) fn thresholds(&self, settings: &Settings) -> Vec<Threshold> {
@@ -140,7 +143,7 @@ impl Budget {
         let appetite = |account: &Account| account.noise.reaching(lowest(account));
         let mut accounts: Vec<&mut Account> = self.classes.values_mut().collect();
         accounts.sort_by(|a, b| appetite(b).total_cmp(&appetite(a)));
-        let mut left = settings.false_alarms_per_day;
+        let mut left = settings.false_alarms_per_day * knob("TIMES", 1.0);
         for (others, account) in accounts.into_iter().enumerate().rev() {
             let share = left / (others + 1) as f64;
             left -= share.min(appetite(account));

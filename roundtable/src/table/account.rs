@@ -82,7 +82,10 @@ impl Table {
     fn bounds(&self, verdict: &Verdict) -> Bounds {
         match self.published.as_ref().and_then(|incident| incident.drawn_area.as_ref()) {
             Some(drawn) => *drawn.bounds(),
-            None => self.annexed().iter().fold(self.extent(verdict), |own, (annexed, _)| own.union(annexed)),
+            None => {
+                let others = self.pieces.into_iter().chain(self.annexed().map(|(annexed, _)| annexed));
+                others.fold(verdict.outline.unwrap_or(verdict.bounds), |all, other| all.union(&other))
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use roundtable_ontology::{LabelTree, Likelihoods, Span, Timestamp};
 
 use super::{Rules, Table};
 use crate::budget::Peak;
-use crate::search::{Field, Fit, Scores, best};
+use crate::search::{Field, Fit, Scores};
 use crate::verdict::{SUPPORT, Verdict};
 use crate::{Priors, Settings};
 

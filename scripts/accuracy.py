@@ -10,37 +10,23 @@ import csv
 import filecmp
 import gzip
 import json
-import os
-import shlex
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
 from zoneinfo import ZoneInfo
 
-ROOT = Path(__file__).resolve().parent.parent
+from replays import AT_ONCE, ROOT, Check, Json, Replay, at_least, at_most, build, equal, judge, read_json
+
 OUTPUTS = ("incidents.geojson", "summary.json", "report.html")
-ANNOUNCEMENT = ("id", "detected_at", "label_at_detection", "confidence_at_detection")
 REFERENCE_FLAGS = ("--sensors", "--holidays")
 MIB = 1 << 20
-
-Json = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Check:
-    """One row of the table. `met` is None for a figure that is only reported."""
-
-    what: str
-    target: str
-    measured: object
-    met: bool | None
+AFTER_LOSS = timedelta(hours=24)
+"""A false alarm within this time of a source's loss is blamed on the loss."""
 
 
 @dataclass(frozen=True)
@@ -52,71 +38,26 @@ class Recording:
     zone: str
     cut_at: str
     """A local time at which to cut the input off; where the truth is real, in mid-incident."""
-    checks: Callable[["Replay"], Iterator[Check]]
+    checks: Callable[[Replay], Iterator[Check]]
 
-    def arguments(self) -> list[str]:
-        return [*self.flags.split(), "--timezone", self.zone]
+    def files(self) -> dict[str, str]:
+        """Each flag's value, with the flag."""
+        words = self.flags.split()
+        return dict(zip(words[1::2], words[::2], strict=True))
+
+    def sources(self) -> list[str]:
+        return [value for value, flag in self.files().items() if flag not in REFERENCE_FLAGS]
+
+    def arguments(self, without: Container[str] = ()) -> list[str]:
+        kept = (
+            word for value, flag in self.files().items() if value not in without for word in (flag, value)
+        )
+        return [*kept, "--timezone", self.zone]
 
     def instant(self, text: str) -> datetime:
         """Reads a time as the product does: one with no offset is local."""
         parsed = datetime.fromisoformat(text)
         return parsed if parsed.tzinfo else parsed.replace(tzinfo=ZoneInfo(self.zone))
-
-
-@dataclass(frozen=True)
-class Replay:
-    """A finished replay."""
-
-    binary: Path
-    folder: Path
-    out: Path
-    seconds: float
-    peak_bytes: int
-
-    @staticmethod
-    def run(binary: Path, folder: Path, arguments: list[str], out: Path) -> "Replay":
-        command = [str(binary), "replay", *arguments, "--out", str(out)]
-        started = time.monotonic()
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-            # Unlike `wait`, this tells the peak memory of this one child.
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command)
-        peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        return Replay(binary, folder, out, time.monotonic() - started, peak_bytes)
-
-    def score(self, only: str | None = None) -> Json:
-        """The figures against the whole truth, or against the one incident named `only`."""
-        truth = self.folder / "truth.geojson"
-        if only:
-            known = read_json(truth)
-            known["features"] = [it for it in known["features"] if it["properties"]["name"] == only]
-            truth = self.out / "truth.geojson"
-            truth.write_text(json.dumps(known), encoding="utf-8")
-        command = [str(self.binary), "score", str(truth), str(self.out / "incidents.geojson")]
-        return dict(json.loads(subprocess.check_output(command)))
-
-    def announcements(self, until: datetime) -> list[list[object]]:
-        incidents = (it["properties"] for it in read_json(self.out / "incidents.geojson")["features"])
-        early = (it for it in incidents if datetime.fromisoformat(it["detected_at"]) <= until)
-        return [[incident[key] for key in ANNOUNCEMENT] for incident in early]
-
-
-def read_json(path: Path) -> Json:
-    return dict(json.loads(path.read_text(encoding="utf-8")))
-
-
-def at_least(what: str, limit: float, value: float | None) -> Check:
-    return Check(what, f"≥ {limit}", value, value is not None and value >= limit)
-
-
-def at_most(what: str, limit: float, value: float) -> Check:
-    return Check(what, f"≤ {limit}", value, value <= limit)
-
-
-def equal(what: str, expected: str, value: str | None) -> Check:
-    return Check(what, expected, value, value == expected)
 
 
 def announced_by(what: str, deadline: str, zone: str, finding: Json) -> Check:
@@ -140,13 +81,13 @@ def manhattan(replay: Replay) -> Iterator[Check]:
         finding = figures["named"][name]
         measured = finding and f"{finding['label']}, overlap {finding['overlap']}"
         yield Check(name, "found as local", measured, finding is not None)
-    yield at_most("Other reports", 80, figures["other"])
+    yield at_most("Other reports", 40, figures["other"])
 
 
 def milan(replay: Replay) -> Iterator[Check]:
     figures = replay.score()
-    yield at_least(f"Matches found, of {figures['known']}", 7, figures["found"])
-    yield at_most("Other reports", 12, figures["other"])
+    yield at_least(f"Matches found, of {figures['known']}", 8, figures["found"])
+    yield at_most("Other reports", 6, figures["other"])
 
 
 def elbe(replay: Replay) -> Iterator[Check]:
@@ -165,9 +106,14 @@ def dublin(replay: Replay) -> Iterator[Check]:
 
 def simulated_city(replay: Replay) -> Iterator[Check]:
     figures = replay.score()
-    yield at_least("F1", 0.75, figures["f1"])
-    for key in ("precision", "recall", "label_exact", "label_wrong", "median_delay_min"):
-        yield Check(f"`{key}`", "", figures[key], None)
+    yield at_least("F1", 0.9, figures["f1"])
+    yield Check(f"Found, of {figures['known']}", "", figures["found"], None)
+    yield at_most("False alarms a day", 0.3, figures["false_per_day"])
+    yield at_least("Labels exactly right", 0.85, figures["label_exact"])
+    yield at_most("Labels on a wrong branch", 0.05, figures["label_wrong"])
+    yield at_most("Median delay in minutes", 18, figures["median_delay_min"])
+    yield at_least("Median box overlap", 0.55, figures["median_box_iou"])
+    yield at_most("Announcements later merged", figures["found"] // 3, figures["merged"])
     yield Check("Time", "< 30 s", f"{replay.seconds:.1f} s", None)
     peak_mib = replay.peak_bytes / MIB
     yield Check("Peak memory", "< 1024 MiB", f"{peak_mib:.0f} MiB", peak_mib < 1024)
@@ -176,7 +122,9 @@ def simulated_city(replay: Replay) -> Iterator[Check]:
 def search(replay: Replay) -> Iterator[Check]:
     for name, sample in read_json(replay.out / "summary.json")["search"].items():
         greedy, shipped = (sample[it]["within_1_percent"] for it in ("greedy", "shipped"))
-        measured = f"{shipped:.1%} of {sample['tables']} (greedy {greedy:.1%}; {sample['too_large']} too large)"
+        measured = (
+            f"{shipped:.1%} of {sample['tables']} (greedy {greedy:.1%}; {sample['too_large']} too large)"
+        )
         # A few dozen announced tables are too few to hold to a share.
         target, met = ("≥ 95%", shipped >= 0.95) if name == "all" else ("", None)
         yield Check(f"Search within 1% of the best: `{name}`", target, measured, met)
@@ -233,16 +181,17 @@ def cut_file(source: Path, target: Path, is_early: Callable[[str], bool]) -> Non
                 copy.writelines(early)
 
 
-def cut_off(recording: Recording, folder: Path, target: Path) -> None:
-    """Copies a recording as far as its `cut_at`."""
-    limit = recording.instant(recording.cut_at)
+def cut_off(
+    recording: Recording, sources: Container[str], limit: datetime, folder: Path, target: Path
+) -> None:
+    """Copies a recording, with some of its sources only as far as `limit`."""
     target.mkdir()
-    words = recording.flags.split()
-    for flag, value in zip(words[::2], words[1::2], strict=True):
+    (target / "truth.geojson").symlink_to(folder / "truth.geojson")
+    for value in recording.files():
         path = folder / value.rpartition("=")[2]
         for file in sorted(path.iterdir()) if path.is_dir() else [path]:
             copy = target / file.relative_to(folder)
-            if flag in REFERENCE_FLAGS:
+            if value not in sources:
                 copy.symlink_to(file)
             else:
                 cut_file(file, copy, lambda text: recording.instant(text) < limit)
@@ -261,74 +210,62 @@ def measure(binary: Path, recording: Recording, folder: Path) -> Iterator[Check]
         differing = ", ".join(output for output in OUTPUTS if output not in same)
         yield equal("Files that differ in a second run", "none", differing or "none")
 
-        cut_off(recording, folder, scratch / "input")
-        cut = Replay.run(binary, scratch / "input", arguments, scratch / "cut")
         limit = recording.instant(recording.cut_at)
+        cut_off(recording, recording.sources(), limit, folder, scratch / "input")
+        cut = Replay.run(binary, scratch / "input", arguments, scratch / "cut")
         expected, found = whole.announcements(limit), cut.announcements(limit)
         measured = f"{sum(it in expected for it in found)} the same, of {len(found)}"
         what, target = f"Announcements if cut off at {recording.cut_at}", f"the same {len(expected)}"
         yield Check(what, target, measured, bool(expected) and found == expected)
 
 
-def print_row(cells: Iterable[object]) -> None:
-    print("|", " | ".join("none" if cell is None else str(cell) for cell in cells), "|", flush=True)
-
-
-def print_head(*headings: str) -> None:
-    print_row(headings)
-    print_row("---" for _ in headings)
-
-
-def judge_recordings(binary: Path, data: Path) -> bool:
-    """Prints the table of targets, and returns whether all were met."""
-    verdicts = []
-    print_head("Recording", "Figure", "Target", "Measured", "Met")
-    for recording in RECORDINGS:
-        for check in measure(binary, recording, data / recording.name):
-            verdict = {True: "yes", False: "**no**", None: "not judged"}[check.met]
-            print_row([f"`{recording.name}`", check.what, check.target, check.measured, verdict])
-            verdicts.append(check.met)
-    print(f"\n{verdicts.count(True)} passed, {verdicts.count(False)} failed")
-    return False not in verdicts
-
-
-def report_varied(binary: Path, count: int) -> None:
-    keys = ("known", "found", "other", "precision", "recall", "f1", "label_wrong", "median_delay_min")
-    scores = []
-    print()
-    print_head("Seed", *(f"`{key}`" for key in keys))
-    for seed in range(1, count + 1):
+def measure_sources(binary: Path, recording: Recording, folder: Path) -> Iterator[Check]:
+    """What each source finds alone, and what its loss halfway through the scored days costs."""
+    truth = read_json(folder / "truth.geojson")
+    start, end = (recording.instant(truth[key]) for key in ("scored_from", "scored_to"))
+    halfway = start + (end - start) / 2
+    for source in recording.sources():
         with tempfile.TemporaryDirectory() as name:
-            city = Path(name)
-            simulate = [str(binary), "simulate", "--varied", "--seed", str(seed), "--out", name]
-            subprocess.run(simulate, check=True, stdout=subprocess.DEVNULL)
-            figures = Replay.run(binary, city, ["deployment.toml"], city / "replay").score()
-        print_row([seed, *(figures[key] for key in keys)])
-        scores.append(figures["f1"] or 0.0)
-    print(f"\nF1 in {count} varied cities: mean {statistics.mean(scores):.3f}, lowest {min(scores):.3f}")
+            scratch, others = Path(name), set(recording.sources()) - {source}
+            alone = Replay.run(binary, folder, recording.arguments(without=others), scratch / "alone").score()
+            keys = (
+                "f1",
+                "found",
+                "other",
+                "label_exact",
+                "label_wrong",
+                "median_delay_min",
+                "median_box_iou",
+            )
+            yield Check(f"`{source}` alone", "", ", ".join(f"`{key}` {alone[key]}" for key in keys), None)
+
+            cut_off(recording, [source], halfway, folder, scratch / "input")
+            lost = Replay.run(binary, scratch / "input", recording.arguments(), scratch / "lost")
+            yield at_least(f"`{source}` lost halfway: F1", 0.75, lost.score()["f1"])
+            caused = lost.false_between(halfway, halfway + AFTER_LOSS)
+            yield at_most(f"`{source}` lost halfway: false alarms in the next day", 0, caused)
 
 
-def build() -> Path:
-    """Builds the release binary, and asks Cargo where it is: the target folder may be anywhere."""
-    command = shlex.split("cargo build --release --locked --message-format=json-render-diagnostics")
-    messages = map(json.loads, subprocess.check_output(command, cwd=ROOT).splitlines())
-    return Path(next(message["executable"] for message in messages if message.get("executable")))
+def all_checks(binary: Path, data: Path) -> Iterator[tuple[str, Check]]:
+    # The longest job goes first.
+    jobs = [(measure_sources, RECORDINGS[-1]), *((measure, it) for it in reversed(RECORDINGS))]
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        results = [(it.name, pool.submit(list[Check], job(binary, it, data / it.name))) for job, it in jobs]
+        for name, checks in results:
+            yield from ((f"`{name}`", check) for check in checks.result())
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     default = ROOT.parent / "shared" / "data"
     parser.add_argument("data", nargs="?", type=Path, default=default, help="default: ../shared/data")
-    parser.add_argument("--varied", type=int, default=0, metavar="N", help="also score N simulated cities")
     parser.add_argument("--binary", type=Path, help="use this binary, and build none")
     options = parser.parse_args()
     if missing := [it.name for it in RECORDINGS if not (options.data / it.name).is_dir()]:
         parser.error(f"{options.data} lacks {', '.join(missing)}")
     try:
         binary = options.binary.resolve() if options.binary else build()
-        all_met = judge_recordings(binary, options.data.resolve())
-        if options.varied > 0:
-            report_varied(binary, options.varied)
+        all_met = judge("Recording", all_checks(binary, options.data.resolve()))
     except (OSError, subprocess.CalledProcessError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

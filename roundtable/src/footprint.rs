@@ -10,7 +10,7 @@ use crate::verdict::SUPPORT;
 /// A site this many times wider than the finest supporting source's is too coarse to shape the box.
 const COARSE: f64 = 3.5;
 /// A site belongs to the footprint if it has this share of a typical affected site's evidence.
-const LEAST_SHARE: f64 = 0.15;
+const LEAST_SHARE: f64 = 0.1;
 /// A site with a share of the typical evidence, or a multiple of the fine sites' width, is taken to be filled to
 /// these powers of that.
 const WEAKNESS: f64 = 0.35;
@@ -43,7 +43,11 @@ impl Footprint {
             missing -= sums[site];
             missing <= 0.0
         }) else {
-            return Self { sites: vec![otherwise], bounds: all[otherwise].core, outline: all[otherwise].core };
+            return Self {
+                sites: vec![otherwise],
+                bounds: all[otherwise].core,
+                outline: all[otherwise].core,
+            };
         };
         sites.retain(|&site| width(site) <= COARSE * width(fine));
 

@@ -102,10 +102,12 @@ impl Verdict {
         let named: Vec<f64> = (0..field.leaves()).map(|leaf| posteriors[leaf] + objection(leaf)).collect();
         let (leaf, total) = (best(named.iter().copied()).0, log_sum(&named));
 
-        let Footprint { sites: footprint, bounds, outline } =
-            if knob("SPELL", 1.0) < 0.5 { drawn(&site_sums[leaf]) } else { // DUMP
+        let Footprint { sites: footprint, bounds, outline } = if knob("SPELL", 1.0) < 0.5 {
+            drawn(&site_sums[leaf])
+        } else {
+            // DUMP
             drawn(&footprint::worst_spells(evidence, field, &within, leaf))
-            }; // DUMP
+        }; // DUMP
         let sites = || footprint.iter().map(|&site| &evidence.sites[site]);
 
         let supports = |&&report: &&usize| {

@@ -120,7 +120,8 @@ fn what_was_learnt_survives_a_restart_and_serves_a_new_budget_at_once() {
     let restored = |budget| {
         let mut settings = roundtable::Settings::default();
         (settings.false_alarms_per_day, settings.announce, settings.doubt) = (budget, 0.01, 0.0);
-        let manager = Manager::restore(LABELS.clone(), Priors::flat(&LABELS), settings, room.manager.snapshot());
+        let manager =
+            Manager::restore(LABELS.clone(), Priors::flat(&LABELS), settings, room.manager.snapshot());
         threshold(&Room::with_manager([], manager), "jumpy", false).score
     };
     let before = threshold(&room, "jumpy", false).score;

@@ -19,7 +19,10 @@ fn room(signs: impl IntoIterator<Item = Sign>) -> Room {
         "fire" => usual([0.3, 2.5], 0.5),
         _ => Prior::default(),
     });
-    Room::with_manager([Agent::new("sensors", signs)], Manager::new(LABELS.clone(), priors, Settings::default()))
+    Room::with_manager(
+        [Agent::new("sensors", signs)],
+        Manager::new(LABELS.clone(), priors, Settings::default()),
+    )
 }
 
 #[test]

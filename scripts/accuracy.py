@@ -250,9 +250,9 @@ def all_checks(binary: Path, data: Path) -> Iterator[tuple[str, Check]]:
     # The longest job goes first.
     jobs = [(measure_sources, RECORDINGS[-1]), *((measure, it) for it in reversed(RECORDINGS))]
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        results = [(it.name, pool.submit(list[Check], job(binary, it, data / it.name))) for job, it in jobs]
-        for name, checks in results:
-            yield from ((f"`{name}`", check) for check in checks.result())
+        results = pool.map(lambda job: list(job[0](binary, job[1], data / job[1].name)), jobs)
+        for (_, recording), checks in zip(jobs, results, strict=True):
+            yield from ((f"`{recording.name}`", check) for check in checks)
 
 
 def main() -> int:

@@ -4,7 +4,6 @@ use roundtable_ontology::{Bounds, Point};
 
 use crate::evidence::{Evidence, Site};
 use crate::search::Field;
-use crate::table::dump::knob; // DUMP
 use crate::verdict::SUPPORT;
 
 /// A site this many times wider than the finest supporting source's is too coarse to shape the box.
@@ -32,7 +31,7 @@ impl Footprint {
         // The mean weighted by evidence, which a crowd of barely positive sites does not pull down.
         let positive = || sums.iter().filter(|&&sum| sum > 0.0);
         let typical = positive().map(|sum| sum * sum).sum::<f64>() / positive().sum::<f64>();
-        let least = SUPPORT.max(knob("SHARE", LEAST_SHARE) * typical);
+        let least = SUPPORT.max(LEAST_SHARE * typical);
         let mut sites: Vec<usize> = (0..sums.len()).filter(|&site| sums[site] >= least).collect();
 
         // The finest quarter of the evidence sets the scale: one bus must not redraw a flood that gauges see.
@@ -54,7 +53,7 @@ impl Footprint {
         let density = |&site: &usize| (all[site].core.centre(), sums[site] / width(site).powi(2));
         let heart = centre_of_mass(all[fine].core.centre(), sites.iter().map(density));
         let filled = |site: usize| {
-            let weakness = (sums[site] / typical).min(1.0).powf(knob("WEAK", WEAKNESS));
+            let weakness = (sums[site] / typical).min(1.0).powf(WEAKNESS);
             let coarseness = (width(site) / width(fine)).max(1.0).powf(COARSENESS);
             shrunk(&all[site].core, heart, weakness * coarseness)
         };

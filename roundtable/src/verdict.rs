@@ -13,7 +13,6 @@ use crate::evidence::{Evidence, end_of};
 use crate::footprint::{self, Footprint};
 use crate::search::{Field, Fit, TIME, best};
 use crate::table::Rules;
-use crate::table::dump::knob; // DUMP
 use crate::{Priors, Settings};
 
 /// A report or a site supports a label from this log-likelihood ratio on: about two to one.
@@ -97,17 +96,13 @@ impl Verdict {
         let around = surroundings(field, &fit);
         let objection = |leaf: usize| {
             let sum: f64 = around.iter().map(|&report| f64::from(field.layer(leaf)[report])).sum();
-            priors.unseen_share(leaf, extent_km) * saturate(sum.min(0.0), knob("RING", settings.veto_limit))
+            priors.unseen_share(leaf, extent_km) * saturate(sum.min(0.0), settings.veto_limit)
         };
         let named: Vec<f64> = (0..field.leaves()).map(|leaf| posteriors[leaf] + objection(leaf)).collect();
         let (leaf, total) = (best(named.iter().copied()).0, log_sum(&named));
 
-        let Footprint { sites: footprint, bounds, outline } = if knob("SPELL", 1.0) < 0.5 {
-            drawn(&site_sums[leaf])
-        } else {
-            // DUMP
-            drawn(&footprint::worst_spells(evidence, field, &within, leaf))
-        }; // DUMP
+        let Footprint { sites: footprint, bounds, outline } =
+            drawn(&footprint::worst_spells(evidence, field, &within, leaf));
         let sites = || footprint.iter().map(|&site| &evidence.sites[site]);
 
         let supports = |&&report: &&usize| {

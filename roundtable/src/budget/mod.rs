@@ -19,7 +19,6 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::noise::Truth;
 use self::noise::{Noise, Peaks, USUAL_SCALE};
 use crate::Settings;
-use crate::table::dump::knob; // DUMP
 
 /// With no past and the default budget, a table announces this far above `even_odds`: at a confidence of 0.6.
 const FIRST_MARGIN: f64 = 0.4;
@@ -88,8 +87,8 @@ impl Budget {
         let cautious = score - settings.even_odds;
         let Some(account) = self.classes.get(class) else { return cautious };
         let most = AT_LOWEST + STEEPEST * (cautious - FIRST_MARGIN + MAX_RELIEF);
-        let learnt = (knob("REAL", REAL_DENSITY).ln() - account.noise.log_density(score)).min(most);
-        cautious + account.experience().powf(knob("POW", 1.0)) * (learnt - cautious)
+        let learnt = (REAL_DENSITY.ln() - account.noise.log_density(score)).min(most);
+        cautious + account.experience() * (learnt - cautious)
     }
 
     pub(crate) fn thresholds(&self, settings: &Settings) -> Vec<Threshold> {
@@ -139,11 +138,11 @@ impl Budget {
     /// Sets the thresholds at which the classes' noise adds up to the budget.
     pub(crate) fn share_out(&mut self, settings: &Settings) {
         let first = first_threshold(settings);
-        let lowest = |account: &Account| first - knob("RELIEF", MAX_RELIEF) * account.experience();
+        let lowest = |account: &Account| first - MAX_RELIEF * account.experience();
         let appetite = |account: &Account| account.noise.reaching(lowest(account));
         let mut accounts: Vec<&mut Account> = self.classes.values_mut().collect();
         accounts.sort_by(|a, b| appetite(b).total_cmp(&appetite(a)));
-        let mut left = settings.false_alarms_per_day * knob("TIMES", 1.0);
+        let mut left = settings.false_alarms_per_day;
         for (others, account) in accounts.into_iter().enumerate().rev() {
             let share = left / (others + 1) as f64;
             left -= share.min(appetite(account));
@@ -175,7 +174,7 @@ impl Account {
 
 /// The threshold where there is no past to go by.
 fn first_threshold(settings: &Settings) -> f64 {
-    let times_stricter = knob("BUDGET", Settings::USUAL_BUDGET) / settings.false_alarms_per_day;
+    let times_stricter = Settings::USUAL_BUDGET / settings.false_alarms_per_day;
     settings.even_odds + FIRST_MARGIN + USUAL_SCALE * times_stricter.ln()
 }
 

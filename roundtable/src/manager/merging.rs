@@ -35,9 +35,6 @@ impl Manager {
         let Some(table) = self.tables.get(id).filter(|table| !table.requested) else { return false };
         let kin = self.tables.values().filter(|other| is_part_of(table, other, &self.rules.priors));
         let Some(whole) = kin.min_by_key(|other| seniority(other)) else { return false };
-        if crate::table::dump::knob("KIN", 1.0) < 0.5 {
-            return false;
-        } // DUMP
         self.hand_over(id, whole.id.clone(), now, Table::add_piece);
         true
     }

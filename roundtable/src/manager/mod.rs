@@ -151,9 +151,6 @@ impl Manager {
     pub fn conclude(&mut self, now: Timestamp) {
         self.infer(now);
         self.merge(now);
-        if std::env::var_os("DUMP").is_some() {
-            self.tables.values().for_each(|t| t.dump(now, &self.rules));
-        } // DUMP
         self.announce(now);
         for id in self.tables.keys().cloned().collect::<Vec<_>>() {
             self.review(&id, now);

@@ -93,10 +93,6 @@ impl Manager {
         self.tally.count(outcome);
         self.audit_last_search(&table);
         self.learn_from(&table, outcome);
-        if std::env::var_os("DUMP").is_some() {
-            table.dump_sites();
-            eprintln!("C\t{}\t{}\t{:?}", now.millis() / 1000, id, outcome);
-        } // DUMP
         if let Outcome::Merged(heir) = outcome {
             self.past.note_merger(id, heir, now);
         }

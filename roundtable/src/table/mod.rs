@@ -4,7 +4,6 @@
 mod account;
 mod claim;
 mod company;
-pub(crate) mod dump; // DUMP
 mod ending;
 mod inference;
 mod inquiry;

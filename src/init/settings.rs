@@ -16,6 +16,9 @@ pub(super) struct Given {
     /// What starts the decimals of 1,234 and 1.234 in files that do not show it
     #[arg(long, value_name = "MARK", value_parser = ["comma", "point"])]
     decimal_mark: Option<String>,
+    /// Latitudes and longitudes have changed places in all files; =false if they only seem to
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    swap_lat_lon: Option<bool>,
     /// A column or member with an unusual name, as in value=flow; it holds for the files that have it
     #[arg(long = "field", value_name = "FIELD=COLUMN", value_parser = field)]
     fields: Vec<(String, String)>,
@@ -108,10 +111,14 @@ impl Given {
         &self,
         read: impl Fn(&Settings) -> Result<T, ReadError>,
     ) -> Result<(T, Settings), ReadError> {
-        let plain = Settings { zone: self.timezone.clone(), ..Settings::default() };
+        // A swap need not make a file unreadable, so it cannot be left to trial.
+        let swap = self.swap_lat_lon.map(|swap| (Doubt::Swapped.key().to_owned(), Value::from(swap)));
+        let plain =
+            Settings { zone: self.timezone.clone(), hints: Table::from_iter(swap), guessed: Vec::new() };
         if !self.fields.is_empty() {
             let fields = self.fields.iter().map(|(field, column)| (field.clone(), column.as_str().into()));
-            let hints = Table::from_iter([("fields".to_owned(), Value::Table(fields.collect()))]);
+            let mut hints = plain.hints.clone();
+            hints.insert("fields".to_owned(), Value::Table(fields.collect()));
             if let Ok(found) = self.settle_from(Settings { hints, ..plain.clone() }, &read) {
                 return Ok(found);
             }

@@ -82,7 +82,9 @@ fn standard_input_is_read() {
 fn a_file_of_something_else_is_refused() {
     let folder = Folder::new();
     folder.write("posts.csv", "id,text\n1,fire\n");
-    assert_mentions(&folder.refuse("classify posts.csv"), &["most lines of posts.csv are no JSON objects"]);
+    let printed = folder.run_to_status("classify posts.csv", 2);
+    assert_mentions(&printed.stderr, &["most lines of posts.csv are no JSON objects"]);
+    assert_eq!(printed.stdout.matches(r#""error":"#).count(), 2, "each line is answered as it comes");
     assert_mentions(&folder.refuse("classify absent.jsonl"), &["absent.jsonl cannot be read"]);
 }
 

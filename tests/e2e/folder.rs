@@ -87,7 +87,7 @@ impl Folder {
     }
 
     #[track_caller]
-    fn run_to_status(&self, arguments: &str, status: i32) -> Printed {
+    pub(crate) fn run_to_status(&self, arguments: &str, status: i32) -> Printed {
         let mut command = Command::new(env!("CARGO_BIN_EXE_roundtable"));
         let output = command.args(arguments.split_whitespace()).current_dir(&self.0).output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());

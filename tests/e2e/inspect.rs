@@ -102,4 +102,7 @@ fn coordinates_that_fit_the_zone_only_if_swapped_get_a_warning_from_inspect_and_
         assert!(!warns("--timezone Europe/Berlin --swap-lat-lon=false"), "{command}");
         assert!(!warns("--timezone Africa/Mogadishu"), "{command}");
     }
+    // Chile's clocks run far ahead of its sun, but its mirror is in Antarctica.
+    folder.write("sensors", "sensor,lat,lon\na,-35.6,-71.5\n");
+    assert!(!folder.run("inspect --as sensors sensors --timezone America/Santiago").stderr.contains("swap"));
 }

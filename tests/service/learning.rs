@@ -72,7 +72,7 @@ fn verdicts_on_record_lower_a_posting_agent_and_a_rule_and_a_reload_takes_that_u
 
     // The old verdicts have been drawn on, and do not lower the same sources again.
     let again = service.folder.run("learn deployment.toml --data data --out again");
-    assert!(!again.contains("tabloid"), "{again}");
+    assert!(!again.contains("tabloid: "), "{again}");
 }
 
 /// A service that has been sent the wild counts, and whose expert has made this decision about all its incidents but

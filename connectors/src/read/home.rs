@@ -56,13 +56,15 @@ impl Home {
     pub fn doubt(&self, zone: &TimeZone) -> Option<String> {
         /// Few places are further from their zone's meridian: the west of Spain is 24 degrees off.
         const DEGREES_OFF: f64 = 25.0;
+        /// No town lies further south.
+        const SOUTHMOST: f64 = -56.0;
         /// In January 2025, when the northern hemisphere kept standard time.
         const WINTER: jiff::Timestamp = jiff::Timestamp::constant(1_736_899_200, 0);
 
         // UTC is kept anywhere.
         let name = zone.iana_name().filter(|name| name.contains('/') && !name.starts_with("Etc/"))?;
         let meridian = f64::from(zone.to_offset(WINTER).seconds()) / 240.0;
-        let fits = |point: Point| (point.lon() - meridian).abs() <= DEGREES_OFF;
+        let fits = |point: Point| (point.lon() - meridian).abs() <= DEGREES_OFF && point.lat() >= SOUTHMOST;
         (!fits(self.middle) && mirror(self.middle).is_some_and(fits)).then(|| {
             let (middle, remedy) = (show(self.middle), swap_remedy());
             format!("the data lies around {middle}, far from {name}; if the two are swapped, give {remedy}")

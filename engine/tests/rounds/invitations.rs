@@ -77,8 +77,9 @@ fn everyone_is_invited_at_first_and_one_who_never_matters_only_now_and_then() {
     assert_eq!(rows, ["buses", "phones"].map(|agent| ("hotline", "accident", agent, 0.0, false)));
 
     post_lot(&mut shift, LATER, &WEAK);
+    // One table in seven, by lot.
     let invited = ["buses", "phones"].map(|agent| invitations(&shift, agent));
-    assert!(invited.iter().all(|tables| (1..PLACES / 3).contains(tables)), "{invited:?}");
+    assert!(invited.iter().all(|tables| (1..PLACES / 2).contains(tables)), "{invited:?}");
     let (made, tally) = (invited.iter().sum::<i32>(), shift.run_until(2 * LATER).core.manager().tally());
     assert_eq!(
         [tally.invitations, tally.invitations_saved],

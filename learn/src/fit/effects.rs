@@ -127,7 +127,7 @@ mod tests {
         Effect { times: Range::new(low, high).unwrap(), share, wide: false }
     }
 
-    /// Incidents in which three readings of four are from 2 to 5 times normal.
+    /// Incidents in which three readings of four are from 2.2 to 4.4 times normal, give or take a tenth.
     fn surges(count: usize) -> Vec<Scatter> {
         let reading = |observed| Reading {
             kind: SourceKind::Cellular,
@@ -151,7 +151,8 @@ mod tests {
     fn many_examples_find_the_effect_and_a_few_leave_most_to_the_old_one() {
         let many = fitted(effect(0.0, 0.4, 0.8), 200).unwrap();
         let [Effect { times, share, .. }] = many[..] else { panic!("{many:?}") };
-        assert!((1.8..2.4).contains(&times.low()) && (4.0..5.0).contains(&times.high()), "{times:?}");
+        let bins_off = [times.low() / 2.2, times.high() / 4.4].map(|ratio| ratio.ln().abs() / BIN);
+        assert!(bins_off.iter().all(|&bins| bins < 1.5), "{times:?}");
         assert!((0.7..0.8).contains(&share), "{share}");
 
         let few = fitted(effect(0.0, 0.4, 0.8), 4).unwrap();

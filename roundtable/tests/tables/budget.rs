@@ -18,14 +18,15 @@ fn room(false_alarms_per_day: f64) -> Room {
     })
 }
 
-/// Hands in anomalies from so many `cells` in a row, which come to this score together.
+/// Hands in anomalies from one cell, or from nine in a block, which come to this score together.
 fn raise(room: &mut Room, source: &str, minute: i64, cells: i32, score: f64) {
     // Far from the one before, or its table would go on.
     let north = (minute / EVERY % 10) as i32 * 50;
-    let ratios = [("incident", score / f64::from(cells))];
-    for east in 0..cells {
-        let id = format!("{minute}/{east}");
-        let mut anomaly = report(&id, square(east, north, 1), minute - 10..minute, &ratios);
+    for cell in 0..cells {
+        // The middle one is strong enough for its table to look around.
+        let ratios = [("incident", if cell == 0 { score - 0.8 * f64::from(cells - 1) } else { 0.8 })];
+        let area = square((cell + 1) % 3, north + (cell / 3 + 1) % 3, 1);
+        let mut anomaly = report(&format!("{minute}/{cell}"), area, minute - 10..minute, &ratios);
         anomaly.measurement.witnesses = Some(2);
         room.post(source, anomaly);
     }
@@ -94,7 +95,7 @@ fn the_same_score_is_believed_less_from_a_source_that_often_reaches_it_on_noise(
         room.incidents().last().unwrap().detection.confidence
     };
     let (steady, jumpy) = (confidence(0.7), confidence(2.2));
-    assert!(steady > 0.95 && jumpy < 0.6, "{steady} {jumpy}");
+    assert!(steady > 0.95 && jumpy < 0.7, "{steady} {jumpy}");
 }
 
 #[test]

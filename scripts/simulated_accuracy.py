@@ -62,15 +62,15 @@ def checks(busy: list[Json], quiet: list[Json]) -> Iterator[tuple[str, Check]]:
         yield "With incidents", Check(f"Mean `{key}`", "", mean(busy, key), None)
     found, merged = (sum(it[key] for it in busy) for key in ("found", "merged"))
     yield "With incidents", at_most("Announcements later merged", found // 3, merged)
+    yield from (("With incidents", check) for check in calibration(busy))
     yield "Without", at_most("Mean false alarms a day", 0.3, mean(quiet, "false_per_day"))
     yield "Without", Check("Most false alarms a day", "", max(it["false_per_day"] for it in quiet), None)
-    yield from (("All", check) for check in calibration(busy + quiet))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--cities", type=int, default=12, metavar="N", help="so many of each kind; default: 12"
+        "--cities", type=int, default=14, metavar="N", help="so many of each kind; default: 14"
     )
     parser.add_argument("--first-seed", type=int, default=1, metavar="SEED", help="default: 1")
     parser.add_argument("--binary", type=Path, help="use this binary, and build none")

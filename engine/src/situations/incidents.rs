@@ -12,6 +12,8 @@ use super::{INCIDENT, REVISABLE};
 
 /// A new incident's box grows as its slower sources report. Only growth after this long is the incident's own.
 const SETTLING: Span = Span::hours(1);
+/// A box that shrinks to this share of its area was drawn from coarse sources, and settles anew.
+const SHARPENED: f64 = 2.0 / 3.0;
 
 /// All that the rules are told of an incident.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,6 +65,10 @@ impl Incidents {
         let settles_at = incident.detection.at + SETTLING;
         let settling =
             (now > settles_at).then(|| (before.map_or(incident.bounds, |it| it.bounds), settles_at));
+        let settled = before.and_then(|it| it.settled).or(settling).map(|(bounds, at)| {
+            let is_sharper = incident.bounds.area_km2() < SHARPENED * bounds.area_km2();
+            if is_sharper { (incident.bounds, now) } else { (bounds, at) }
+        });
         let trail = Trail {
             label: incident.label.clone(),
             confidence: incident.confidence,
@@ -74,7 +80,7 @@ impl Incidents {
             detected_at: incident.detection.at,
             updated_at: incident.updated_at,
             moved_at: before.filter(|it| it.bounds == incident.bounds).map_or(now, |it| it.moved_at),
-            settled: before.and_then(|it| it.settled).or(settling),
+            settled,
             first_told: before.map_or(told, |it| it.first_told),
             last_told: told,
         };

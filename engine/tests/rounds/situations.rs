@@ -179,6 +179,16 @@ fn only_growth_after_the_first_hour_is_spreading_and_is_projected_onwards() {
 }
 
 #[test]
+fn growth_counts_from_the_sharper_box_if_the_first_was_coarse() {
+    let mut town = Town::new(DEFAULT_RULES, &[]);
+    for minute in (10..240).step_by(10) {
+        let side = [4, 2, 3][minute as usize / 90];
+        town.run_until(minute).post(&report("fire", square(0, 0, side), 0..minute, &[("fire", 12.0)]));
+    }
+    assert!(!town.run_until(240).of_rule("Spreading").is_empty());
+}
+
+#[test]
 fn a_rule_fires_when_time_passes_with_no_report() {
     let rule = r#"rule Alone {
         match seq(Incident a, not Incident b) within 5h

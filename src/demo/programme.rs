@@ -23,14 +23,14 @@ const DAY: &[Entry] = &[
     ("road_closure", At(-0.5, -2.6), time(8, 45), 180, 0.6, 0.9),
     ("parade", At(-1.0, 0.0), time(10, 30), 150, 0.3, 0.8),
     // Going on when the visitor comes.
-    ("flood", At(1.5, 1.9), time(13, 0), 660, 1.0, 1.0),
+    ("flood", At(1.5, 1.9), time(13, 0), 630, 1.0, 1.0),
     ("congestion", At(-1.5, -0.9), time(16, 15), 320, 0.4, 1.0),
     ("football", Stadium, time(16, 45), 290, 0.6, 0.9),
     ("traffic_accident", At(1.7, -1.7), time(17, 10), 260, 0.3, 1.0),
     ("congestion", At(2.8, -3.6), time(17, 0), 250, 0.1, 1.0),
     // So faint that the sources may be in doubt. Which of them an expert is asked about is up to the tables.
-    ("fire", At(-2.9, -3.4), time(17, 52), 30, 0.1, 0.26),
-    ("fire", At(-1.4, 4.0), time(17, 52), 30, 0.1, 0.29),
+    ("fire", At(-2.9, -3.4), time(17, 52), 30, 0.1, 0.14),
+    ("fire", At(-1.4, 4.0), time(17, 52), 30, 0.1, 0.25),
     // While the visitor watches.
     ("fire", At(3.6, -0.3), time(18, 28), 150, 0.5, 0.9),
     ("concert", At(-0.3, -3.3), time(19, 15), 220, 0.5, 0.8),

@@ -1,4 +1,4 @@
-//! The probabilities of the six smart-house rules, against values that are worked out here by hand.
+//! The probabilities of the six smart-house rules, against values that are worked out here independently.
 
 // A helper that fails should fail its test, just as the test itself would.
 #![allow(clippy::unwrap_used)]

@@ -1,4 +1,4 @@
-//! GTFS-Realtime written by hand from the specification's field numbers, with none of the reader's code.
+//! GTFS-Realtime encoded from the specification's field numbers, with none of the reader's code.
 
 // Each test program uses its own part of this.
 #![allow(dead_code)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use roundtable_ontology::{Downward, LabelTree, Name, Observation, Sensor, Span, Timestamp, Upward};
 
 use crate::counts::Counts;
-use crate::desk::{Desk, Ending, Finding, SiteId};
+use crate::desk::{Clerk, Desk, Ending, Finding, Notes, Packing, SiteId};
 use crate::levels::Levels;
 use crate::posts::Posts;
 use crate::saving::{Reader, RestoreError, Writer};
@@ -52,6 +52,17 @@ pub trait Agent: Send {
     /// Makes a new agent go on exactly as the one that took the snapshot would have. Its [`Knowledge`] may
     /// differ: baselines are kept, and only a tree with other leaves costs it the recent findings.
     fn restore(&mut self, snapshot: &[u8]) -> Result<(), RestoreError>;
+
+    /// Gives up its talking part, if what it finds never depends on what it is asked. It can then run ahead of the
+    /// core on another thread. It keeps no findings from then on, and so has no answers and no use for a snapshot.
+    fn detach_clerk(&mut self) -> Option<Clerk> {
+        None
+    }
+
+    /// What it has found since the last call, for its detached clerk.
+    fn take_notes(&mut self) -> Notes {
+        Notes::default()
+    }
 }
 
 /// What all agents of a deployment know before their first record.
@@ -98,10 +109,15 @@ pub fn posts(knowledge: &Arc<Knowledge>) -> Box<dyn Agent> {
     shell(Posts::new(knowledge), "authors", knowledge)
 }
 
-/// What differs between agents: how records become findings. The [`Desk`] does the talking.
+/// What differs between agents: how records become findings. The [`Clerk`] does the talking.
 pub(crate) trait Detector: Send + 'static {
     /// Whether its deadlines wait for a feed that lags, since they close a slot to which more may come.
     const FOLLOWS_FEED: bool = false;
+    /// Whether its work depends on what is asked.
+    const NEEDS_CLERK: bool = false;
+
+    /// How its findings are best kept.
+    fn packing(&self) -> Packing;
 
     /// Takes in a record, or says why it is set aside.
     fn observe(&mut self, observation: Observation, desk: &mut Desk) -> Result<(), &'static str>;
@@ -143,7 +159,8 @@ struct Shell<D> {
 }
 
 fn shell(detector: impl Detector, unit: &'static str, knowledge: &Arc<Knowledge>) -> Box<dyn Agent> {
-    let desk = Desk::new(Name::new_static(unit), knowledge);
+    let (leaves, history) = (knowledge.labels.leaves().to_vec(), knowledge.settings.history);
+    let desk = Desk::new(Clerk::new(Name::new_static(unit), leaves, history, detector.packing()), knowledge);
     Box::new(Shell { detector, desk, knowledge: Arc::clone(knowledge), lag: Span::ZERO })
 }
 
@@ -187,20 +204,15 @@ impl<D: Detector> Agent for Shell<D> {
     fn advance(&mut self, now: Timestamp) {
         self.work_until(now - self.lag);
         self.desk.set_time(now);
-        self.desk.report_progress();
+        self.desk.clerk.report_progress();
     }
 
     fn handle(&mut self, message: &Downward) {
-        match message {
-            Downward::Query(query) => {
-                self.desk.answer(query, |site, ending| self.detector.unfiled(site, ending))
-            }
-            Downward::Cancel(table) => self.desk.cancel(table),
-        }
+        self.desk.clerk.handle_with(message, |site, ending| self.detector.unfiled(site, ending));
     }
 
     fn poll_message(&mut self) -> Option<Upward> {
-        self.desk.poll_message()
+        self.desk.clerk.poll_message()
     }
 
     fn next_deadline(&self) -> Option<Timestamp> {
@@ -212,11 +224,11 @@ impl<D: Detector> Agent for Shell<D> {
     }
 
     fn drop_queries(&mut self) {
-        self.desk.drop_queries();
+        self.desk.clerk.drop_queries();
     }
 
     fn limit(&mut self, disclosure: Disclosure) {
-        self.desk.limit(disclosure);
+        self.desk.clerk.limit(disclosure);
     }
 
     fn snapshot(&self) -> Vec<u8> {
@@ -233,5 +245,13 @@ impl<D: Detector> Agent for Shell<D> {
         self.detector.restore(&mut reader, &self.knowledge, &mut self.desk)?;
         self.lag = reader.take("lag")?;
         Ok(())
+    }
+
+    fn detach_clerk(&mut self) -> Option<Clerk> {
+        if D::NEEDS_CLERK { None } else { self.desk.send_clerk_away() }
+    }
+
+    fn take_notes(&mut self) -> Notes {
+        self.desk.take_notes()
     }
 }

@@ -37,7 +37,7 @@ pub struct Health {
 }
 
 /// Keeps [`Health`] up to date.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Vitals {
     pub(crate) health: Health,
     pub(crate) last_record: Option<Timestamp>,

@@ -11,7 +11,7 @@ use roundtable_ontology::{Observation, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::agent::Detector;
-use crate::desk::{Desk, Finding};
+use crate::desk::{Desk, Finding, Packing};
 use crate::saving::{Reader, RestoreError, Writer, saved_fields};
 use crate::series::{Complete, Moved, Series};
 use crate::signature::Effects;
@@ -77,11 +77,16 @@ impl Levels {
             witnesses: None,
             count: None,
             may_raise: true,
+            is_plain: false,
         }
     }
 }
 
 impl Detector for Levels {
+    fn packing(&self) -> Packing {
+        self.effects.packing()
+    }
+
     fn observe(&mut self, observation: Observation, desk: &mut Desk) -> Result<(), &'static str> {
         self.series.push(observation, desk)?;
         self.gauges.resize_with(self.series.len(), Gauge::default);

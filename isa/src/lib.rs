@@ -34,6 +34,7 @@ mod transit;
 pub use agent::{Agent, Knowledge, cellular, counts, levels, posts, transit};
 pub use alerts::{Events, alerts};
 pub use calendar::Calendar;
+pub use desk::{Clerk, Notes};
 pub use disclosure::Disclosure;
 pub use health::Health;
 pub use posts::{Cue, Gist, Language, Lexicon, LexiconError, Pair, Stance, WordList};

@@ -128,7 +128,9 @@ impl Series {
         }
         let step = feed.learn_step(reading.time - feed.latest);
         let due_at = |end: Timestamp| {
-            let (own, soonest) = (end.ceil(BATCH), end.max(desk.now() + Span::from_millis(1)).ceil(BATCH));
+            // The reading itself shows how far time has come, whether the agent has been told or not.
+            let after_now = desk.now().max(reading.time) + Span::from_millis(1);
+            let (own, soonest) = (end.ceil(BATCH), end.max(after_now).ceil(BATCH));
             match reading.time < desk.now() {
                 false => (soonest, soonest),
                 // History is worked out as it is read, or all of it would wait in memory.

@@ -4,6 +4,8 @@ use roundtable_ontology::{LabelId, Range};
 use serde::Deserialize;
 use smallvec::SmallVec;
 
+use crate::desk::{Packing, Ratios};
+
 /// One way in which an incident changes a measurement.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -69,16 +71,24 @@ impl Effects {
         Self { distinct, mixtures, of_leaf }
     }
 
+    /// Leaves with the same effects have the same ratios.
+    pub(crate) fn packing(&self) -> Packing {
+        Packing::in_columns(self.of_leaf.clone())
+    }
+
     /// Each leaf's log-likelihood ratio, from the likelihood ratio that `ratio` gives for each distinct effect.
-    pub(crate) fn log_ratios(&self, ratio: impl Fn(usize, &Effect) -> f64) -> Vec<f32> {
-        let ratios: SmallVec<[f64; 16]> =
-            self.distinct.iter().enumerate().map(|(index, effect)| ratio(index, effect)).collect();
-        let mixed = |effects: &Vec<(usize, f64)>| {
-            let gain: f64 = effects.iter().map(|&(effect, share)| share * (ratios[effect] - 1.0)).sum();
-            ((1.0 + gain) as f32).max(1e-3).ln()
-        };
-        let logs: SmallVec<[f32; 16]> = self.mixtures.iter().map(mixed).collect();
-        self.of_leaf.iter().map(|&mixture| logs[mixture]).collect()
+    pub(crate) fn log_ratios(&self, ratio: impl Fn(usize, &Effect) -> f64) -> Ratios {
+        let gains: SmallVec<[f64; 16]> =
+            self.distinct.iter().enumerate().map(|(index, effect)| ratio(index, effect) - 1.0).collect();
+        let gains = gains.as_slice();
+        let mut logs = Ratios::from_elem(0.0, self.mixtures.len());
+        for (log, effects) in logs.iter_mut().zip(&self.mixtures).filter(|(_, effects)| !effects.is_empty()) {
+            let gain: f64 = effects.iter().map(|&(effect, share)| share * gains[effect]).sum();
+            *log = ((1.0 + gain) as f32).max(1e-3).ln();
+        }
+        let (logs, mut of_leaves) = (logs.as_slice(), Ratios::from_elem(0.0, self.of_leaf.len()));
+        of_leaves.iter_mut().zip(&self.of_leaf).for_each(|(log, &mixture)| *log = logs[mixture]);
+        of_leaves
     }
 }
 
@@ -92,10 +102,15 @@ fn intern<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
 
 /// The highest of some log-likelihood ratios, or zero.
 pub(crate) fn strongest(ratios: &[f32]) -> f32 {
-    ratios.iter().copied().fold(0.0, f32::max)
+    ratios.iter().fold(0.0, |most, &ratio| if ratio > most { ratio } else { most })
 }
 
 /// Scales the evidence for labels, and leaves the evidence against them as it is.
 pub(crate) fn discount(ratios: &mut [f32], factor: f64) {
-    ratios.iter_mut().filter(|ratio| **ratio > 0.0).for_each(|ratio| *ratio *= factor as f32);
+    weigh(ratios, factor as f32, 1.0);
+}
+
+/// Scales the evidence for labels by one factor, and that against them by another. It needs no branch.
+pub(crate) fn weigh(ratios: &mut [f32], for_labels: f32, against: f32) {
+    ratios.iter_mut().for_each(|ratio| *ratio *= if *ratio > 0.0 { for_labels } else { against });
 }

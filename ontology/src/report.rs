@@ -23,8 +23,10 @@ impl Likelihoods {
             logs.filter(|(_, log)| !log.is_nan())
                 .map(|(label, log)| (label, log.clamp(-Self::LOG_LIMIT, Self::LOG_LIMIT))),
         );
-        listed.sort_by_key(|&(label, _)| label);
-        listed.dedup_by_key(|&mut (label, _)| label);
+        if !listed.is_sorted_by(|a, b| a.0 < b.0) {
+            listed.sort_by_key(|&(label, _)| label);
+            listed.dedup_by_key(|&mut (label, _)| label);
+        }
         Self(listed)
     }
 
@@ -51,15 +53,23 @@ impl Likelihoods {
 
     /// [`log_ratio`](Self::log_ratio) for every leaf, in the order of [`LabelTree::leaves`].
     pub fn leaf_ratios(&self, labels: &LabelTree) -> impl Iterator<Item = f64> {
-        let (mut listed, mut logs) = (self.0.iter().peekable(), Vec::with_capacity(labels.ids().len()));
-        // Parents come before their children, and `not_incident` first of all.
-        for label in labels.ids() {
-            let inherited = logs.get(labels.parent(label).unwrap_or(LabelId::NOT_INCIDENT).index()).copied();
-            logs.push(
-                listed.next_if(|(id, _)| *id == label).map_or(inherited.unwrap_or(0.0), |&(_, log)| log),
-            );
-        }
-        labels.leaves().iter().map(move |leaf| logs[leaf.index()] - logs[LabelId::NOT_INCIDENT.index()])
+        let normal = self.0.first().filter(|it| it.0 == LabelId::NOT_INCIDENT).map_or(0.0, |it| it.1);
+        // Leaves and listed labels are both in order of their ids. Agents list leaves, so few have to be looked for.
+        let mut rest = self.0.as_slice();
+        let has_inner =
+            rest.iter().any(|&(id, _)| id != LabelId::NOT_INCIDENT && !labels.children(id).is_empty());
+        labels.leaves().iter().map(move |&leaf| {
+            while let [(id, _), after @ ..] = rest
+                && *id < leaf
+            {
+                rest = after;
+            }
+            match rest {
+                &[(id, log), ..] if id == leaf => log - normal,
+                _ if has_inner => self.log(leaf, labels) - normal,
+                _ => 0.0,
+            }
+        })
     }
 
     /// The likelihoods of two independent observations together, for every label that either lists.

@@ -2,7 +2,6 @@
 
 mod audit;
 mod error;
-mod feed;
 mod latest;
 mod link;
 mod outbox;
@@ -18,7 +17,7 @@ pub use error::ServiceError;
 pub use link::Link;
 pub use outbox::WebhookStatus;
 pub use remote::Provider;
-pub use replay::{Position, Replayed, replay, replay_audited, replay_on_record};
+pub use replay::{Position, Replayed, replay, replay_audited, replay_on_record, replay_streams};
 pub use roundtable_connectors::clock::wall_clock;
 pub use service::{Coverage, Findings, Overview, Reach, RuleFile, Service, SourceHealth};
 pub use station::Station;

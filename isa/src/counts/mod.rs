@@ -6,6 +6,7 @@
 
 mod profile;
 mod shift;
+mod weeks;
 
 use std::sync::Arc;
 
@@ -17,7 +18,7 @@ use self::shift::Shift;
 use crate::Knowledge;
 use crate::agent::Detector;
 use crate::calendar::Local;
-use crate::desk::{Desk, Finding, SiteId};
+use crate::desk::{Desk, Finding, Packing, SiteId};
 use crate::deviation::{Deviation, Noise, Spread};
 use crate::network::{Level, Network};
 use crate::placement;
@@ -78,6 +79,10 @@ pub(crate) struct Counts {
 }
 
 impl Detector for Counts {
+    fn packing(&self) -> Packing {
+        self.effects.packing()
+    }
+
     fn observe(&mut self, observation: Observation, desk: &mut Desk) -> Result<(), &'static str> {
         if matches!(&observation, Observation::Reading(reading) if reading.value < 0.0) {
             return Err("negative count");
@@ -93,7 +98,11 @@ impl Detector for Counts {
 
     fn work(&mut self, _deadline: Timestamp, desk: &mut Desk) {
         let Some((now, readings)) = self.series.pop() else { return };
-        let samples: Vec<Sample> = readings.into_iter().filter_map(|reading| self.take(reading)).collect();
+        let mut samples = Vec::with_capacity(readings.len());
+        for together in readings.chunk_by(|a, b| (a.start, a.step) == (b.start, b.step)) {
+            let local = self.knowledge.calendar.local(together[0].start + together[0].step * 0.5);
+            samples.extend(together.iter().filter_map(|&reading| self.take(reading, local)));
+        }
         let Some(step) = samples.iter().map(|sample| sample.reading.step).min() else { return };
         let level = self.network_level(now);
         // A second delivery for the same time is no news about the network.
@@ -151,9 +160,8 @@ impl Counts {
     }
 
     /// Looks up what was expected of a reading, and then adds it to the history.
-    fn take(&mut self, reading: Complete) -> Option<Sample> {
+    fn take(&mut self, reading: Complete, local: Local) -> Option<Sample> {
         let (calendar, counter) = (&self.knowledge.calendar, &mut self.counters[reading.site]);
-        let local = calendar.local(reading.start + reading.step * 0.5);
         counter.profile.set_step(reading.step);
         counter.whole &= reading.value.fract() == 0.0;
         counter.typical += if counter.typical == 0.0 {
@@ -190,11 +198,14 @@ impl Counts {
             (readings.len() / 2, |reading: &(f64, Normal, Noise)| reading.0 / reading.1.mean);
         let mut times =
             factor(readings.select_nth_unstable_by(middle, |a, b| factor(a).total_cmp(&factor(b))).1);
+        let weights: Vec<f64> = readings
+            .iter()
+            .map(|(_, normal, noise)| normal.mean / noise.deviation(normal.mean).powi(2))
+            .collect();
         for _ in 0..3 {
             let (mut seen, mut expected) = (0.0, 0.0);
-            for &(value, normal, noise) in &readings {
+            for (&(value, normal, noise), weight) in readings.iter().zip(&weights) {
                 let (centre, deviation) = (normal.mean * times, noise.deviation(normal.mean * times));
-                let weight = normal.mean / noise.deviation(normal.mean).powi(2);
                 seen += weight * value.clamp(centre - 2.0 * deviation, centre + 2.0 * deviation);
                 expected += weight * normal.mean;
             }
@@ -275,6 +286,7 @@ impl Counts {
             witnesses: None,
             count: Some(reading.value),
             may_raise: true,
+            is_plain: false,
         }
     }
 

@@ -5,16 +5,14 @@
 //! The same weekday weighs most, but must outvote the others: two Saturdays with a match are two matches,
 //! while three busy Saturdays are a rhythm.
 
-use std::collections::VecDeque;
-
 use roundtable_ontology::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::weeks::{DAYS, Weeks};
 use crate::Calendar;
 use crate::calendar::{Day, Local};
 use crate::deviation::Noise;
 
-const DAYS: usize = 35;
 /// A week, so that every weekday has been seen.
 const MIN_DAYS: usize = 7;
 /// Readings finer than a quarter of an hour share a bin.
@@ -52,19 +50,11 @@ impl Normal {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-struct Row {
-    day: Day,
-    /// The mean in each bin; not a number where nothing was read.
-    #[serde(with = "crate::saving::floats")]
-    values: Box<[f32]>,
-}
-
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Profile {
     step: Span,
     bins: usize,
-    rows: VecDeque<Row>,
+    rows: Weeks,
     /// The bin last written, and how many readings it holds.
     filling: (usize, f32),
 }
@@ -72,7 +62,7 @@ pub(super) struct Profile {
 impl Profile {
     /// Whether every weekday has been seen, today not counted.
     pub(super) fn is_ready(&self) -> bool {
-        self.rows.len() > MIN_DAYS
+        self.rows.days().len() > MIN_DAYS
     }
 
     /// Starts afresh if the sensor's interval has changed, since its values then mean something else.
@@ -84,12 +74,11 @@ impl Profile {
     }
 
     pub(super) fn record(&mut self, local: &Local, value: f64) {
-        if self.rows.back().is_none_or(|row| row.day.date < local.day.date) {
-            self.rows.drain(..self.rows.len().saturating_sub(DAYS));
-            self.rows.push_back(Row { day: local.day, values: vec![f32::NAN; self.bins].into() });
+        if self.rows.days().last().is_none_or(|day| day.date < local.day.date) {
+            self.rows.begin(local.day, self.bins);
         }
         let bin = local.part(self.bins);
-        let Some(mean) = self.rows.back_mut().map(|row| &mut row.values[bin]) else { return };
+        let Some(mean) = self.rows.bin_mut(bin).last_mut() else { return };
         if mean.is_nan() || self.filling.0 != bin {
             (*mean, self.filling) = (0.0, (bin, 0.0));
         }
@@ -100,9 +89,10 @@ impl Profile {
     /// Brings all that was read before `since` to a new level.
     pub(super) fn rescale(&mut self, since: Timestamp, factor: f64, calendar: &Calendar) {
         let since = calendar.local(since);
-        for row in self.rows.iter_mut().filter(|row| row.day.date <= since.day.date) {
-            let before = if row.day.date == since.day.date { since.part(self.bins) } else { self.bins };
-            row.values[..before].iter_mut().for_each(|value| *value *= factor as f32);
+        for bin in 0..self.bins {
+            let is_before = |day: &Day| (day.date, bin) < (since.day.date, since.part(self.bins));
+            let before = self.rows.days().partition_point(is_before);
+            self.rows.bin_mut(bin)[..before].iter_mut().for_each(|value| *value *= factor as f32);
         }
     }
 
@@ -128,15 +118,18 @@ impl Profile {
             other if other.rest == day.rest => 1,
             _ => 2,
         };
-        let (mut samples, mut count, mut counts) = ([(0.0, 0); DAYS + 1], 0, [0_usize; 3]);
-        for row in self.rows.iter().filter(|row| row.day.date != day.date && !row.values[bin].is_nan()) {
-            samples[count] = (row.values[bin], kinship(&row.day));
-            counts[samples[count].1] += 1;
-            count += 1;
+        let (mut samples, mut count, mut counts) = ([(0, 0); DAYS], 0, [0_usize; 3]);
+        for (other, value) in self.rows.days().iter().zip(self.rows.bin(bin)) {
+            if other.date != day.date && !value.is_nan() {
+                // Values are never negative, so their bits are in their order.
+                samples[count] = (value.abs().to_bits(), kinship(other));
+                counts[samples[count].1] += 1;
+                count += 1;
+            }
         }
         let samples = &mut samples[..count];
-        samples.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let samples = || samples.iter().map(|&(value, kin)| (f64::from(value), kin));
+        samples.sort_unstable_by_key(|&(bits, _)| bits);
+        let samples = || samples.iter().map(|&(bits, kin)| (f64::from(f32::from_bits(bits)), kin));
 
         let mut weights = [1.0, SAME_KIND / counts[1].max(1) as f64, OTHER_KIND / counts[2].max(1) as f64];
         let mut missing = samples().map(|(_, kin)| weights[kin]).sum::<f64>() / 2.0;

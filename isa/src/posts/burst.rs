@@ -5,10 +5,11 @@
 //! `1 + extra rate of its topic / usual rate of its topic`, and the posts that did not come divide it.
 //! Volume is judged apart from words, as an overdispersed count, since it varies far more than chance.
 
-use roundtable_ontology::LabelId;
+use roundtable_ontology::{LabelId, Span};
 use serde::{Deserialize, Serialize};
 
-use crate::Talk;
+use crate::desk::{Finding, Ratios};
+use crate::{Knowledge, Talk};
 
 /// Where people post a lot, an incident adds at least these multiples of the usual volume.
 const RELATIVE_RATES: [f64; 3] = [0.05, 0.2, 1.0];
@@ -39,8 +40,8 @@ pub(super) struct Background {
 /// One place in one slot.
 #[derive(Debug)]
 pub(super) struct Burst {
-    /// The square kilometres times hours in which an incident would add posts.
-    pub(super) exposure: f64,
+    /// How much of the slot has passed.
+    pub(super) length: Span,
     pub(super) authors: u32,
     pub(super) expected: f64,
     /// Whether there is enough history to trust `expected`.
@@ -50,19 +51,29 @@ pub(super) struct Burst {
 }
 
 impl Burst {
-    pub(super) fn log_ratio(&self, talk: &Talk) -> f32 {
-        let (low, high) = (talk.per_hour.low() * self.exposure, talk.per_hour.high() * self.exposure);
-        let rates = [low, (low * high).sqrt(), high];
+    /// The one behind a plain finding, in which nobody spoke of any topic.
+    pub(super) fn plain(finding: &Finding) -> Self {
+        let (length, authors) = (finding.end - finding.start, finding.observed as u32);
+        Self { length, authors, expected: finding.expected, knows_volume: true, remarks: Vec::new() }
+    }
+
+    /// How many authors had no topic, if that says anything.
+    fn telling_volume(&self) -> Option<f64> {
+        Some(f64::from(self.authors) - self.remarks.len() as f64)
+            .filter(|&seen| self.knows_volume && seen >= 2.0)
+    }
+
+    /// The likelihood ratio of the words, if the incident adds posts at one of these rates.
+    fn words(&self, talk: &Talk, rates: [f64; 3]) -> f32 {
         let heard = |(rate, relative): (f64, f64)| {
-            (self.words(talk, rate.max(relative * self.expected)).min(50.0) as f32).exp()
+            (self.words_at(talk, rate.max(relative * self.expected)).min(50.0) as f32).exp()
         };
         let heard: f32 = rates.into_iter().zip(RELATIVE_RATES).map(heard).sum();
-        let words = UNHEARD + (1.0 - UNHEARD) * heard / rates.len() as f32;
-        (words * self.volume(rates[1]) as f32).ln()
+        UNHEARD + (1.0 - UNHEARD) * heard / rates.len() as f32
     }
 
     /// The log-likelihood ratio of the words, if the incident adds `extra` posts.
-    fn words(&self, talk: &Talk, extra: f64) -> f64 {
+    fn words_at(&self, talk: &Talk, extra: f64) -> f64 {
         let share = |topic: Topic| match topic {
             Some(list) => {
                 talk.words.iter().find(|(label, _)| *label == list).map_or(0.0, |&(_, share)| share)
@@ -79,20 +90,70 @@ impl Burst {
         self.remarks.iter().map(post).sum::<f64>() - TEMPER * extra * worded.min(1.0)
     }
 
-    /// The likelihood ratio of the number of authors with no topic, if the incident adds `extra` posts.
+    /// The likelihood ratio of the number of authors with no topic, by how many posts the incident adds.
     ///
     /// Usually it is negative binomial of order 4, so its mean varies by half. In a burst it is geometric, since
     /// nothing but its mean is known.
-    fn volume(&self, extra: f64) -> f64 {
-        let seen = f64::from(self.authors) - self.remarks.len() as f64;
-        if !self.knows_volume || seen < 2.0 {
-            return 1.0;
-        }
-        let log_chance = |order: f64, mean: f64| {
+    fn volume(&self, seen: f64) -> impl Fn(f64) -> f64 {
+        let log_chance = move |order: f64, mean: f64| {
             seen * (mean / (mean + order)).ln() + order * (order / (mean + order)).ln()
         };
         let usual = ((seen + 1.0) * (seen + 2.0) * (seen + 3.0) / 6.0).ln() + log_chance(4.0, self.expected);
-        let burst = log_chance(1.0, 3.0 * self.expected + extra);
-        1.0 - LOUD + LOUD * (TEMPER * (burst - usual)).min(MAX_VOLUME).exp()
+        move |extra| {
+            let burst = log_chance(1.0, 3.0 * self.expected + extra);
+            1.0 - LOUD + LOUD * (TEMPER * (burst - usual)).min(MAX_VOLUME).exp()
+        }
+    }
+}
+
+/// How people talk about each leaf.
+#[derive(Debug)]
+pub(super) struct Talks {
+    of_leaves: Vec<Option<Talk>>,
+    cell_km2: f64,
+    slot: Span,
+    /// The ratios of a whole slot with no topic and at most one author, and the expected volume below which they hold.
+    /// That is most of what tables ask about.
+    hush: (Ratios, f64),
+}
+
+impl Talks {
+    pub(super) fn new(Knowledge { signatures, settings, .. }: &Knowledge) -> Self {
+        let mut talks = Self {
+            of_leaves: signatures.iter().map(|signature| signature.posts.clone()).collect(),
+            cell_km2: (settings.cell_m.0 / 1e3).powi(2),
+            slot: settings.posts_slot,
+            hush: (Ratios::new(), 0.0),
+        };
+        let rates = talks.of_leaves.iter().flatten().map(|talk| talks.rates(talk, talks.slot));
+        let limits = rates
+            .flat_map(|rates| rates.into_iter().zip(RELATIVE_RATES))
+            .map(|(rate, relative)| rate / relative);
+        let hush =
+            Burst { length: talks.slot, authors: 0, expected: 0.0, knows_volume: true, remarks: Vec::new() };
+        talks.hush = (talks.ratios(&hush), limits.fold(f64::INFINITY, f64::min) * 0.999);
+        talks
+    }
+
+    /// The log-likelihood ratio for each leaf.
+    pub(super) fn ratios(&self, burst: &Burst) -> Ratios {
+        let (seen, (hush, limit)) = (burst.telling_volume(), &self.hush);
+        if seen.is_none() && burst.remarks.is_empty() && burst.length == self.slot && burst.expected < *limit
+        {
+            return Ratios::from_slice(hush);
+        }
+        let volume = seen.map(|seen| burst.volume(seen));
+        let log_ratio = |talk: &Talk| {
+            let rates = self.rates(talk, burst.length);
+            (burst.words(talk, rates) * volume.as_ref().map_or(1.0, |volume| volume(rates[1]) as f32)).ln()
+        };
+        self.of_leaves.iter().map(|talk| talk.as_ref().map_or(0.0, log_ratio)).collect()
+    }
+
+    /// How many posts an incident adds to a cell in this time: few, some, or many.
+    fn rates(&self, talk: &Talk, length: Span) -> [f64; 3] {
+        let exposure = self.cell_km2 * length.as_hours();
+        let (low, high) = (talk.per_hour.low() * exposure, talk.per_hour.high() * exposure);
+        [low, (low * high).sqrt(), high]
     }
 }

@@ -38,12 +38,15 @@ pub(super) struct Counted {
 }
 
 impl Counted {
-    pub(super) fn add(&mut self, post: &Post, share: Share) {
-        if self.shares.len() < MAX_POSTS {
+    /// Notes a post's share, and says whether there was room for it.
+    pub(super) fn add(&mut self, post: &Post, share: impl FnOnce() -> Share) -> bool {
+        let has_room = self.shares.len() < MAX_POSTS;
+        if has_room {
             let (author, id) = (mark(&post.author), mark(&post.id));
             self.authors.insert(id, author);
-            self.shares.insert((author, id), share);
+            self.shares.insert((author, id), share());
         }
+        has_room
     }
 
     /// Takes out what the deletion is about, which nearly always is nothing.

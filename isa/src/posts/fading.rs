@@ -18,7 +18,10 @@ impl Default for Fading {
 impl Fading {
     /// The count, in which whatever was added `memory` ago has 1/e of its weight.
     pub(super) fn get(self, now: Timestamp, memory: Span) -> f64 {
-        self.count * (-(now - self.at).ratio(memory).max(0.0)).exp()
+        if now <= self.at || self.count == 0.0 {
+            return self.count;
+        }
+        self.count * (-(now - self.at).ratio(memory)).exp()
     }
 
     /// Adds to the count, and returns it.

@@ -48,7 +48,9 @@ impl Posts {
         for (post, Share { site, slot_end, topics, claims }) in self.counted.take(deletion) {
             // Whoever deletes a post to mend a word is still a witness.
             self.voices.release(&claims);
-            self.remarks.retain(|remark| remark.post != post);
+            if !topics.is_empty() {
+                self.remarks.take_back(post);
+            }
             if let Some((_, tally, _)) = self.closed.tallies.get_mut(&(slot_end, site)) {
                 tally.take_back(&topics);
                 self.closed.changed.insert((slot_end, site));
@@ -70,8 +72,8 @@ impl Posts {
         (self.closed.due, self.closed.revised) = (None, Some(now));
         for (end, site) in std::mem::take(&mut self.closed.changed) {
             if let Some((start, tally, usual)) = self.closed.tallies.get(&(end, site)) {
-                let tally = tally.without_fewer_than(desk.min_count());
-                desk.revise(site, self.judge(site, Some(&tally), (*start, end), usual), now);
+                let tally = tally.without_fewer_than(desk.clerk.min_count());
+                desk.clerk.revise(site, &self.judge(site, Some(&tally), (*start, end), usual), now);
             }
         }
     }

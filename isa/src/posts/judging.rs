@@ -2,11 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use roundtable_ontology::{Metres, Point, Timestamp};
-use serde::{Deserialize, Serialize};
+use roundtable_ontology::Timestamp;
 
 use super::burst::{Background, Burst, Topic};
-use super::counted::Mark;
 use super::tally::{Tally, Usual};
 use super::{JUST_NOW, LONG, Posts};
 use crate::desk::{Finding, SiteId};
@@ -14,27 +12,6 @@ use crate::desk::{Finding, SiteId};
 /// Before anything is known, a topic has this share of all posts, as if seen in this many.
 const PRIOR_SHARE: f64 = 0.003;
 const PRIOR_POSTS: f64 = 300.0;
-/// What is said further away than this is said elsewhere.
-const ELSEWHERE: Metres = Metres(2500.0);
-/// Posts this near speak of the same thing.
-const ECHO: Metres = Metres(1200.0);
-
-/// One topic of a recent post.
-#[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Remark {
-    pub(super) time: Timestamp,
-    pub(super) point: Point,
-    pub(super) radius: Metres,
-    pub(super) topic: Topic,
-    pub(super) post: Mark,
-}
-
-impl Remark {
-    /// "Flood in Cologne" may well be of the same flood as "Flood in Deutz", and must not make that seem idle talk.
-    fn is_far_from(&self, point: Point) -> bool {
-        self.point.distance(point) > ELSEWHERE.max(self.radius)
-    }
-}
 
 impl Posts {
     /// What would be usual for a place's tally, if the whole feed brings `volume` posts in a slot.
@@ -56,8 +33,8 @@ impl Posts {
         let background = |topic: Topic| {
             let everywhere = (self.habit.count(topic, end) + PRIOR_SHARE * PRIOR_POSTS) / (all + PRIOR_POSTS);
             let usual = everywhere.max((place.habit.count(topic, end) - 1.0) / (here + PRIOR_POSTS / 10.0));
-            let far = self.remarks.iter().filter(|it| it.topic == topic && it.is_far_from(place.centre));
-            let elsewhere = (far.count() as f64 - 1.0) / (self.chatter.get(end, JUST_NOW) + 1.0);
+            let far = self.remarks.elsewhere(topic, place.centre);
+            let elsewhere = (far as f64 - 1.0) / (self.chatter.get(end, JUST_NOW) + 1.0);
             Background { topic, usual: talk * usual, elsewhere: talk * elsewhere }
         };
         let topics: BTreeSet<Topic> = remarks.iter().flatten().copied().collect();
@@ -78,37 +55,28 @@ impl Posts {
         let (authors, remarks) = tally.map_or((0, &[][..]), |tally| (tally.authors, &tally.remarks));
         let look_up = |topic: &Topic| usual.topics.iter().find(|it| it.topic == *topic).copied();
         let burst = Burst {
-            exposure: (self.knowledge.settings.cell_m.0 / 1e3).powi(2) * (end - start).as_hours(),
+            length: end - start,
             authors,
             expected: usual.expected,
             knows_volume: usual.knows_volume,
             remarks: remarks.iter().map(|topics| topics.iter().filter_map(look_up).collect()).collect(),
         };
-        let ratios = self
-            .knowledge
-            .signatures
-            .iter()
-            .map(|signature| signature.posts.as_ref().map_or(0.0, |talk| burst.log_ratio(talk)));
         let witnesses = Some(if remarks.is_empty() { authors } else { remarks.len() as u32 });
         Finding {
             start,
             end,
-            ratios: ratios.collect(),
+            ratios: self.talks.ratios(&burst),
             observed: f64::from(authors),
             expected: usual.expected,
             witnesses,
             count: witnesses.map(f64::from),
+            // One author is one witness, and opens no table.
             may_raise: witnesses > Some(1)
-                || remarks.iter().flatten().any(|&topic| self.is_echoed(topic, self.places[site].centre)),
+                || remarks
+                    .iter()
+                    .flatten()
+                    .any(|&topic| self.remarks.is_echoed(topic, self.places[site].centre)),
+            is_plain: remarks.is_empty() && usual.knows_volume,
         }
-    }
-
-    /// Whether more than one recent post nearby has this topic. One author is one witness, and opens no table.
-    fn is_echoed(&self, topic: Topic, centre: Point) -> bool {
-        self.remarks
-            .iter()
-            .filter(|it| it.topic == topic && it.point.distance(centre) <= ECHO)
-            .nth(1)
-            .is_some()
     }
 }

@@ -13,12 +13,13 @@ mod counted;
 mod fading;
 mod forgetting;
 mod judging;
+mod remarks;
 mod tally;
 mod terms;
 mod text;
 mod voices;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use roundtable_ontology::{Area, Hearsay, Metres, Observation, Point, Span, Timestamp};
@@ -26,11 +27,11 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use self::afar::Afar;
-use self::burst::Topic;
+use self::burst::{Burst, Talks, Topic};
 use self::counted::{Counted, Share};
 use self::fading::Fading;
 use self::forgetting::Closed;
-use self::judging::Remark;
+use self::remarks::{Remark, Remarks};
 use self::tally::{Habit, Tally, relabel};
 use self::terms::Terms;
 use self::text::Words;
@@ -38,7 +39,7 @@ pub use self::text::{Cue, Gist, Language, Lexicon, LexiconError, Pair, Stance, W
 use self::voices::Voices;
 use crate::Knowledge;
 use crate::agent::{Detector, WRONG_KIND};
-use crate::desk::{Desk, Ending, Finding, SiteId};
+use crate::desk::{Desk, Ending, Finding, Packing, SiteId};
 use crate::grid::{Cell, Grid};
 use crate::saving::{Reader, RestoreError, Writer, saved_fields};
 use crate::signature::strongest;
@@ -50,7 +51,6 @@ const MIN_HISTORY: Span = Span::days(1);
 /// How long the shares of places and topics are remembered, and how long "just now" is.
 const LONG: Span = Span::days(14);
 const JUST_NOW: Span = Span::minutes(45);
-const MAX_REMARKS: usize = 2000;
 /// After this much evidence a place's posts are about an incident for a while, and hardly learnt from.
 const HOT: f32 = 2.5;
 /// The feed is taken to be down once this many posts have failed to come.
@@ -70,6 +70,7 @@ struct Place {
 #[derive(Debug)]
 pub(crate) struct Posts {
     knowledge: Arc<Knowledge>,
+    talks: Arc<Talks>,
     /// By how vague they are, 0 for a cell, and by where.
     sites: FxHashMap<(i32, Cell), SiteId>,
     places: Vec<Place>,
@@ -78,11 +79,11 @@ pub(crate) struct Posts {
     habit: Habit,
     /// Posts without a topic just now, and posts with one.
     chatter: Fading,
-    remarks: VecDeque<Remark>,
+    remarks: Remarks,
     /// The times of the first post and the latest.
     heard: Option<(Timestamp, Timestamp)>,
     slots: Slots,
-    tallies: BTreeMap<SiteId, Tally>,
+    tallies: FxHashMap<SiteId, Tally>,
     /// Places with hazard words that are not reported yet, and when they will be.
     urgent: BTreeSet<SiteId>,
     tick: Option<Timestamp>,
@@ -95,6 +96,12 @@ pub(crate) struct Posts {
 
 impl Detector for Posts {
     const FOLLOWS_FEED: bool = true;
+    const NEEDS_CLERK: bool = true;
+
+    fn packing(&self) -> Packing {
+        let talks = Arc::clone(&self.talks);
+        Packing::by_formula(Box::new(move |finding| talks.ratios(&Burst::plain(finding))))
+    }
 
     fn observe(&mut self, observation: Observation, desk: &mut Desk) -> Result<(), &'static str> {
         let post = match observation {
@@ -124,15 +131,18 @@ impl Detector for Posts {
         let new_term = is_witness && self.terms.count(district, words.plain(), now) && self.has_history(now);
         let topics: Vec<Topic> = lists.into_iter().map(Some).chain(new_term.then_some(None)).collect();
         let slot_end = self.slots.end.unwrap_or(now);
-        self.counted.add(&post, Share { site, slot_end, topics: topics.clone(), claims });
+        let is_revocable =
+            self.counted.add(&post, || Share { site, slot_end, topics: topics.clone(), claims });
         let tally = self.tallies.entry(site).or_default();
         tally.authors += 1;
+        tally.irrevocable += u32::from(!is_revocable);
         if topics.is_empty() {
             self.chatter.add(1.0, now, JUST_NOW);
         } else {
             let (radius, post) = (post.radius, counted::mark(&post.id));
-            self.remarks.extend(topics.iter().map(|&topic| Remark { time: now, point, radius, topic, post }));
-            self.remarks.drain(..self.remarks.len().saturating_sub(MAX_REMARKS));
+            topics
+                .iter()
+                .for_each(|&topic| self.remarks.add(Remark { time: now, point, radius, topic, post }));
             tally.remarks.push(topics);
             self.urgent.insert(site);
             self.tick.get_or_insert(now.max(self.slots.worked).floor(TICK) + TICK);
@@ -150,24 +160,26 @@ impl Detector for Posts {
         }
         let Some(end) = self.slots.end else { return };
         let slot = self.knowledge.settings.posts_slot;
-        while self.remarks.pop_front_if(|remark| now - remark.time > JUST_NOW).is_some() {}
+        self.remarks.forget_before(now - JUST_NOW);
         (self.tick, self.slots.worked) = (None, now);
         let (urgent, volume) = (std::mem::take(&mut self.urgent), self.volume(now));
         let due =
             if now < end { urgent } else { self.tallies.keys().copied().chain(desk.watched()).collect() };
         for site in due {
-            let tally = self.tallies.get(&site).map(|tally| tally.without_fewer_than(desk.min_count()));
+            let tally = self.tallies.get(&site).map(|tally| tally.without_fewer_than(desk.clerk.min_count()));
             // That a report comes early would itself tell of a remark that must not be told.
             if now < end
-                && desk.min_count() > 1
+                && desk.clerk.min_count() > 1
                 && tally.as_ref().is_some_and(|tally| tally.remarks.is_empty())
             {
-                desk.vitals.health.withheld += 1;
+                desk.clerk.withhold();
                 continue;
             }
             let usual = self.usual(site, tally.as_deref(), (end - slot, now), volume);
             let finding = self.judge(site, tally.as_deref(), (end - slot, now), &usual);
-            if let Some(tally) = self.tallies.get(&site).filter(|_| now == end) {
+            if let Some(tally) =
+                self.tallies.get(&site).filter(|it| now == end && it.authors > it.irrevocable)
+            {
                 self.closed.keep(site, (end - slot, end), tally.clone(), usual);
             }
             if strongest(&finding.ratios) >= HOT && now == end {
@@ -213,7 +225,7 @@ impl Detector for Posts {
         self.habit.relabel(reader);
         self.places.iter_mut().for_each(|place| place.habit.relabel(reader));
         self.tallies.values_mut().for_each(|tally| tally.relabel(reader));
-        self.remarks.retain_mut(|remark| relabel(&mut remark.topic, reader));
+        self.remarks.retain_topics(|topic| relabel(topic, reader));
         Ok(())
     }
 }
@@ -227,16 +239,17 @@ impl Posts {
     pub(crate) fn new(knowledge: &Arc<Knowledge>) -> Self {
         Self {
             knowledge: Arc::clone(knowledge),
+            talks: Arc::new(Talks::new(knowledge)),
             sites: FxHashMap::default(),
             places: Vec::new(),
             voices: Voices::default(),
             terms: Terms::default(),
             habit: Habit::default(),
             chatter: Fading::default(),
-            remarks: VecDeque::new(),
+            remarks: Remarks::default(),
             heard: None,
             slots: Slots::default(),
-            tallies: BTreeMap::new(),
+            tallies: FxHashMap::default(),
             urgent: BTreeSet::new(),
             tick: None,
             live_slots: VecDeque::new(),
@@ -295,7 +308,9 @@ impl Posts {
 
     fn close_slot(&mut self, end: Timestamp, volume: f64, desk: &mut Desk) {
         let settings = &self.knowledge.settings;
-        for (site, tally) in std::mem::take(&mut self.tallies) {
+        let mut tallies: Vec<_> = self.tallies.drain().collect();
+        tallies.sort_unstable_by_key(|&(site, _)| site);
+        for (site, tally) in tallies {
             let place = &mut self.places[site];
             // One remark alone must be learnt from in full, or no topic would ever seem usual.
             let hot = place.hot_until > end && (place.hot_until < end + JUST_NOW || tally.remarks.len() > 1);

@@ -16,6 +16,9 @@ use crate::saving::Reader;
 pub(super) struct Tally {
     pub(super) authors: u32,
     pub(super) remarks: Vec<Vec<Topic>>,
+    /// How many of the authors cannot be taken back, for lack of room to note their posts.
+    #[serde(default)]
+    pub(super) irrevocable: u32,
 }
 
 impl Tally {

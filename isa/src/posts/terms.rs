@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use roundtable_ontology::{Span, Timestamp};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::fading::Fading;
 use crate::grid::Cell;
@@ -32,8 +33,10 @@ pub(super) struct Terms(FxHashMap<(Option<Cell>, Option<u64>), Use>);
 impl Terms {
     /// Counts a post's normalised text, and says whether any of its terms is bursting in the district.
     pub(super) fn count(&mut self, district: Cell, text: &str, now: Timestamp) -> bool {
-        let words = text.split(' ').filter(|word| word.chars().count() >= MIN_LETTERS);
-        let mut terms: Vec<u64> = words.map(|word| FxBuildHasher.hash_one(word)).collect();
+        let words = text
+            .split(' ')
+            .filter(|word| word.len() >= MIN_LETTERS && word.chars().nth(MIN_LETTERS - 1).is_some());
+        let mut terms: SmallVec<[u64; 32]> = words.map(|word| FxBuildHasher.hash_one(word)).collect();
         terms.sort_unstable();
         terms.dedup();
         if self.0.len() > MAX_COUNTERS {

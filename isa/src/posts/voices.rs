@@ -13,8 +13,9 @@ const TOPIC_PAUSE: Span = Span::hours(6);
 const COPY_BYTES: usize = 90;
 /// A post is dated at most this long after its deletion, by a clock that is wrong.
 const OVERTAKING: Span = Span::hours(1);
-/// Beyond this, the oldest half of what was heard is forgotten early.
-const MAX_ENTRIES: usize = 2_000_000;
+/// Beyond this, the oldest half of what was heard is forgotten early. It is half an hour of 2,000 posts a second, and
+/// just fits a hash table of 140 MB.
+const MAX_ENTRIES: usize = 7_200_000;
 
 /// Hashes of what was heard, each with the time until which it is remembered. No text or name is kept.
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -24,11 +24,11 @@ use self::usual::{Slide, Usual};
 use crate::Knowledge;
 use crate::agent::{Detector, WRONG_KIND};
 use crate::calendar::Local;
-use crate::desk::{Desk, Finding, SiteId};
+use crate::desk::{Desk, Finding, Packing, Ratios, SiteId};
 use crate::grid::{Cell, Grid};
 use crate::network::{Level, Network};
 use crate::saving::{Reader, RestoreError, Writer, saved_fields};
-use crate::signature::{Effects, discount, strongest};
+use crate::signature::{Effects, discount, strongest, weigh};
 use crate::slots::Slots;
 
 /// A cell is judged once it has seen this many visits, the first of them this long ago.
@@ -78,7 +78,7 @@ struct Visit {
     ground: Progress,
     usual_speed: f64,
     residuals: [Option<f64>; 2],
-    ratios: Option<Vec<f32>>,
+    ratios: Option<Ratios>,
 }
 
 #[derive(Debug)]
@@ -104,6 +104,10 @@ pub(crate) struct Transit {
 
 impl Detector for Transit {
     const FOLLOWS_FEED: bool = true;
+
+    fn packing(&self) -> Packing {
+        self.effects.packing()
+    }
 
     fn observe(&mut self, observation: Observation, desk: &mut Desk) -> Result<(), &'static str> {
         let position = match observation {
@@ -256,7 +260,7 @@ impl Transit {
             return 0.0;
         }
         // The mean of the middle four fifths: local hold-ups fall outside.
-        residuals.sort_by(f64::total_cmp);
+        residuals.sort_unstable_by(f64::total_cmp);
         let middle = &residuals[residuals.len() / 10..residuals.len() - residuals.len() / 10];
         let log_level = middle.iter().sum::<f64>() / middle.len() as f64;
         // A visit's speed scatters by about half, as a count of four does.
@@ -273,12 +277,12 @@ impl Transit {
     }
 
     /// One visit's log-likelihood ratio for each leaf, if its place is known well enough.
-    fn judge(&self, visit: &Visit, level: f64, now: Timestamp) -> Option<Vec<f32>> {
+    fn judge(&self, visit: &Visit, level: f64, now: Timestamp) -> Option<Ratios> {
         let known = |rate: usize| {
             let residual = visit.residuals[rate].filter(|_| self.knows(visit.site, rate, now))?;
             Some((residual, self.places[visit.site].usual[rate].scatter(&self.shared[rate])))
         };
-        let rates = [0, 1].map(known);
+        let rates = [known(0), known(1)];
         let count = Some(rates.iter().flatten().count() as f64).filter(|&count| count > 0.0)?;
         let mut ratios = self.effects.log_ratios(|index, effect| {
             // Speed and pace tell of the same thing, so they are averaged, not multiplied.
@@ -292,8 +296,7 @@ impl Transit {
             };
             if effect.wide { self.network.blend(index, ratio(level), || ratio(0.0)) } else { ratio(level) }
         });
-        discount(&mut ratios, (visit.seconds / TELLING_SECONDS).min(1.0));
-        ratios.iter_mut().filter(|ratio| **ratio < 0.0).for_each(|ratio| *ratio *= CONTRARY_WEIGHT);
+        weigh(&mut ratios, (visit.seconds / TELLING_SECONDS).min(1.0) as f32, CONTRARY_WEIGHT);
         Some(ratios)
     }
 
@@ -304,7 +307,7 @@ impl Transit {
         (start, end): (Timestamp, Timestamp),
         desk: &Desk,
     ) -> Option<Finding> {
-        let mut sum: Option<Vec<f32>> = None;
+        let mut sum: Option<Ratios> = None;
         let (mut may_raise, mut witnesses, mut judged) = (false, 0, 0);
         for visit in visits.iter_mut() {
             let Some(mut ratios) = visit.ratios.take() else { continue };
@@ -324,7 +327,7 @@ impl Transit {
                 witnesses += 1;
             }
             match &mut sum {
-                Some(sum) => sum.iter_mut().zip(ratios).for_each(|(sum, ratio)| *sum += ratio),
+                Some(sum) => sum.iter_mut().zip(&ratios).for_each(|(sum, ratio)| *sum += ratio),
                 None => sum = Some(ratios),
             }
         }
@@ -343,6 +346,7 @@ impl Transit {
             witnesses: Some(witnesses),
             count,
             may_raise,
+            is_plain: false,
         })
     }
 

@@ -94,7 +94,7 @@ impl Track {
             next.point
         };
 
-        let still = self.standing.0.distance(next.point) <= PARKED_WITHIN;
+        let still = self.standing.0.is_within(PARKED_WITHIN, next.point);
         // Delays may come less often than positions.
         let last_known = self.lateness.take().filter(|known| next.time - known.time <= FRESH_FOR);
         *self = Self {

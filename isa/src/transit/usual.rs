@@ -95,13 +95,12 @@ impl Usual {
     /// The distribution of residuals here.
     pub(super) fn scatter(&self, network: &Self) -> Scatter {
         let (borrowed, scale) = (PRIOR_VISITS / network.visits.max(1.0), 1.0 / (self.visits + PRIOR_VISITS));
-        let shares: [f32; BINS] =
-            std::array::from_fn(|bin| scale * (self.scatter[bin] + borrowed * network.scatter[bin]));
-        let mut sum = 0.0;
-        let below = shares.map(|share| {
-            sum += share;
-            sum - share / 2.0
-        });
+        let (mut shares, mut below, mut sum) = ([0.0; BINS], [0.0; BINS], 0.0);
+        for bin in 0..BINS {
+            shares[bin] = scale * (self.scatter[bin] + borrowed * network.scatter[bin]);
+            sum += shares[bin];
+            below[bin] = sum - shares[bin] / 2.0;
+        }
         Scatter { shares, below }
     }
 }
@@ -138,8 +137,8 @@ fn hour(local: &Local) -> usize {
 /// The bin at or below a residual, and how far the residual lies towards the next.
 fn locate(residual: f64) -> (usize, f64) {
     let position = ((residual - LOWEST) / BIN).clamp(0.0, (BINS - 1) as f64);
-    let bin = (position as usize).min(BINS - 2);
-    (bin, position - bin as f64)
+    let bin = (position as u32).min(BINS as u32 - 2);
+    (bin as usize, position - f64::from(bin))
 }
 
 fn read(table: &[f32; BINS], residual: f64) -> f64 {

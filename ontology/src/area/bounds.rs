@@ -29,7 +29,8 @@ impl Bounds {
         if east - west >= 360.0 {
             return Self { west: -180.0, south, east: 180.0, north };
         }
-        let turns = 360.0 * ((west + 180.0) / 360.0).floor();
+        let turns =
+            if (-180.0..179.0).contains(&west) { 0.0 } else { 360.0 * ((west + 180.0) / 360.0).floor() };
         Self { west: west - turns, south, east: east - turns, north }
     }
 
@@ -78,6 +79,8 @@ impl Bounds {
     pub fn edges_near(&self, lon: f64) -> (f64, f64) {
         if self.circles_the_earth() {
             return (lon - 180.0, lon + 180.0);
+        } else if (self.mid_lon() - lon).abs() <= 180.0 {
+            return (self.west, self.east);
         }
         let shift = 360.0 * ((unwrap_lon(self.mid_lon(), lon) - self.mid_lon()) / 360.0).round();
         (self.west + shift, self.east + shift)
@@ -85,8 +88,10 @@ impl Bounds {
 
     /// Whether the two have a point in common.
     pub fn intersects(&self, other: &Self) -> bool {
-        let (west, east) = other.edges_near(self.mid_lon());
-        self.south <= other.north && other.south <= self.north && self.west <= east && west <= self.east
+        self.south <= other.north && other.south <= self.north && {
+            let (west, east) = other.edges_near(self.mid_lon());
+            self.west <= east && west <= self.east
+        }
     }
 
     /// Whether all of `other` lies inside.

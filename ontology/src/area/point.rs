@@ -87,6 +87,17 @@ impl Point {
         Metres(Haversine.distance(self.to_geo(), other.to_geo()))
     }
 
+    /// Whether the [`distance`](Self::distance) is at most `limit`, which mostly shows without trigonometry.
+    pub fn is_within(self, limit: Metres, other: Self) -> bool {
+        /// Far more than the rounding of either way to measure.
+        const DOUBT_M: f64 = 1.0;
+
+        // The distance is at least that between their parallels, and at most that and the way along one of them.
+        let (north, east) = ((self.lat - other.lat).abs(), (self.lon - other.lon).abs());
+        north * DEGREE_M <= limit.0 + DOUBT_M
+            && ((north + east) * DEGREE_M < limit.0 - DOUBT_M || self.distance(other) <= limit)
+    }
+
     /// The point so far to the east and north, on a map centred here that keeps distances and bearings.
     pub fn offset(self, east: Metres, north: Metres) -> Self {
         let bearing = east.0.atan2(north.0).to_degrees();

@@ -195,6 +195,11 @@ impl Manager {
         self.tables.values().map(|table| table.summary(&self.rules)).collect()
     }
 
+    /// How many tables are in session.
+    pub fn open_count(&self) -> usize {
+        self.tables.len()
+    }
+
     /// The merged likelihoods of the reports in an open table's box, before any tempering.
     pub fn likelihoods(&self, table: &TableId) -> Option<Likelihoods> {
         self.tables.get(table).map(|table| table.likelihoods(&self.rules.labels))

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use roundtable_ontology::{Observation, Timestamp};
 
-use super::{Stream, sort_in_memory, weight};
+use super::{Stream, compare, sort_in_memory, weight};
 use crate::read::ReadError;
 use crate::read::error::Cause;
 
@@ -23,23 +23,35 @@ pub(in crate::read) struct Reorder<S> {
     held_bytes: usize,
     /// How many at the front of `held` are in their final order.
     ready: usize,
+    /// Whether all of `held` is in order as it is. Most files are, and are then never looked at again.
+    is_sorted: bool,
     /// The latest time that was let go.
     released: Option<Timestamp>,
 }
 
 impl<S: Stream> Reorder<S> {
     pub(in crate::read) fn new(input: S) -> Self {
-        Self { input, input_ended: false, held: VecDeque::new(), held_bytes: 0, ready: 0, released: None }
+        Self {
+            input,
+            input_ended: false,
+            held: VecDeque::new(),
+            held_bytes: 0,
+            ready: 0,
+            is_sorted: true,
+            released: None,
+        }
     }
 
     fn read_batch(&mut self) -> Result<(), ReadError> {
         let (before, full) = (self.held.len(), self.held_bytes + BATCH_BYTES);
-        let mut earliest = Timestamp::MAX;
+        let (mut earliest, mut is_batch_sorted) = (Timestamp::MAX, true);
         while self.held_bytes < full && !self.input_ended {
             match self.input.next()? {
                 Some(observation) => {
                     earliest = earliest.min(observation.time());
                     self.held_bytes += weight(&observation);
+                    is_batch_sorted &=
+                        self.held.back().is_none_or(|last| compare(last, &observation).is_le());
                     self.held.push_back(observation);
                 }
                 None => self.input_ended = true,
@@ -49,11 +61,16 @@ impl<S: Stream> Reorder<S> {
             return Err(Cause::OutOfOrder.in_recording());
         }
 
-        let held = self.held.make_contiguous();
-        let settled = if self.input_ended { held } else { &mut held[..before] };
-        sort_in_memory(settled);
-        self.ready = settled.partition_point(|it| self.input_ended || it.time() < earliest);
-        self.released = settled[..self.ready].last().map(Observation::time).or(self.released);
+        if !(self.is_sorted && is_batch_sorted) {
+            let held = self.held.make_contiguous();
+            sort_in_memory(if self.input_ended { held } else { &mut held[..before] });
+        }
+        // All that is earlier than the batch lies before it, and in order.
+        self.ready = self.held.partition_point(|it| self.input_ended || it.time() < earliest);
+        self.released = self.held.range(..self.ready).next_back().map(Observation::time).or(self.released);
+        let is_joined = before == 0
+            || self.held.get(before).is_none_or(|first| compare(&self.held[before - 1], first).is_le());
+        self.is_sorted = is_batch_sorted && is_joined;
         Ok(())
     }
 }

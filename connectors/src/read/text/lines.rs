@@ -26,6 +26,12 @@ pub(in crate::read) struct Line {
 }
 
 impl Line {
+    fn set_text(&mut self, raw: &[u8]) {
+        self.text.clear();
+        // Files joined end to end have byte order marks in their middle.
+        self.text.push_str(&decode(raw.strip_prefix("\u{feff}".as_bytes()).unwrap_or(raw)));
+    }
+
     pub(in crate::read) fn check_length(&self) -> Result<(), Fault> {
         if self.too_long { Err(Fault::Bad(longer_than(MAX_LINE_BYTES))) } else { Ok(()) }
     }
@@ -62,14 +68,23 @@ impl Lines {
             *line = unread;
             return Ok(true);
         }
-        let (length, ended) = self.read_raw()?;
-        if length == 0 && !ended {
-            return Ok(false);
-        }
+        // Nearly every line lies whole in the buffer.
+        let buffer = self.input.buffer();
+        let skipped = usize::from(self.after_carriage_return && buffer.starts_with(b"\n"));
+        let (length, ended) = if let Some(length) = memchr::memchr2(b'\n', b'\r', &buffer[skipped..]) {
+            line.set_text(&buffer[skipped..skipped + length]);
+            self.after_carriage_return = buffer[skipped + length] == b'\r';
+            self.input.consume(skipped + length + 1);
+            (length, true)
+        } else {
+            let (length, ended) = self.read_raw()?;
+            if length == 0 && !ended {
+                return Ok(false);
+            }
+            line.set_text(&self.raw);
+            (length, ended)
+        };
         self.count += 1;
-        line.text.clear();
-        // Files joined end to end have byte order marks in their middle.
-        line.text.push_str(&decode(self.raw.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.raw)));
         (line.number, line.ended, line.too_long) = (self.count, ended, length > MAX_LINE_BYTES);
         Ok(true)
     }

@@ -52,14 +52,19 @@ impl Splitter {
     pub(in crate::read) fn split(&mut self, record: &str, cells: &mut Cells) -> bool {
         cells.text.clear();
         cells.ranges.clear();
+        let (words, rest) = record.as_bytes().as_chunks::<8>();
+        let last = rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
         let mut start = 0;
-        for (index, byte) in record.bytes().enumerate() {
-            if byte == self.separator {
-                cells.ranges.push(start..index);
-                start = index + 1;
-            } else if byte == b'"' {
+        for (index, word) in words.iter().map(|&word| u64::from_le_bytes(word)).chain([last]).enumerate() {
+            if bytes_equal(word, b'"') != 0 {
                 cells.ranges.clear();
                 return self.split_quoted(record.as_bytes(), cells);
+            }
+            let mut separators = bytes_equal(word, self.separator);
+            while separators != 0 {
+                let end = 8 * index + separators.trailing_zeros() as usize / 8;
+                cells.ranges.push(start..end);
+                (start, separators) = (end + 1, separators & (separators - 1));
             }
         }
         cells.ranges.push(start..record.len());
@@ -91,4 +96,11 @@ impl Splitter {
             }
         }
     }
+}
+
+/// The highest bit of each of a word's bytes that is `byte`. Cells are too short for `memchr` to pay.
+fn bytes_equal(word: u64, byte: u8) -> u64 {
+    const LOW_BITS: u64 = u64::from_ne_bytes([0x7f; 8]);
+    let differences = word ^ u64::from_ne_bytes([byte; 8]);
+    !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS)
 }

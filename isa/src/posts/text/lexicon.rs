@@ -105,8 +105,9 @@ impl Lexicon {
         let mut phrases: Vec<_> = phrases.into_iter().collect();
         phrases.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let (phrases, senses): (Vec<_>, _) = phrases.into_iter().unzip();
-        // The kind that is quickest to build, which every command pays for. It still reads far faster than any feed.
-        let searcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(phrases);
+        // A DFA would take too long to build, which every command pays for.
+        let searcher =
+            AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).dense_depth(4).build(phrases);
         let searcher = searcher.map_err(|error| LexiconError::TooLarge(error.to_string()))?;
         Ok(Self { searcher, senses, in_hashtags })
     }

@@ -42,6 +42,9 @@ impl Lexicon {
 
     pub(super) fn read_words(&self, words: &Words, labels: &LabelTree) -> Gist {
         let hits = self.search(words);
+        if !hits.iter().any(|hit| matches!(hit.meaning, Meaning::Label(..))) {
+            return Gist::default();
+        }
         let mentions = mentions::find(&hits, words, labels);
         let cues = stance::Cues::among(&hits, words);
         let stances: Vec<Stance> =

@@ -31,18 +31,26 @@ pub(in crate::posts) struct Words {
 
 impl Words {
     pub(in crate::posts) fn of(text: &str) -> Self {
+        if text.is_ascii() && text.len() <= MAX_CHARS && !text.contains(['@', '/']) {
+            return Self::cut(text);
+        }
         let is_handle =
             |token: &str| token.chars().take_while(|it| !it.is_alphanumeric()).any(|it| it == '@');
         let tokens = text
             .split_inclusive(char::is_whitespace)
             .filter(|token| !is_handle(token) && !token.contains("://"));
-        let letters = tokens
-            .flat_map(|token| token.nfkd())
-            .take(MAX_CHARS)
-            .filter(|&letter| !is_combining_mark(letter));
-        let mut letters = letters.chain([' ']).peekable();
+        let letters = tokens.flat_map(|token| token.nfkd()).take(MAX_CHARS);
+        Self::cut(
+            &letters.filter(|&letter| letter.is_ascii() || !is_combining_mark(letter)).collect::<String>(),
+        )
+    }
 
-        let mut cut = Self { plain: String::from(" "), words: Vec::new() };
+    /// Cuts a text that has no accents, links or handles.
+    fn cut(text: &str) -> Self {
+        let mut letters = text.chars().chain([' ']).peekable();
+        let mut cut =
+            Self { plain: String::with_capacity(text.len() + 2), words: Vec::with_capacity(text.len() / 4) };
+        cut.plain.push(' ');
         let (mut before, mut clause, mut sentence_start, mut in_hashtag) = (' ', 0, 0, false);
         while let Some(letter) = letters.next() {
             let is_seam = in_hashtag && is_seam(before, letter, letters.peek().copied());
@@ -51,8 +59,8 @@ impl Words {
             }
             if !letter.is_alphanumeric() {
                 in_hashtag = letter == '#';
-                clause += usize::from(".,;:!?¡¿()|–—\n".contains(letter));
-                if ".!?\n".contains(letter) {
+                clause += usize::from(letter != ' ' && ".,;:!?¡¿()|–—\n".contains(letter));
+                if matches!(letter, '.' | '!' | '?' | '\n') {
                     cut.words[sentence_start..].iter_mut().for_each(|word| word.is_asked = letter == '?');
                     sentence_start = cut.words.len();
                 }
@@ -61,7 +69,10 @@ impl Words {
                     let (bytes, is_capitalised) = (cut.plain.len()..cut.plain.len(), letter.is_uppercase());
                     cut.words.push(Word { bytes, clause, is_asked: false, in_hashtag, is_capitalised });
                 }
-                letter.to_lowercase().for_each(|letter| cut.push(letter));
+                match letter.is_ascii() {
+                    true => cut.push(letter.to_ascii_lowercase()),
+                    false => letter.to_lowercase().for_each(|letter| cut.push(letter)),
+                }
             }
             before = letter;
         }
@@ -96,7 +107,8 @@ impl Words {
     }
 
     fn push(&mut self, letter: char) {
-        let is_third = letter.is_alphabetic() && self.plain.chars().rev().take(2).eq([letter; 2]);
+        let is_third =
+            self.plain.chars().rev().take(2).all(|before| before == letter) && letter.is_alphabetic();
         match letter {
             'ß' => self.plain.push_str("ss"),
             _ if is_third => {}

@@ -1,0 +1,151 @@
+//! What has just been said of each topic, and where.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use roundtable_ontology::{Bounds, BoundsIndex, Metres, Point, Timestamp};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::burst::Topic;
+use super::counted::Mark;
+
+/// Three quarters of an hour of a nation's posts, if one in twenty has a topic.
+const MAX_REMARKS: usize = 300_000;
+/// What is said further away than this is said elsewhere.
+const ELSEWHERE: Metres = Metres(2500.0);
+/// Posts this near speak of the same thing.
+const ECHO: Metres = Metres(1200.0);
+
+/// One topic of a recent post.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Remark {
+    pub(super) time: Timestamp,
+    pub(super) point: Point,
+    pub(super) radius: Metres,
+    pub(super) topic: Topic,
+    pub(super) post: Mark,
+}
+
+impl Remark {
+    /// "Flood in Cologne" may well be of the same flood as "Flood in Deutz", and must not make that seem idle talk.
+    fn reach(&self) -> Metres {
+        ELSEWHERE.max(self.radius)
+    }
+
+    fn surroundings(&self) -> Bounds {
+        Bounds::from(self.point).padded(self.reach() + Metres(1.0))
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Remarks {
+    /// In the order of their coming; `None` for one that was taken back.
+    all: VecDeque<Option<Remark>>,
+    /// The number of the first of those.
+    first: u64,
+    /// How many each topic has, and their numbers by their surroundings.
+    topics: BTreeMap<Topic, (usize, BoundsIndex<u64>)>,
+}
+
+impl Remarks {
+    pub(super) fn add(&mut self, remark: Remark) {
+        if self.all.len() >= MAX_REMARKS {
+            self.drop_first();
+        }
+        let (count, index) = self.topics.entry(remark.topic).or_default();
+        *count += 1;
+        index.insert(&remark.surroundings(), self.first + self.all.len() as u64);
+        self.all.push_back(Some(remark));
+    }
+
+    pub(super) fn forget_before(&mut self, limit: Timestamp) {
+        while self.all.front().is_some_and(|first| first.as_ref().is_none_or(|it| it.time < limit)) {
+            self.drop_first();
+        }
+    }
+
+    pub(super) fn take_back(&mut self, post: Mark) {
+        for at in 0..self.all.len() {
+            if self.all[at].as_ref().is_some_and(|remark| remark.post == post) {
+                self.strike(at);
+            }
+        }
+    }
+
+    /// How often the topic has come up far from `point`.
+    pub(super) fn elsewhere(&self, topic: Topic, point: Point) -> usize {
+        let near = self.around(topic, point).filter(|it| it.point.is_within(it.reach(), point)).count();
+        self.topics.get(&topic).map_or(0, |(count, _)| count - near)
+    }
+
+    /// Whether the topic has come up more than once near `point`.
+    pub(super) fn is_echoed(&self, topic: Topic, point: Point) -> bool {
+        self.around(topic, point).filter(|it| it.point.is_within(ECHO, point)).nth(1).is_some()
+    }
+
+    /// Keeps those for which `keep` says so, with the topics that it gives them.
+    pub(super) fn retain_topics(&mut self, keep: impl Fn(&mut Topic) -> bool) {
+        let all = std::mem::take(self).all.into_iter().flatten();
+        *self = all.filter_map(|mut remark| keep(&mut remark.topic).then_some(remark)).collect();
+    }
+
+    fn around(&self, topic: Topic, point: Point) -> impl Iterator<Item = &Remark> {
+        let numbers = self.topics.get(&topic).map(|(_, index)| index.meeting(&point.into()));
+        numbers.into_iter().flatten().filter_map(|number| self.all[(number - self.first) as usize].as_ref())
+    }
+
+    fn drop_first(&mut self) {
+        self.strike(0);
+        self.all.pop_front();
+        self.first += 1;
+    }
+
+    fn strike(&mut self, at: usize) {
+        if let Some(remark) = self.all[at].take()
+            && let Some((count, index)) = self.topics.get_mut(&remark.topic)
+        {
+            *count -= 1;
+            index.remove(&remark.surroundings(), self.first + at as u64);
+        }
+    }
+}
+
+impl FromIterator<Remark> for Remarks {
+    fn from_iter<I: IntoIterator<Item = Remark>>(remarks: I) -> Self {
+        let mut all = Self::default();
+        remarks.into_iter().for_each(|remark| all.add(remark));
+        all
+    }
+}
+
+impl Serialize for Remarks {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.all.iter().flatten().collect::<Vec<_>>().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Remarks {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Ok(Vec::<Remark>::deserialize(from)?.into_iter().collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thousands_of_remarks_are_told_apart_by_place_until_they_are_old_or_taken_back() {
+        let (here, mut remarks) = (Point::wrapping(-17.0, 179.999), Remarks::default());
+        for post in 0..5000 {
+            let (time, point) =
+                (Timestamp::from_millis(post), here.offset(Metres(post as f64 + 0.5), Metres(0.0)));
+            remarks.add(Remark { time, point, radius: Metres(0.0), topic: None, post: post as u64 });
+        }
+        assert_eq!((remarks.elsewhere(None, here), remarks.is_echoed(None, here)), (2500, true));
+
+        remarks.forget_before(Timestamp::from_millis(1198));
+        assert!(remarks.is_echoed(None, here));
+        [1199, 4000].into_iter().for_each(|post| remarks.take_back(post));
+        assert_eq!((remarks.elsewhere(None, here), remarks.is_echoed(None, here)), (2499, false));
+    }
+}

@@ -101,11 +101,7 @@ impl Core {
     /// Gives the manager all that was known by `now`.
     fn deliver(&mut self, now: Timestamp) {
         while let Some(due) = self.inbox.first_entry().filter(|due| *due.key() <= now) {
-            let mut reports = due.remove();
-            reports.sort_by_cached_key(|Received { agent, data, .. }| {
-                (data.generated_at, agent.clone(), data.id.clone())
-            });
-            reports.into_iter().for_each(|report| self.manager.handle_report(report));
+            in_order(due.remove()).for_each(|report| self.manager.handle_report(report));
         }
         for excuse in self.agents.take_excuses(now) {
             self.manager.handle_no_data(excuse.agent, &excuse.table, excuse.reason);
@@ -121,6 +117,31 @@ impl Core {
             self.outbox.push_back(addressed);
         }
     }
+}
+
+/// By time, agent and id, and else as they came. Reports are large, so only their positions are sorted.
+fn in_order(reports: Vec<Received>) -> impl Iterator<Item = Received> {
+    let mut agents: Vec<&str> = reports.chunk_by(|a, b| a.agent == b.agent).map(|run| &*run[0].agent).collect();
+    agents.sort_unstable();
+    agents.dedup();
+    let mut keys = Vec::with_capacity(reports.len());
+    for run in reports.chunk_by(|a, b| a.agent == b.agent) {
+        let agent = agents.partition_point(|&other| other < &*run[0].agent);
+        for Received { data, .. } in run {
+            keys.push((data.generated_at, agent, prefix(&data.id), &*data.id, keys.len()));
+        }
+    }
+    keys.sort_unstable();
+    let order: Vec<usize> = keys.into_iter().map(|(.., position)| position).collect();
+    let mut reports: Vec<_> = reports.into_iter().map(Some).collect();
+    order.into_iter().filter_map(move |position| reports[position].take())
+}
+
+/// A text's first bytes as a number, which is in the texts' order and quicker to compare.
+fn prefix(text: &str) -> u128 {
+    let (mut bytes, length) = ([0; 16], text.len().min(16));
+    bytes[..length].copy_from_slice(&text.as_bytes()[..length]);
+    u128::from_be_bytes(bytes)
 }
 
 /// Drains the tables' output, and gives it to the rules as having happened at `time`.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use roundtable_ontology::{Downward, LabelTree, Name, Observation, Sensor, Span, Timestamp, Upward};
 
 use crate::counts::Counts;
-use crate::desk::{Clerk, Desk, Ending, Finding, Notes, Packing, SiteId};
+use crate::desk::{Clerk, Desk, Notes, Packing};
 use crate::levels::Levels;
 use crate::posts::Posts;
 use crate::saving::{Reader, RestoreError, Writer};
@@ -113,8 +113,6 @@ pub fn posts(knowledge: &Arc<Knowledge>) -> Box<dyn Agent> {
 pub(crate) trait Detector: Send + 'static {
     /// Whether its deadlines wait for a feed that lags, since they close a slot to which more may come.
     const FOLLOWS_FEED: bool = false;
-    /// Whether its work depends on what is asked.
-    const NEEDS_CLERK: bool = false;
 
     /// How its findings are best kept.
     fn packing(&self) -> Packing;
@@ -127,11 +125,6 @@ pub(crate) trait Detector: Send + 'static {
 
     /// Works out what is due at `deadline`, and files the findings, so that it is due no longer.
     fn work(&mut self, deadline: Timestamp, desk: &mut Desk);
-
-    /// Findings that were not filed because nothing happened and nobody was asking.
-    fn unfiled(&self, _site: SiteId, _ending: &Ending) -> Vec<Finding> {
-        Vec::new()
-    }
 
     /// Writes all that it has learnt.
     fn save(&self, writer: &mut Writer);
@@ -208,7 +201,7 @@ impl<D: Detector> Agent for Shell<D> {
     }
 
     fn handle(&mut self, message: &Downward) {
-        self.desk.clerk.handle_with(message, |site, ending| self.detector.unfiled(site, ending));
+        self.desk.clerk.handle(message);
     }
 
     fn poll_message(&mut self) -> Option<Upward> {
@@ -228,7 +221,7 @@ impl<D: Detector> Agent for Shell<D> {
     }
 
     fn limit(&mut self, disclosure: Disclosure) {
-        self.desk.clerk.limit(disclosure);
+        self.desk.limit(disclosure);
     }
 
     fn snapshot(&self) -> Vec<u8> {
@@ -248,7 +241,7 @@ impl<D: Detector> Agent for Shell<D> {
     }
 
     fn detach_clerk(&mut self) -> Option<Clerk> {
-        if D::NEEDS_CLERK { None } else { self.desk.send_clerk_away() }
+        self.desk.send_clerk_away()
     }
 
     fn take_notes(&mut self) -> Notes {

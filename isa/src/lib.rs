@@ -18,6 +18,7 @@ mod counts;
 mod desk;
 mod deviation;
 mod disclosure;
+mod fading;
 mod grid;
 mod health;
 mod levels;

@@ -93,10 +93,11 @@ impl Verdict {
             .collect();
         let score = log_sum(&posteriors);
         // Calm ground around the box takes nothing from what is seen in it, but says what that is not.
-        let around = surroundings(field, &fit);
+        let around = surroundings(field, &fit, &within);
         let objection = |leaf: usize| {
-            let sum: f64 = around.iter().map(|&report| f64::from(field.layer(leaf)[report])).sum();
-            priors.unseen_share(leaf, extent_km) * saturate(sum.min(0.0), settings.veto_limit)
+            let (unseen, layer) = (priors.unseen_share(leaf, extent_km), field.layer(leaf));
+            let sum: f64 = around.iter().take_while(|_| unseen > 0.0).map(|&it| f64::from(layer[it])).sum();
+            unseen * saturate(sum.min(0.0), settings.veto_limit)
         };
         let named: Vec<f64> = (0..field.leaves()).map(|leaf| posteriors[leaf] + objection(leaf)).collect();
         let (leaf, total) = (best(named.iter().copied()).0, log_sum(&named));
@@ -198,13 +199,14 @@ fn log_sum(logs: &[f64]) -> f64 {
     top + logs.iter().map(|log| (log - top).exp()).sum::<f64>().ln()
 }
 
-/// The reports from the box's time that lie beside it.
-fn surroundings(field: &Field, fit: &Fit) -> Vec<usize> {
+/// The reports from the box's time that lie beside it, and not `within`.
+fn surroundings(field: &Field, fit: &Fit, within: &[usize]) -> Vec<usize> {
     let mut meanwhile = fit.cuboid;
     meanwhile.low[..TIME].fill(f64::NEG_INFINITY);
     meanwhile.high[..TIME].fill(f64::INFINITY);
     let mut reports = field.within(&meanwhile);
-    reports.retain(|&report| !field.extent(report).meets(&fit.cuboid));
+    let mut within = within.iter().peekable();
+    reports.retain(|report| within.next_if_eq(&report).is_none());
     reports
 }
 

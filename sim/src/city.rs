@@ -18,6 +18,8 @@ pub(crate) struct Stage {
     pub(crate) settings: CitySettings,
     pub(crate) calendar: Calendar,
     pub(crate) layout: Layout,
+    /// What the names of its towers, buses, posts and accounts start with, to tell them from other cities'.
+    pub(crate) prefix: String,
 }
 
 impl Stage {
@@ -39,28 +41,29 @@ pub(crate) struct World {
 /// Each feed is computed as it is read, in time order, and starts afresh with every call. Feeds own what
 /// they need, so they can move to other threads and outlive the city.
 #[derive(Clone)]
-pub struct City(Arc<World>);
+pub struct City(pub(crate) Arc<World>);
 
 impl City {
     /// Lays out the city and plans its incidents.
     pub fn new(settings: CitySettings) -> Result<Self, SettingsError> {
-        Self::build(settings, &[], Timestamp::MIN)
+        Self::build(settings, String::new(), &[], Timestamp::MIN)
     }
 
     /// The same city with the given incidents, in place of any staged before. They must lie in its scored days.
     ///
     /// Its random incidents are drawn anew: they keep clear of these, and none begins before `random_from`.
     pub fn staging(&self, staged: &[Staged], random_from: Timestamp) -> Result<Self, SettingsError> {
-        Self::build(self.settings().clone(), staged, random_from)
+        Self::build(self.settings().clone(), self.0.stage.prefix.clone(), staged, random_from)
     }
 
-    fn build(
+    pub(crate) fn build(
         settings: CitySettings,
+        prefix: String,
         staged: &[Staged],
         random_from: Timestamp,
     ) -> Result<Self, SettingsError> {
         let calendar = Calendar::new(&settings, settings.validate()?).map_err(SettingsError::calendar)?;
-        let stage = Stage { layout: Layout::new(&settings), calendar, settings };
+        let stage = Stage { layout: Layout::new(&settings, &prefix), calendar, settings, prefix };
         let staged: Vec<_> = staged.iter().map(|incident| incident.on(&stage)).collect();
         let faults: Vec<_> = staged.iter().filter_map(|it| it.as_ref().err().cloned()).collect();
         if !faults.is_empty() {
@@ -155,22 +158,22 @@ impl City {
 
     /// How many connections each tower carried in each step.
     pub fn cellular(&self) -> impl Iterator<Item = Reading> + Send + use<> {
-        feeds::records::<Cells>(self.0.clone())
+        feeds::records::<Cells>(self)
     }
 
     /// The river's level at each gauge, in centimetres.
     pub fn levels(&self) -> impl Iterator<Item = Reading> + Send + use<> {
-        feeds::records::<River>(self.0.clone())
+        feeds::records::<River>(self)
     }
 
     /// Where the buses were.
     pub fn positions(&self) -> impl Iterator<Item = Position> + Send + use<> {
-        feeds::records::<Fleet>(self.0.clone())
+        feeds::records::<Fleet>(self)
     }
 
     /// What people posted.
     pub fn posts(&self) -> impl Iterator<Item = Post> + Send + use<> {
-        feeds::records::<Public>(self.0.clone())
+        feeds::records::<Public>(self)
     }
 
     fn sensor(&self, name: &Name, spot: Spot) -> Sensor {

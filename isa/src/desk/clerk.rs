@@ -9,7 +9,8 @@ use roundtable_ontology::{
 use serde::{Serialize, Serializer};
 
 use super::history::{History, Packing};
-use super::{Ending, Finding, Note, Notes, SiteId};
+use super::quiet::Quiet;
+use super::{Finding, Note, Notes, SiteId};
 use crate::disclosure::Shown;
 use crate::saving::{Reader, RestoreError, Writer};
 use crate::{Disclosure, Health};
@@ -56,6 +57,7 @@ pub struct Clerk {
     history: usize,
     packing: Packing,
     sites: Vec<Site>,
+    quiet: Quiet,
     disclosure: Disclosure,
     /// The sites by their shown areas, which alone decide what a query meets.
     shown: BoundsIndex<SiteId>,
@@ -78,7 +80,10 @@ impl Clerk {
 
     /// Takes in a query, or its cancellation.
     pub fn handle(&mut self, message: &Downward) {
-        self.handle_with(message, |_, _| Vec::new());
+        match message {
+            Downward::Query(query) => self.answer(query),
+            Downward::Cancel(table) => drop(self.withdraw(table)),
+        }
     }
 
     /// The next message for the core.
@@ -109,6 +114,7 @@ impl Clerk {
             history,
             packing,
             sites: Vec::new(),
+            quiet: Quiet::default(),
             disclosure: Disclosure::default(),
             shown: BoundsIndex::default(),
             queries: BTreeMap::new(),
@@ -146,6 +152,10 @@ impl Clerk {
             Note::Moved(site, area) => self.move_site(site, area),
             Note::Ready => self.is_ready = true,
             Note::Found(site, finding) => self.file(site, &finding),
+            Note::Revised(site, finding, now) => self.revise(site, &finding, now),
+            Note::Withheld => self.withheld += 1,
+            Note::Closed(slot) => self.file_the_quiet(slot),
+            Note::Learnt(lesson) => self.quiet.learn(lesson, self.sites.len()),
         }
     }
 
@@ -170,8 +180,15 @@ impl Clerk {
         }
     }
 
-    pub(super) fn watched(&self) -> BTreeSet<SiteId> {
-        self.queries.values().flat_map(|standing| &standing.sites).copied().collect()
+    /// Files a finding for each site that is asked about and has none for this slot.
+    fn file_the_quiet(&mut self, slot @ (start, ..): (Timestamp, Timestamp, f64)) {
+        let mut watched: Vec<_> = self.queries.values().flat_map(|standing| &standing.sites).copied().collect();
+        watched.sort_unstable();
+        for site in watched {
+            if !self.sites[site].history.ends_with(start) {
+                self.file(site, &self.packing.complete(self.quiet.finding(site, self.sites.len(), slot)));
+            }
+        }
     }
 
     fn file(&mut self, id: SiteId, finding: &Finding) {
@@ -190,8 +207,7 @@ impl Clerk {
         self.sites[id].history.push(finding, self.history, &self.packing);
     }
 
-    /// Replaces a finding that is complete already, and tells the tables that are asking. It raises nothing.
-    pub(crate) fn revise(&mut self, id: SiteId, finding: &Finding, now: Timestamp) {
+    fn revise(&mut self, id: SiteId, finding: &Finding, now: Timestamp) {
         let report = RtData { generated_at: now, ..self.report(id, finding) };
         let site = &mut self.sites[id];
         let asks = |table: &&TableId| self.queries.get(table).is_some_and(|it| it.query.start < finding.end);
@@ -207,25 +223,8 @@ impl Clerk {
         site.history.replace(finding, &self.packing);
     }
 
-    /// Counts a report that the detector has kept back.
-    pub(crate) fn withhold(&mut self) {
-        self.withheld += 1;
-    }
-
-    /// As [`handle`](Self::handle), for a detector that has findings which it did not file.
-    pub(crate) fn handle_with(
-        &mut self,
-        message: &Downward,
-        unfiled: impl Fn(SiteId, &Ending) -> Vec<Finding>,
-    ) {
-        match message {
-            Downward::Query(query) => self.answer(query, unfiled),
-            Downward::Cancel(table) => drop(self.withdraw(table)),
-        }
-    }
-
     /// Sends what the table has not had yet, and keeps its query standing.
-    fn answer(&mut self, query: &Query, unfiled: impl Fn(SiteId, &Ending) -> Vec<Finding>) {
+    fn answer(&mut self, query: &Query) {
         let earlier = self.withdraw(&query.table);
         let sites = self.shown.meeting(query.area.bounds());
         let mut has_data = earlier.as_ref().is_some_and(|earlier| earlier.has_data);
@@ -238,9 +237,9 @@ impl Clerk {
                 continue;
             }
             let history = &self.sites[id].history;
-            let filed = history.ending(&unsent, &self.packing).map(|it| self.packing.complete(it));
-            let quiet = unfiled(id, &unsent).into_iter().filter(|quiet| !history.has(quiet.start));
-            for finding in filed.chain(quiet) {
+            let quiet = self.quiet.slots(&unsent).filter(|&(start, ..)| !history.has(start));
+            let quiet = quiet.map(|slot| self.quiet.finding(id, self.sites.len(), slot));
+            for finding in history.ending(&unsent, &self.packing).chain(quiet).map(|it| self.packing.complete(it)) {
                 if !self.disclosure.permits(finding.count) {
                     self.withheld += 1;
                     continue;
@@ -267,14 +266,10 @@ impl Clerk {
     }
 
     /// From now on keeps to these limits. Standing queries were answered under others, and so are dropped.
-    pub(crate) fn limit(&mut self, disclosure: Disclosure) {
+    pub(super) fn limit(&mut self, disclosure: Disclosure) {
         self.drop_queries();
         self.disclosure = disclosure;
         (0..self.sites.len()).for_each(|site| self.move_site(site, self.sites[site].area.clone()));
-    }
-
-    pub(crate) fn min_count(&self) -> u32 {
-        self.disclosure.min_count
     }
 
     pub(crate) fn report_progress(&mut self) {
@@ -327,7 +322,7 @@ impl Clerk {
     fn excuse(&self, sites: &[SiteId]) -> NoData {
         if !self.is_ready {
             NoData::Learning
-        } else if sites.iter().all(|&site| self.min_count() > 0 && !self.has_told(&self.sites[site])) {
+        } else if sites.iter().all(|&site| self.disclosure.min_count > 0 && !self.has_told(&self.sites[site])) {
             // Also where there were always too few to tell of: that a site exists says that somebody was there.
             NoData::NotCovered
         } else if sites.iter().all(|&site| self.sites[site].history.is_empty()) {

@@ -136,6 +136,11 @@ impl History {
         }
     }
 
+    /// Whether the last finding has this start.
+    pub(super) fn ends_with(&self, start: Timestamp) -> bool {
+        self.heads.back().is_some_and(|last| { last.start } == start)
+    }
+
     pub(super) fn has(&self, start: Timestamp) -> bool {
         self.heads.binary_search_by_key(&start, |head| head.start).is_ok()
     }

@@ -7,18 +7,18 @@
 mod clerk;
 mod finding;
 mod history;
-
-use std::collections::BTreeSet;
+pub(crate) mod quiet;
 
 use roundtable_ontology::{Area, Bounds, BoundsIndex, Name, Span, Timestamp};
 
 pub use self::clerk::Clerk;
 pub(crate) use self::finding::{Ending, Finding, Ratios};
 pub(crate) use self::history::Packing;
+use self::quiet::Lesson;
 use crate::health::Vitals;
 use crate::saving::{Reader, RestoreError, Writer};
 use crate::signature::strongest;
-use crate::{Health, Knowledge};
+use crate::{Disclosure, Health, Knowledge};
 
 /// What ended longer ago than this is learnt from, and raises nothing. By default a table ends after as long
 /// without a word.
@@ -51,11 +51,19 @@ enum Note {
     Ready,
     /// It is an anomaly if it may raise one.
     Found(SiteId, Finding),
+    /// A finding that was complete is replaced at this time.
+    Revised(SiteId, Box<Finding>, Timestamp),
+    /// A report was kept back.
+    Withheld,
+    /// A slot with this start, end and volume is over, and nothing came from the sites that have no finding for it.
+    Closed((Timestamp, Timestamp, f64)),
+    Learnt(Lesson),
 }
 
 #[derive(Debug)]
 pub(crate) struct Desk {
     anomaly: f32,
+    min_count: u32,
     now: Timestamp,
     areas: Vec<Area>,
     index: BoundsIndex<SiteId>,
@@ -69,6 +77,7 @@ impl Desk {
     pub(crate) fn new(clerk: Clerk, knowledge: &Knowledge) -> Self {
         Self {
             anomaly: knowledge.settings.anomaly as f32,
+            min_count: 0,
             now: Timestamp::MIN,
             areas: Vec::new(),
             index: BoundsIndex::default(),
@@ -121,9 +130,14 @@ impl Desk {
         self.index.meeting(bounds)
     }
 
-    /// The sites that some table is asking about.
-    pub(crate) fn watched(&self) -> BTreeSet<SiteId> {
-        self.clerk.watched()
+    /// The fewest that a report may tell of.
+    pub(crate) fn min_count(&self) -> u32 {
+        self.min_count
+    }
+
+    pub(crate) fn limit(&mut self, disclosure: Disclosure) {
+        self.min_count = disclosure.min_count;
+        self.clerk.limit(disclosure);
     }
 
     /// Has a finding kept, raised if it is an anomaly, and passed to the tables that are asking. It replaces an
@@ -133,6 +147,26 @@ impl Desk {
         let is_news = || self.now - finding.end <= OLD_NEWS.max((finding.end - finding.start) * 2.0);
         finding.may_raise = finding.may_raise && strongest(&finding.ratios) >= self.anomaly && is_news();
         self.note(Note::Found(site, finding));
+    }
+
+    /// Replaces a finding that is complete already, and has the tables told that are asking. It raises nothing.
+    pub(crate) fn revise(&mut self, site: SiteId, finding: Finding, now: Timestamp) {
+        self.note(Note::Revised(site, Box::new(finding), now));
+    }
+
+    /// Counts a report that the detector has kept back.
+    pub(crate) fn withhold(&mut self) {
+        self.note(Note::Withheld);
+    }
+
+    /// Ends a slot in which the feed was bringing `volume`. The sites that have no finding for it were [`quiet`].
+    pub(crate) fn close_slot(&mut self, (start, end): (Timestamp, Timestamp), volume: f64) {
+        self.note(Note::Closed((start, end, volume)));
+    }
+
+    /// Changes what is expected of quiet sites.
+    pub(crate) fn teach(&mut self, lesson: Lesson) {
+        self.note(Note::Learnt(lesson));
     }
 
     fn note(&mut self, note: Note) {

@@ -9,7 +9,7 @@ use roundtable_ontology::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::counted::{Mark, mark};
-use super::fading::Fading;
+use crate::fading::Fading;
 use super::text::{Gist, Stance, Words};
 
 /// A story is in the news for about this long.

@@ -72,8 +72,8 @@ impl Posts {
         (self.closed.due, self.closed.revised) = (None, Some(now));
         for (end, site) in std::mem::take(&mut self.closed.changed) {
             if let Some((start, tally, usual)) = self.closed.tallies.get(&(end, site)) {
-                let tally = tally.without_fewer_than(desk.clerk.min_count());
-                desk.clerk.revise(site, &self.judge(site, Some(&tally), (*start, end), usual), now);
+                let tally = tally.without_fewer_than(desk.min_count());
+                desk.revise(site, self.judge(site, Some(&tally), (*start, end), usual), now);
             }
         }
     }

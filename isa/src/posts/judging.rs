@@ -7,7 +7,7 @@ use roundtable_ontology::Timestamp;
 use super::burst::{Background, Burst, Topic};
 use super::tally::{Tally, Usual};
 use super::{JUST_NOW, LONG, Posts};
-use crate::desk::{Finding, SiteId};
+use crate::desk::{Finding, SiteId, quiet};
 
 /// Before anything is known, a topic has this share of all posts, as if seen in this many.
 const PRIOR_SHARE: f64 = 0.003;
@@ -25,7 +25,7 @@ impl Posts {
         let (settings, place) = (&self.knowledge.settings, &self.places[site]);
         let (here, all) = (place.habit.posts.get(end, LONG), self.habit.posts.get(end, LONG));
         let passed = (end - start).ratio(settings.posts_slot);
-        let expected = passed * volume.max(1.0) * (here + 1.0) / (all + self.places.len() as f64);
+        let expected = quiet::expected(passed * volume.max(1.0), (here, all), self.places.len());
         let (authors, remarks) = tally.map_or((0, &[][..]), |tally| (tally.authors, &tally.remarks));
         // In a crowd more is said about everything, so topics are measured against the posts that are there.
         let talk = expected.max(f64::from(authors) - remarks.len() as f64 - 1.0);

@@ -10,7 +10,6 @@
 mod afar;
 mod burst;
 mod counted;
-mod fading;
 mod forgetting;
 mod judging;
 mod remarks;
@@ -29,7 +28,6 @@ use serde::{Deserialize, Serialize};
 use self::afar::Afar;
 use self::burst::{Burst, Talks, Topic};
 use self::counted::{Counted, Share};
-use self::fading::Fading;
 use self::forgetting::Closed;
 use self::remarks::{Remark, Remarks};
 use self::tally::{Habit, Tally, relabel};
@@ -39,7 +37,9 @@ pub use self::text::{Cue, Gist, Language, Lexicon, LexiconError, Pair, Stance, W
 use self::voices::Voices;
 use crate::Knowledge;
 use crate::agent::{Detector, WRONG_KIND};
-use crate::desk::{Desk, Ending, Finding, Packing, SiteId};
+use crate::desk::quiet::{LONG, Lesson};
+use crate::desk::{Desk, Packing, SiteId};
+use crate::fading::Fading;
 use crate::grid::{Cell, Grid};
 use crate::saving::{Reader, RestoreError, Writer, saved_fields};
 use crate::signature::strongest;
@@ -48,8 +48,7 @@ use crate::slots::Slots;
 /// Hazard words are reported this soon, and the report is replaced as its slot fills.
 const TICK: Span = Span::minutes(1);
 const MIN_HISTORY: Span = Span::days(1);
-/// How long the shares of places and topics are remembered, and how long "just now" is.
-const LONG: Span = Span::days(14);
+/// How long "just now" is.
 const JUST_NOW: Span = Span::minutes(45);
 /// After this much evidence a place's posts are about an incident for a while, and hardly learnt from.
 const HOT: f32 = 2.5;
@@ -96,7 +95,6 @@ pub(crate) struct Posts {
 
 impl Detector for Posts {
     const FOLLOWS_FEED: bool = true;
-    const NEEDS_CLERK: bool = true;
 
     fn packing(&self) -> Packing {
         let talks = Arc::clone(&self.talks);
@@ -163,16 +161,16 @@ impl Detector for Posts {
         self.remarks.forget_before(now - JUST_NOW);
         (self.tick, self.slots.worked) = (None, now);
         let (urgent, volume) = (std::mem::take(&mut self.urgent), self.volume(now));
-        let due =
-            if now < end { urgent } else { self.tallies.keys().copied().chain(desk.watched()).collect() };
+        let mut due: Vec<_> = if now < end { urgent.into_iter().collect() } else { self.tallies.keys().copied().collect() };
+        due.sort_unstable();
         for site in due {
-            let tally = self.tallies.get(&site).map(|tally| tally.without_fewer_than(desk.clerk.min_count()));
+            let tally = self.tallies.get(&site).map(|tally| tally.without_fewer_than(desk.min_count()));
             // That a report comes early would itself tell of a remark that must not be told.
             if now < end
-                && desk.clerk.min_count() > 1
+                && desk.min_count() > 1
                 && tally.as_ref().is_some_and(|tally| tally.remarks.is_empty())
             {
-                desk.clerk.withhold();
+                desk.withhold();
                 continue;
             }
             let usual = self.usual(site, tally.as_deref(), (end - slot, now), volume);
@@ -193,17 +191,6 @@ impl Detector for Posts {
         }
     }
 
-    fn unfiled(&self, site: SiteId, ending: &Ending) -> Vec<Finding> {
-        let slot = self.knowledge.settings.posts_slot;
-        self.live_slots
-            .iter()
-            .filter(|(end, _)| ending.contains(end))
-            .map(|&(end, volume)| {
-                self.judge(site, None, (end - slot, end), &self.usual(site, None, (end - slot, end), volume))
-            })
-            .collect()
-    }
-
     fn save(&self, writer: &mut Writer) {
         writer.put("cell_m", &self.knowledge.settings.cell_m);
         self.put_fields(writer);
@@ -214,7 +201,7 @@ impl Detector for Posts {
         &mut self,
         reader: &mut Reader<'_>,
         known: &Knowledge,
-        _: &mut Desk,
+        desk: &mut Desk,
     ) -> Result<(), RestoreError> {
         reader.require("cell_m", &known.settings.cell_m, "`cell_m`")?;
         self.take_fields(reader)?;
@@ -226,6 +213,7 @@ impl Detector for Posts {
         self.places.iter_mut().for_each(|place| place.habit.relabel(reader));
         self.tallies.values_mut().for_each(|tally| tally.relabel(reader));
         self.remarks.retain_topics(|topic| relabel(topic, reader));
+        desk.teach(self.lesson(0..self.places.len()));
         Ok(())
     }
 }
@@ -306,23 +294,35 @@ impl Posts {
         self.chatter.get(now, JUST_NOW) * self.knowledge.settings.posts_slot.ratio(JUST_NOW)
     }
 
+    /// What is expected where nobody posts, now that these places have changed.
+    fn lesson(&self, changed: impl Iterator<Item = SiteId>) -> Lesson {
+        Lesson {
+            all: self.habit.posts,
+            places: changed.map(|site| (site, self.places[site].habit.posts)).collect(),
+            live_slots: self.live_slots.clone(),
+            slot: self.knowledge.settings.posts_slot,
+        }
+    }
+
     fn close_slot(&mut self, end: Timestamp, volume: f64, desk: &mut Desk) {
         let settings = &self.knowledge.settings;
+        desk.close_slot((end - settings.posts_slot, end), volume);
         let mut tallies: Vec<_> = self.tallies.drain().collect();
         tallies.sort_unstable_by_key(|&(site, _)| site);
-        for (site, tally) in tallies {
-            let place = &mut self.places[site];
+        for (site, tally) in &tallies {
+            let place = &mut self.places[*site];
             // One remark alone must be learnt from in full, or no topic would ever seem usual.
             let hot = place.hot_until > end && (place.hot_until < end + JUST_NOW || tally.remarks.len() > 1);
             let weight = if hot { 0.1 } else { 1.0 };
-            place.habit.learn(&tally, weight, end);
-            self.habit.learn(&tally, weight, end);
+            place.habit.learn(tally, weight, end);
+            self.habit.learn(tally, weight, end);
         }
         if self.has_history(end) {
             desk.set_ready();
             self.live_slots.drain(..self.live_slots.len().saturating_sub(settings.history - 1));
             self.live_slots.push_back((end, volume));
         }
+        desk.teach(self.lesson(tallies.iter().map(|&(site, _)| site)));
         if end == end.floor(Span::hours(1)) {
             self.voices.forget(end);
             self.afar.forget(end);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::LONG;
 use super::burst::{Background, Topic};
-use super::fading::Fading;
+use crate::fading::Fading;
 use crate::saving::Reader;
 
 /// The posts in one place during the current slot.

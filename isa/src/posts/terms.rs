@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::fading::Fading;
+use crate::fading::Fading;
 use crate::grid::Cell;
 
 const RECENT: Span = Span::minutes(30);

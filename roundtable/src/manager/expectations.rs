@@ -25,6 +25,9 @@ impl Manager {
 
     /// The positions of the leaves that are expected at a table, each once however many reasons there are.
     pub(super) fn expected_at(&self, table: &Table) -> Vec<usize> {
+        if self.expectations.is_empty() {
+            return Vec::new();
+        }
         let labels = &self.rules.labels;
         let bounds = table.verdict.as_ref().map_or(table.region, |verdict| verdict.bounds);
         let reach = bounds.padded(self.rules.settings.expected_within_m);

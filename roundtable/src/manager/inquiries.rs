@@ -54,7 +54,9 @@ impl Manager {
     pub fn testify(&mut self, id: &TableId, agent: Name, report: Name, says: Likelihoods, now: Timestamp) {
         if let Some(table) = self.tables.get_mut(id) {
             let data = table.testimony(report, says, now);
-            table.take_answer(Received { agent, received_at: now, data }, &self.rules);
+            let report = Received { agent, received_at: now, data };
+            self.holders.note(&report, id);
+            table.take_answer(report, &self.rules);
         }
     }
 

@@ -41,6 +41,7 @@ impl Manager {
 
     fn hand_over(&mut self, id: &TableId, heir: TableId, now: Timestamp, before: fn(&mut Table, &Table)) {
         let Some(merged) = self.close(id, Outcome::Merged(heir.clone()), now) else { return };
+        self.holders.note_all(&merged, &heir);
         self.adjust(&heir, now, |table, rules| {
             before(table, &merged);
             table.absorb(merged, rules);

@@ -9,6 +9,7 @@ mod claims;
 mod decisions;
 mod expectations;
 mod experience;
+mod holders;
 mod hushes;
 mod inquiries;
 mod invitations;
@@ -30,6 +31,7 @@ use roundtable_ontology::{
 };
 
 pub use self::expectations::Expectation;
+use self::holders::Holders;
 use self::hushes::Hush;
 use self::invitations::Invitations;
 use self::past::Past;
@@ -49,6 +51,7 @@ pub struct Manager {
     tables: BTreeMap<TableId, Table>,
     /// The open tables by their query regions.
     regions: BoundsIndex<TableId>,
+    holders: Holders,
     /// Anomalies that have no table yet.
     waiting: Vec<Received>,
     /// Tables whose latest question is not answered yet, and when they put it.
@@ -78,6 +81,7 @@ impl Manager {
             rules: Rules { labels, priors, settings, budget: Budget::default() },
             tables: BTreeMap::new(),
             regions: BoundsIndex::default(),
+            holders: Holders::default(),
             waiting: Vec::new(),
             asking: BTreeMap::new(),
             moved: BTreeSet::new(),
@@ -112,6 +116,7 @@ impl Manager {
             Some(id) => {
                 if let Some(table) = self.tables.get_mut(id) {
                     self.invitations.note_answer(id, &report.agent);
+                    self.holders.note(&report, id);
                     table.take_answer(report, &self.rules);
                 }
             }
@@ -156,6 +161,7 @@ impl Manager {
             self.review(&id, now);
         }
         self.shed_load(now);
+        self.holders.tidy(self.tables.values());
         self.past_claims.retain(|&(_, lapses)| lapses > now);
         self.hushes.retain(|hush| !hush.has_lapsed(now));
         self.past.forget_old(now);
@@ -242,6 +248,7 @@ impl Manager {
     fn open(&mut self, table: Table, now: Timestamp) {
         let id = table.id.clone();
         self.invite(&table);
+        self.holders.note_all(&table, &id);
         self.tables.insert(id.clone(), table);
         self.tally.opened += 1;
         self.tally.most_open = self.tally.most_open.max(self.tables.len() as u64);

@@ -8,6 +8,7 @@ use roundtable_ontology::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::holders::Holders;
 use super::claims::MIN_CLAIM;
 use super::{Expectation, Hush, Invitations, Manager, Past, Seen, Tally};
 use crate::budget::Budget;
@@ -74,6 +75,7 @@ impl Manager {
         }
         Self {
             rules,
+            holders: Holders::of_all(tables.values()),
             tables,
             regions,
             waiting: snapshot.waiting.into_owned(),

@@ -40,7 +40,7 @@ impl Manager {
                 self.waiting.push(anomaly);
                 continue;
             }
-            let is_retraction = strength <= 0.0 && self.tables.values().any(|table| table.holds(&anomaly));
+            let is_retraction = strength <= 0.0 && self.holding(&anomaly).next().is_some();
             self.show(&anomaly, &around, host.as_ref());
             if host.is_none() && !is_retraction {
                 let id = self.new_id(now, &[&anomaly.agent, &anomaly.data.id]);
@@ -64,13 +64,22 @@ impl Manager {
     /// Every table `around` hears of an anomaly, since its agent may be one that answers no queries. So does
     /// every table that holds an earlier version, however far the report has moved.
     fn show(&mut self, anomaly: &Received, around: &[TableId], host: Option<&TableId>) {
-        for (id, table) in &mut self.tables {
+        let elsewhere: Vec<_> = self.holding(anomaly).filter(|id| !around.contains(id)).cloned().collect();
+        for id in around.iter().chain(&elsewhere) {
+            let Some(table) = self.tables.get_mut(id) else { continue };
+            self.holders.note(anomaly, id);
             if host == Some(id) {
                 table.take_anomaly(anomaly.clone(), &self.rules);
-            } else if around.binary_search(id).is_ok() || table.holds(anomaly) {
+            } else {
                 table.take(anomaly.clone(), &self.rules);
             }
         }
+    }
+
+    /// The tables that hold some version of a report.
+    fn holding<'a>(&'a self, report: &'a Received) -> impl Iterator<Item = &'a TableId> {
+        let candidates = self.holders.candidates(report).iter();
+        candidates.filter(|id| self.tables.get(id).is_some_and(|table| table.holds(report)))
     }
 
     /// Opens a table if there is room, or in place of a less likely one. Otherwise its anomaly is dropped.

@@ -172,6 +172,10 @@ impl Table {
         self.evidence.reports.len()
     }
 
+    pub(crate) fn reports(&self) -> &[Received] {
+        &self.evidence.reports
+    }
+
     /// Whether it holds some version of this report.
     pub(crate) fn holds(&self, report: &Received) -> bool {
         self.evidence.version_of(report).is_some()

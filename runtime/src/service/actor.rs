@@ -132,6 +132,7 @@ impl CoreActor {
         self.guard(context, |hub| {
             hub.keep_time();
             hub.watch_sources();
+            hub.watch_load();
             hub.sweep();
             Ok(())
         });

@@ -21,6 +21,8 @@ pub struct Overview {
     pub ready: bool,
     /// Why nothing can be stored.
     pub storage_fault: Option<String>,
+    /// Whether tables have been closed, or anomalies dropped, for lack of room in the last ten minutes.
+    pub shedding: bool,
     /// Why the last reload was refused. The settings from before are still running.
     pub reload_fault: Option<String>,
     /// Every agent that it knows, by name.

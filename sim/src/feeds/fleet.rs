@@ -52,12 +52,12 @@ impl Model for Fleet {
         settings.position_step
     }
 
-    fn new(Stage { settings, layout, .. }: &Stage) -> Self {
+    fn new(Stage { settings, layout, prefix, .. }: &Stage) -> Self {
         let (mut dice, step) = (Dice::new(settings.seed, Purpose::Buses), settings.position_step);
         let mut vehicles = Vec::new();
         for (at, line) in layout.lines.iter().enumerate() {
             for number in 0..line.vehicles {
-                let name = format!("bus-{}", vehicles.len() + 1).into();
+                let name = format!("{prefix}bus-{}", vehicles.len() + 1).into();
                 let slot = f64::from(number) / f64::from(line.vehicles);
                 let phase = Span::seconds(dice.below(step.as_seconds() as u64) as i64);
                 vehicles.push(Vehicle { name, line: at, slot, phase, bus: Bus::new(line, slot) });
@@ -68,7 +68,7 @@ impl Model for Fleet {
     }
 
     fn advance(&mut self, stage: &Stage, time: Timestamp, happenings: &[Happening]) -> Vec<Position> {
-        let (Stage { settings, calendar, layout }, dice) = (stage, &mut self.dice);
+        let (Stage { settings, calendar, layout, .. }, dice) = (stage, &mut self.dice);
         let everywhere = (settings.noise * CITY_SIGMA * self.streets.advance(dice)).exp();
         let was_running = std::mem::replace(&mut self.running, stage.buses_run(time));
         if !self.running {

@@ -16,9 +16,9 @@ pub(crate) use posts::Public;
 pub(crate) use river::River;
 use roundtable_ontology::{Span, Timestamp};
 
-use crate::CitySettings;
 use crate::city::{Stage, World};
 use crate::incidents::{Agenda, Happening};
+use crate::{City, CitySettings};
 
 /// One of a simulated city's sources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,12 +60,33 @@ pub(crate) trait Model {
     fn advance(&mut self, stage: &Stage, time: Timestamp, happenings: &[Happening]) -> Vec<Self::Record>;
 }
 
-/// Runs a model from the first day to the last. Life goes on during an outage; only the records are lost.
-pub(crate) fn records<M: Model>(world: Arc<World>) -> impl Iterator<Item = M::Record> {
-    let step = M::step(&world.stage.settings);
-    let (mut model, mut agenda) = (M::new(&world.stage), Agenda::default());
-    world.stage.calendar.steps(step).flat_map(move |time| {
-        let records = model.advance(&world.stage, time, agenda.during(&world.plan, time, step));
-        if world.outages.silence(M::FEED, time) { Vec::new() } else { records }
-    })
+/// A model at work in one city.
+pub(crate) struct Run<M> {
+    world: Arc<World>,
+    model: M,
+    agenda: Agenda,
+}
+
+impl<M: Model> Run<M> {
+    pub(crate) fn new(City(world): &City) -> Self {
+        Self { world: Arc::clone(world), model: M::new(&world.stage), agenda: Agenda::default() }
+    }
+
+    /// The start of every step from the first day to the last.
+    pub(crate) fn steps(&self) -> impl Iterator<Item = Timestamp> + use<M> {
+        self.world.stage.calendar.steps(M::step(&self.world.stage.settings))
+    }
+
+    /// The records of a step. Life goes on during an outage; only the records are lost.
+    pub(crate) fn advance(&mut self, time: Timestamp) -> Vec<M::Record> {
+        let World { stage, plan, outages } = &*self.world;
+        let records =
+            self.model.advance(stage, time, self.agenda.during(plan, time, M::step(&stage.settings)));
+        if outages.silence(M::FEED, time) { Vec::new() } else { records }
+    }
+}
+
+pub(crate) fn records<M: Model>(city: &City) -> impl Iterator<Item = M::Record> + use<M> {
+    let mut run = Run::<M>::new(city);
+    run.steps().flat_map(move |time| run.advance(time))
 }

@@ -173,8 +173,8 @@ impl Public {
         Post {
             hearsay: None,
             time,
-            id: format!("post-{}", self.written).into(),
-            author: format!("account-{}", draft.author).into(),
+            id: format!("{}post-{}", stage.prefix, self.written).into(),
+            author: format!("{}account-{}", stage.prefix, draft.author).into(),
             text: draft.text,
             point: Some(spot.on_earth(stage.settings.centre)),
             radius,

@@ -161,7 +161,7 @@ impl Planner<'_> {
 /// How many more people post about it than the kind states. Something remarkable makes even quiet
 /// people post, so this grows only with the root of the everyday volume.
 pub(super) fn audience(stage: &Stage, kind: &Kind, patch: &Patch, start: Timestamp) -> f64 {
-    let Stage { settings, calendar, layout } = stage;
+    let Stage { settings, calendar, layout, .. } = stage;
     let per_cell = f64::from(settings.posts_per_day) / f64::from(settings.towers);
     let awake = calendar.local(start).chattiness().min(1.0);
     let cells = if kind.site == Site::Region { layout.towers_near(patch).count() as f64 } else { 10.0 };

@@ -46,7 +46,7 @@ impl Happening {
     }
 
     /// How many posts the cells around it would give anyway while it lasts.
-    fn everyday_posts(&self, Stage { settings, calendar, layout }: &Stage) -> f64 {
+    fn everyday_posts(&self, Stage { settings, calendar, layout, .. }: &Stage) -> f64 {
         let share = layout.towers_near(&self.patch).count() as f64 / f64::from(settings.towers);
         let chattiness = calendar.local(self.start + self.length() * 0.5).chattiness();
         f64::from(settings.posts_per_day) * share * chattiness * self.length().ratio(Span::days(1))

@@ -24,9 +24,9 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    pub(crate) fn new(settings: &CitySettings) -> Self {
+    pub(crate) fn new(settings: &CitySettings, prefix: &str) -> Self {
         let centre = settings.centre;
-        let towers = towers::build(settings);
+        let towers = towers::build(settings, prefix);
         let lines = routes::build(settings, &towers);
         let cell = |tower: &Tower| Bounds::from(tower.spot.on_earth(centre)).padded(Metres(tower.reach_m));
         Self {

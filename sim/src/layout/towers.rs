@@ -26,7 +26,7 @@ pub(crate) struct Tower {
     pub(crate) uses: Uses,
 }
 
-pub(super) fn build(settings: &CitySettings) -> Vec<Tower> {
+pub(super) fn build(settings: &CitySettings, prefix: &str) -> Vec<Tower> {
     let dice = &mut Dice::new(settings.seed, Purpose::Towers);
     let (count, radius) = (f64::from(settings.towers), settings.radius_m());
     let turn = dice.uniform([0.0, TAU]);
@@ -38,7 +38,7 @@ pub(super) fn build(settings: &CitySettings) -> Vec<Tower> {
         let spacing = radius * (2.0 * CROWDING * PI * outwards * outwards / inner_share / count).sqrt();
         let planned = Spot::default().moved(turn + GOLDEN_ANGLE * f64::from(number), radius * outwards);
         Tower {
-            name: format!("cell-{}", number + 1).into(),
+            name: format!("{prefix}cell-{}", number + 1).into(),
             spot: planned.scattered(0.35 * spacing, dice),
             reach_m: 0.7 * spacing,
             busy_hour: usual_busy_hour * (1.4 - outwards) * dice.factor(0.5),

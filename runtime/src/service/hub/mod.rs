@@ -7,6 +7,7 @@
 mod agents;
 mod pacing;
 mod requests;
+mod shedding;
 mod upkeep;
 
 use std::collections::BTreeMap;
@@ -19,6 +20,7 @@ use roundtable_engine::Core;
 use roundtable_ontology::{Name, Timestamp};
 use serde_json::json;
 
+use self::shedding::Shedding;
 use super::input::{Input, Step};
 use super::seat::{Entry, Seat};
 use super::{Board, recovery};
@@ -45,6 +47,7 @@ pub(super) struct Hub {
     /// The time of the newest posted report, which tells the time when nothing else does.
     newest_posted: Timestamp,
     next_sweep: Instant,
+    shedding: Shedding,
 }
 
 impl Hub {
@@ -56,6 +59,7 @@ impl Hub {
         let mut hub = Self {
             board: Arc::clone(board),
             seats: journal.roster()?.into_iter().map(seat).collect(),
+            shedding: Shedding::after(core.manager().tally()),
             deployment,
             core,
             journal,

@@ -37,6 +37,11 @@ impl Hub {
         changes.into_iter().for_each(|step| self.step(step));
     }
 
+    /// Says so if tables have been shed.
+    pub(crate) fn watch_load(&mut self) {
+        self.shedding.follow(self.core.manager().tally());
+    }
+
     /// Deletes what has been kept long enough, a little at a time.
     pub(crate) fn sweep(&mut self) {
         if Instant::now() < self.next_sweep {
@@ -85,6 +90,7 @@ impl Hub {
                 .iter()
                 .map(|(name, seat)| seat.health(name, self.is_awaited(name), now))
                 .collect(),
+            shedding: self.shedding.is_going_on(),
             tables: manager.open_tables(),
             thresholds: manager.thresholds(),
             invitations: manager.invitations(),

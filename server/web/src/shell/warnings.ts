@@ -55,7 +55,7 @@ function* current(): Generator<Warning> {
     return;
   }
   if (!overview.value) return;
-  const { storage_fault, reload_fault, ready, taken_at } = overview.value;
+  const { storage_fault, reload_fault, ready, shedding, taken_at } = overview.value;
   if (storage_fault) {
     const detail = `Reports and decisions are being refused: ${storage_fault}.`;
     yield { tone: "danger", title: "The service cannot store anything", detail };
@@ -75,6 +75,10 @@ function* current(): Generator<Warning> {
       detail,
       href: link("sources"),
     };
+  }
+  if (shedding) {
+    const detail = "The least likely tables are being shed. Strong incidents are still announced; weak ones may be missed.";
+    yield { tone: "warn", title: "The service is overloaded", detail, href: link("sources") };
   }
   if (reload_fault) {
     const detail = "The settings from before are still running.";

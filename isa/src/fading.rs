@@ -4,7 +4,7 @@ use roundtable_ontology::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Fading {
+pub(crate) struct Fading {
     count: f64,
     at: Timestamp,
 }
@@ -17,7 +17,7 @@ impl Default for Fading {
 
 impl Fading {
     /// The count, in which whatever was added `memory` ago has 1/e of its weight.
-    pub(super) fn get(self, now: Timestamp, memory: Span) -> f64 {
+    pub(crate) fn get(self, now: Timestamp, memory: Span) -> f64 {
         if now <= self.at || self.count == 0.0 {
             return self.count;
         }
@@ -25,7 +25,7 @@ impl Fading {
     }
 
     /// Adds to the count, and returns it.
-    pub(super) fn add(&mut self, amount: f64, now: Timestamp, memory: Span) -> f64 {
+    pub(crate) fn add(&mut self, amount: f64, now: Timestamp, memory: Span) -> f64 {
         *self = Self { count: self.get(now, memory) + amount, at: now.max(self.at) };
         self.count
     }

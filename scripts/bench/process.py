@@ -62,6 +62,7 @@ def run(
     ):
         launched = subprocess.run(
             [sys.executable, "-I", "-S", LAUNCHER, report.name, str(limit_seconds or 0), *words],
+            check=False,
             cwd=cwd,
             env={**environ, **(env or {})},
             stdin=subprocess.DEVNULL,

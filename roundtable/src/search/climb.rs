@@ -4,6 +4,7 @@
 //! as far as there are any, and stays where the score was highest. That costs no more, is not stopped by one
 //! quiet sensor, and still ends in a local optimum of the paper's moves.
 
+use super::lane::{Lane, PlaceSums};
 use super::{Cuboid, Field, Fit, MIN_GAIN, TIME};
 use crate::Priors;
 
@@ -42,59 +43,55 @@ impl Field {
     pub(crate) fn climb(&self, anomaly: usize, leaf: usize, cuboid: Cuboid, priors: &Priors) -> Fit {
         let anchor = self.extent(anomaly);
         let mut fit = Fit { leaf, cuboid, score: f64::NEG_INFINITY };
+        let (mut sums, mut within) = (PlaceSums::new(self, leaf, self.periods.met_by(&cuboid)), Vec::new());
+        let mut last_time = [None; TIME];
         loop {
             let before = fit;
-            for (kind, axes) in [(0, 0..TIME), (1, TIME..3)] {
-                let sums = self.sums(kind, &fit);
-                let prior = |cuboid: &Cuboid| cuboid.log_prior(fit.leaf, priors);
-                for axis in axes {
-                    let later = move_high_side(fit.cuboid, axis, sums.iter().copied(), &anchor, prior);
-                    let mirrored = sums.iter().map(|&(extent, sum)| (extent.mirrored(axis), sum));
-                    fit.cuboid =
-                        move_high_side(later.mirrored(axis), axis, mirrored, &anchor.mirrored(axis), prior)
-                            .mirrored(axis);
+            let prior = |cuboid: &Cuboid| cuboid.log_prior(before.leaf, priors);
+            for (axis, last_time) in last_time.iter_mut().enumerate() {
+                fit.cuboid = sums.lane(axis, &fit.cuboid).move_sides(fit.cuboid, &anchor, prior);
+                // From where it stood a pass ago, it would come to the same end.
+                if last_time.replace((fit.leaf, fit.cuboid)) == Some((fit.leaf, fit.cuboid)) {
+                    return before;
                 }
             }
-            fit = self.label(fit.cuboid, priors);
+            let over = self.over(&fit.cuboid);
+            let cuboid = self.lane_of_periods(&over, fit.leaf).move_sides(fit.cuboid, &anchor, prior);
+            let counted = self.periods.met_by(&cuboid);
+            let reports = over.iter().map(|report| report as usize);
+            within.clear();
+            within.extend(reports.filter(|&report| counted[self.cells[report][1] as usize]));
+            fit = self.label(cuboid, &within, priors);
             let unmoved = (fit.leaf, fit.cuboid) == (before.leaf, before.cuboid);
             if unmoved || fit.score <= before.score + MIN_GAIN {
                 return fit;
             }
-        }
-    }
-
-    /// For each place (`kind` 0), the sum over the box's periods; or for each period (1), over its places.
-    pub(super) fn sums(&self, kind: usize, fit: &Fit) -> Vec<(Cuboid, f64)> {
-        let extents = [&self.places, &self.periods];
-        let counted = extents[1 - kind].met_by(&fit.cuboid);
-        let mut sums = vec![None; extents[kind].list.len()];
-        for (cell, &ratio) in self.cells.iter().zip(self.layer(fit.leaf)) {
-            if counted[cell[1 - kind] as usize] {
-                *sums[cell[kind] as usize].get_or_insert(0.0) += f64::from(ratio);
+            if !sums.are_for(fit.leaf, &counted) {
+                sums = PlaceSums::new(self, fit.leaf, counted);
             }
         }
-        extents[kind].list.iter().zip(sums).filter_map(|(&extent, sum)| Some((extent, sum?))).collect()
     }
 }
 
-/// The box with its high side on `axis` where the score is best.
-fn move_high_side(
-    cuboid: Cuboid,
-    axis: usize,
-    sums: impl Iterator<Item = (Cuboid, f64)>,
-    anchor: &Cuboid,
-    prior: impl Fn(&Cuboid) -> f64,
-) -> Cuboid {
-    let stops = cuboid.stops(axis, sums, anchor);
-    let held: f64 = stops.iter().take_while(|stop| stop.0 <= cuboid.high[axis]).map(|stop| stop.1).sum();
-    let (mut best, mut best_score, mut sum) = (cuboid, held + prior(&cuboid), 0.0);
-    for (side, more) in stops {
-        sum += more;
-        let candidate = cuboid.with_high(axis, side);
-        // A log prior is never positive, so most stops need not compute it.
-        if sum > best_score && sum + prior(&candidate) > best_score + MIN_GAIN {
-            (best, best_score) = (candidate, sum + prior(&candidate));
+impl Lane<'_> {
+    /// The box with its high side, and then its low side, where the score is best.
+    fn move_sides(&self, mut cuboid: Cuboid, anchor: &Cuboid, prior: impl Fn(&Cuboid) -> f64) -> Cuboid {
+        for side in [0, 1] {
+            let (stops, reach) = (self.stops(side, &cuboid, anchor), cuboid.reach(self.axis)[side]);
+            let held: f64 = stops.iter().take_while(|stop| stop.0 <= reach).map(|stop| stop.1).sum();
+            let (mut best_score, mut sum) = (held + prior(&cuboid), 0.0);
+            for (position, more) in stops {
+                sum += more;
+                // A log prior is never positive, so most stops need not compute it.
+                if sum > best_score {
+                    let candidate = cuboid.with_reach(self.axis, side, position);
+                    let score = sum + prior(&candidate);
+                    if score > best_score + MIN_GAIN {
+                        (cuboid, best_score) = (candidate, score);
+                    }
+                }
+            }
         }
+        cuboid
     }
-    best
 }

@@ -7,17 +7,15 @@
 //! its weightiest open place: one side either reaches that place or stops short of it. With no place open, the bound
 //! is the score of a box.
 
-use super::timeline::{Stretch, Timeline};
-use super::{Cuboid, Field, Fit, MIN_EXTENT_KM, MIN_GAIN, TIME};
+use super::branch::{Branch, Places};
+use super::timeline::Timeline;
+use super::{Cuboid, Field, Fit, MIN_EXTENT_KM, MIN_GAIN};
 use crate::Priors;
 
 /// The work after which an exact search gives up, in numbers added or compared: some seconds.
 const MAX_WORK: usize = 2_000_000_000;
 /// The profiles of one leaf may take 128 MiB.
 const MAX_ENTRIES: usize = 1 << 24;
-
-/// How far out the eastern, western, northern and southern side lie, measured as by [`Cuboid::needs`].
-type Sides = [f64; 4];
 
 impl Field {
     /// The best label and box that meets the report numbered `anomaly`, unless the field is too large to tell.
@@ -49,23 +47,6 @@ pub(super) struct Search<'a> {
     pub(super) best: Fit,
     effort: Effort,
     work: usize,
-}
-
-/// A place that says something of the leaf.
-struct Place<'a> {
-    needs: Sides,
-    profile: &'a [f64],
-    /// The most that it can add to a box.
-    worth: f64,
-}
-
-#[derive(Clone)]
-struct Branch<'a> {
-    inner: Sides,
-    outer: Sides,
-    /// The profile of the places that it holds.
-    held: Vec<f64>,
-    open: Vec<&'a Place<'a>>,
 }
 
 impl<'a> Search<'a> {
@@ -110,103 +91,27 @@ impl<'a> Search<'a> {
         let (extents, width) = (&self.field.places.list, self.timeline.width());
         let entries = extents.len().checked_mul(width).filter(|&entries| entries <= MAX_ENTRIES)?;
         self.spend(entries)?;
-        let profiles = self.timeline.profiles(self.field, leaf);
-        let places: Vec<Place<'_>> = (extents.iter().zip(profiles.chunks(width)))
-            .filter(|(_, profile)| profile.iter().any(|&sum| sum != 0.0))
-            .map(|(it, profile)| Place { needs: needs(it), profile, worth: self.timeline.peak(profile).1 })
-            .collect();
+        let places = Places::new(self.field, &self.timeline, leaf);
 
-        let mut branches = vec![Branch {
-            inner: needs(&self.anchor),
-            outer: [f64::INFINITY; 4],
-            held: vec![0.0; width],
-            open: places.iter().collect(),
-        }];
+        let mut branches = vec![Branch::around(&self.anchor, &places)];
         while let Some(mut branch) = branches.pop() {
-            let before = branch.open.len();
-            let taken = branch.settle();
-            self.spend(before + (taken + 2) * width)?;
+            let work = branch.settle(&places);
+            self.spend(work + 2 * width)?;
 
             let size_km = branch.size_nearest(self.priors.least_extent_km(leaf) - MIN_EXTENT_KM);
             let prior = |hours: f64| self.priors.log(leaf, size_km + MIN_EXTENT_KM, hours);
-            let hope: f64 = branch.open.iter().map(|place| place.worth.max(0.0)).sum();
-            let floor = self.to_beat() - hope;
+            let floor = self.to_beat() - branch.hope(&places);
             let Some((stretch, score)) = self.timeline.best_above(&branch.held, floor, prior, &mut self.work)
             else {
                 continue;
             };
-            match branch.open.iter().copied().max_by(|a, b| a.worth.abs().total_cmp(&b.worth.abs())) {
-                Some(place) => branches.extend(branch.split(place)),
-                None => self.best = Fit { leaf, cuboid: self.draw(&branch, size_km, stretch), score },
+            match branch.split(&places) {
+                Ok(halves) => branches.extend(halves),
+                Err(closed) => {
+                    self.best = Fit { leaf, cuboid: closed.draw(size_km, &self.timeline, stretch), score }
+                }
             }
         }
         Some(())
     }
-
-    /// The least box of a branch with no open place that has this size and this stretch of time.
-    fn draw(&self, Branch { inner, outer, .. }: &Branch<'_>, size_km: f64, stretch: Stretch) -> Cuboid {
-        let on = |axis: usize| [inner, outer].map(|sides| [sides[2 * axis], sides[2 * axis + 1]]);
-        let has_size = |axis: &usize| length(inner, *axis) >= size_km;
-        let roomier = usize::from(length(outer, 1) > length(outer, 0));
-        let longer = (0..TIME).find(has_size).unwrap_or(roomier);
-        let [east, north] = [0, 1].map(|axis| spread(on(axis), if axis == longer { size_km } else { 0.0 }));
-        let ends = [east, north, spread(self.timeline.sides(stretch), 0.0)];
-        Cuboid { low: ends.map(|ends| ends[0]), high: ends.map(|ends| ends[1]) }
-    }
-}
-
-impl Branch<'_> {
-    /// Closes the open places that all its boxes meet, or none. It returns how many it took in.
-    fn settle(&mut self) -> usize {
-        let Self { inner, outer, held, open } = self;
-        let mut taken = 0;
-        open.retain(|place| {
-            let is_within =
-                |sides: &Sides| (0..4).fold(true, |all, side| all & (place.needs[side] <= sides[side]));
-            if is_within(inner) {
-                held.iter_mut().zip(place.profile).for_each(|(sum, more)| *sum += more);
-                taken += 1;
-                return false;
-            }
-            is_within(outer)
-        });
-        taken
-    }
-
-    /// Of the lengths that the longer side of its boxes can have, the nearest to `km`.
-    fn size_nearest(&self, km: f64) -> f64 {
-        let size = |sides: &Sides| length(sides, 0).max(length(sides, 1)).max(0.0);
-        km.min(size(&self.outer)).max(size(&self.inner))
-    }
-
-    /// Its two halves, on the side that is furthest from an open place. The more hopeful one comes last.
-    fn split(mut self, place: &Place<'_>) -> [Self; 2] {
-        let (side, _) = super::best((0..4).map(|side| place.needs[side] - self.inner[side]));
-        let mut short = self.clone();
-        self.inner[side] = place.needs[side];
-        short.outer[side] = place.needs[side].next_down();
-        // The opposite side cannot lie beyond this one.
-        short.inner[side ^ 1] = short.inner[side ^ 1].max(-short.outer[side]);
-        if place.worth > 0.0 { [short, self] } else { [self, short] }
-    }
-}
-
-fn needs(extent: &Cuboid) -> Sides {
-    let ([east, west], [north, south]) = (extent.needs(0), extent.needs(1));
-    [east, west, north, south]
-}
-
-fn length(sides: &Sides, axis: usize) -> f64 {
-    sides[2 * axis] + sides[2 * axis + 1]
-}
-
-/// The low and the high end on one axis, if both sides move out evenly from `inner`, but not beyond `outer`, until
-/// they are `length` apart.
-fn spread([inner, outer]: [[f64; 2]; 2], length: f64) -> [f64; 2] {
-    let missing = length - inner[0] - inner[1];
-    if missing <= 0.0 {
-        return [-inner[1], inner[0]];
-    }
-    let high = (inner[0] + missing / 2.0).max(length - outer[1]).min(outer[0]);
-    [(high - length).min(-inner[1]).max(-outer[1]), high]
 }

@@ -1,8 +1,12 @@
 //! The reports of a table, laid out for searching.
 
+use std::sync::{Arc, OnceLock};
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::index::{ByPlace, Ruler};
+use super::set::Set;
 use super::{Cuboid, Fit, TIME, best};
 use crate::Priors;
 
@@ -12,6 +16,8 @@ use crate::Priors;
 pub(super) struct Extents {
     pub(super) list: Vec<Cuboid>,
     index: FxHashMap<[[u64; 3]; 2], u32>,
+    /// For each axis, made when it is first needed, and dropped when an extent is added.
+    rulers: [OnceLock<Arc<[Ruler; 2]>>; 3],
 }
 
 impl From<Vec<Cuboid>> for Extents {
@@ -37,10 +43,27 @@ impl Extents {
         }
         *self.index.entry([extent.low, extent.high].map(|corner| corner.map(f64::to_bits))).or_insert_with(
             || {
+                self.rulers = Default::default();
                 self.list.push(extent);
                 self.list.len() as u32 - 1
             },
         )
+    }
+
+    /// For the high and the low side on this axis.
+    pub(super) fn rulers(&self, axis: usize) -> &[Ruler; 2] {
+        self.rulers[axis].get_or_init(|| Arc::new([0, 1].map(|side| Ruler::new(&self.list, axis, side))))
+    }
+
+    /// Those that the box meets on these axes.
+    pub(super) fn met_on(&self, axes: impl IntoIterator<Item = usize>, cuboid: &Cuboid) -> Set {
+        let mut met = Set::all_below(self.list.len());
+        for axis in axes {
+            for (ruler, position) in self.rulers(axis).iter().zip(cuboid.reach(axis)) {
+                ruler.narrow(&mut met, position);
+            }
+        }
+        met
     }
 
     pub(super) fn met_by(&self, cuboid: &Cuboid) -> Vec<bool> {
@@ -60,13 +83,22 @@ pub struct Field {
     /// For each leaf, each report's ratio. They follow from the reports, and are not saved.
     #[serde(skip)]
     layers: Vec<Vec<f32>>,
+    /// Made when it is first needed, and dropped when `cells` changes.
+    #[serde(skip)]
+    by_place: OnceLock<Arc<ByPlace>>,
 }
 
 impl Field {
     /// An empty field for a tree with so many leaves.
     pub fn new(leaves: usize) -> Self {
         let layers = vec![Vec::new(); leaves];
-        Self { places: Extents::default(), periods: Extents::default(), cells: Vec::new(), layers }
+        Self {
+            places: Extents::default(),
+            periods: Extents::default(),
+            cells: Vec::new(),
+            layers,
+            by_place: OnceLock::new(),
+        }
     }
 
     /// Adds a report with one ratio for each leaf. Reports are numbered from 0 in the order of their coming.
@@ -77,6 +109,7 @@ impl Field {
     }
 
     pub(crate) fn replace(&mut self, report: usize, extent: Cuboid, ratios: &[f32]) {
+        self.by_place.take();
         self.cells[report] = [self.places.intern(extent, &[TIME]), self.periods.intern(extent, &[0, 1])];
         self.layers.iter_mut().zip(ratios).for_each(|(layer, &ratio)| layer[report] = ratio);
     }
@@ -101,6 +134,10 @@ impl Field {
     /// Every report's ratio for one leaf.
     pub(crate) fn layer(&self, leaf: usize) -> &[f32] {
         &self.layers[leaf]
+    }
+
+    pub(super) fn by_place(&self) -> &ByPlace {
+        self.by_place.get_or_init(|| Arc::new(ByPlace::new(&self.cells, self.places.list.len())))
     }
 
     pub(crate) fn extent(&self, report: usize) -> Cuboid {
@@ -128,9 +165,8 @@ impl Field {
         self.within(cuboid).into_iter().max_by(|&a, &b| layer[a].total_cmp(&layer[b]))
     }
 
-    /// The label that explains this box best.
-    pub(super) fn label(&self, cuboid: Cuboid, priors: &Priors) -> Fit {
-        let within = self.within(&cuboid);
+    /// The label that explains this box best, given the reports [`within`](Self::within) it.
+    pub(super) fn label(&self, cuboid: Cuboid, within: &[usize], priors: &Priors) -> Fit {
         let score = |leaf: usize| {
             let sum: f64 = within.iter().map(|&report| f64::from(self.layers[leaf][report])).sum();
             sum + cuboid.log_prior(leaf, priors)

@@ -1,6 +1,7 @@
 //! The paper's search as it stands there. No table uses it: it is what an audit compares with.
 
-use super::{Cuboid, Field, Fit, MIN_GAIN, TIME};
+use super::lane::{Lane, PlaceSums};
+use super::{Cuboid, Field, Fit, MIN_GAIN};
 use crate::Priors;
 
 impl Field {
@@ -18,7 +19,7 @@ impl Field {
                 fit.cuboid = cuboid;
             }
             let before = fit.score;
-            fit = self.label(fit.cuboid, priors);
+            fit = self.label(fit.cuboid, &self.within(&fit.cuboid), priors);
             if fit.leaf == leaf || fit.score <= before + MIN_GAIN {
                 return fit;
             }
@@ -27,15 +28,14 @@ impl Field {
 
     /// The box after the move that gains most, if any gains.
     fn best_step(&self, fit: &Fit, anchor: &Cuboid, priors: &Priors) -> Option<Cuboid> {
-        let sums = [0, 1].map(|kind| self.sums(kind, fit));
+        let mut sums = PlaceSums::new(self, fit.leaf, self.periods.met_by(&fit.cuboid));
+        let in_time = self.lane_of_periods(&self.over(&fit.cuboid), fit.leaf);
         let prior = |cuboid: &Cuboid| cuboid.log_prior(fit.leaf, priors);
         let mut best = (None, prior(&fit.cuboid) + MIN_GAIN);
-        for (axis, is_low) in (0..=TIME).flat_map(|axis| [(axis, false), (axis, true)]) {
-            let turned = |cuboid: Cuboid| if is_low { cuboid.mirrored(axis) } else { cuboid };
-            let sums = sums[usize::from(axis == TIME)].iter().map(|&(extent, sum)| (turned(extent), sum));
-            for (cuboid, gain) in steps(turned(fit.cuboid), axis, sums, &turned(*anchor)) {
+        for lane in [sums.lane(0, &fit.cuboid), sums.lane(1, &fit.cuboid), in_time] {
+            for (cuboid, gain) in [0, 1].into_iter().flat_map(|side| steps(&lane, side, fit.cuboid, anchor)) {
                 if gain + prior(&cuboid) > best.1 {
-                    best = (Some(turned(cuboid)), gain + prior(&cuboid));
+                    best = (Some(cuboid), gain + prior(&cuboid));
                 }
             }
         }
@@ -43,17 +43,20 @@ impl Field {
     }
 }
 
-/// The boxes whose high side on `axis` lies one report further out or further in, and what each adds to the sum.
+/// The boxes whose `side` in this lane lies one report further out or further in, and what each adds to the sum.
 /// Reports that lie in a line come and go together.
 fn steps(
+    lane: &Lane<'_>,
+    side: usize,
     cuboid: Cuboid,
-    axis: usize,
-    sums: impl Iterator<Item = (Cuboid, f64)>,
     anchor: &Cuboid,
 ) -> impl Iterator<Item = (Cuboid, f64)> {
-    let stops = cuboid.stops(axis, sums, anchor);
-    let (inside, outside) = stops.split_at(stops.partition_point(|stop| stop.0 <= cuboid.high[axis]));
+    let (stops, reach) = (lane.stops(side, &cuboid, anchor), cuboid.reach(lane.axis)[side]);
+    let (inside, outside) = stops.split_at(stops.partition_point(|stop| stop.0 <= reach));
     let outward = outside.first().copied();
     let inward = inside.last_chunk().map(|[before, outermost]| (before.0, -outermost.1));
-    outward.into_iter().chain(inward).map(move |(side, gain)| (cuboid.with_high(axis, side), gain))
+    outward
+        .into_iter()
+        .chain(inward)
+        .map(move |(position, gain)| (cuboid.with_reach(lane.axis, side, position), gain))
 }

@@ -24,11 +24,15 @@
 //! ```
 
 mod audit;
+mod branch;
 mod climb;
 mod exact;
 mod field;
 mod greedy;
+mod index;
+mod lane;
 mod refining;
+mod set;
 mod timeline;
 
 use serde::{Deserialize, Serialize};
@@ -75,33 +79,17 @@ impl Cuboid {
         [self.low[axis], -self.high[axis]]
     }
 
-    fn with_high(mut self, axis: usize, side: f64) -> Self {
-        self.high[axis] = side;
-        self
+    /// How far out its own high and low side lie on this axis, measured in the same way.
+    fn reach(&self, axis: usize) -> [f64; 2] {
+        [self.high[axis], -self.low[axis]]
     }
 
-    /// Each position, from the innermost that keeps `anchor`, at which its high side on `axis` takes in some of these
-    /// extents, with the total of their sums.
-    fn stops(&self, axis: usize, sums: impl Iterator<Item = (Self, f64)>, anchor: &Self) -> Vec<(f64, f64)> {
-        let (innermost, path) = (self.low[axis].max(anchor.low[axis]), self.with_high(axis, f64::INFINITY));
-        let mut stops: Vec<(f64, f64)> = sums
-            .filter(|(extent, _)| extent.meets(&path))
-            .map(|(extent, sum)| (extent.low[axis].max(innermost), sum))
-            .collect();
-        stops.sort_by(|a, b| a.0.total_cmp(&b.0));
-        stops.dedup_by(|next, kept| {
-            let together = next.0 == kept.0;
-            if together {
-                kept.1 += next.1;
-            }
-            together
-        });
-        stops
-    }
-
-    /// The same box on an axis that runs the other way, so that one routine can move all sides.
-    fn mirrored(mut self, axis: usize) -> Self {
-        (self.low[axis], self.high[axis]) = (-self.high[axis], -self.low[axis]);
+    /// The box with its high (0) or low (1) `side` on this axis so far out.
+    fn with_reach(mut self, axis: usize, side: usize, position: f64) -> Self {
+        match side {
+            0 => self.high[axis] = position,
+            _ => self.low[axis] = -position,
+        }
         self
     }
 }

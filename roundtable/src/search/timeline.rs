@@ -62,8 +62,23 @@ impl Timeline {
         profiles
     }
 
-    /// The stretch with the highest sum, and that sum.
-    pub(super) fn peak(&self, profile: &[f64]) -> (Stretch, f64) {
+    /// The highest sum of any stretch. That takes no branches on the sums, as finding the stretch would.
+    pub(super) fn peak_sum(&self, profile: &[f64]) -> f64 {
+        let higher = |a: f64, b: f64| if b > a { b } else { a };
+        let (late, early) = profile.split_at(self.stops[0].len());
+        let (mut peak, mut best_early, mut seen) = (f64::NEG_INFINITY, f64::NEG_INFINITY, early.len());
+        for (late, &first) in late.iter().zip(&self.first_early) {
+            while seen > first {
+                seen -= 1;
+                best_early = higher(best_early, early[seen]);
+            }
+            peak = higher(peak, late + best_early);
+        }
+        peak
+    }
+
+    /// The first stretch with that sum, and the sum.
+    fn peak(&self, profile: &[f64]) -> (Stretch, f64) {
         let (late, early) = profile.split_at(self.stops[0].len());
         let (mut peak, mut start, mut seen) = (([0, 0], f64::NEG_INFINITY), early.len() - 1, early.len());
         for (end, &first) in self.first_early.iter().enumerate() {
@@ -89,10 +104,11 @@ impl Timeline {
         prior: impl Fn(f64) -> f64,
         work: &mut usize,
     ) -> Option<(Stretch, f64)> {
-        let ((peak, sum), at_most) = (self.peak(profile), prior(0.0));
-        if sum + at_most <= floor {
+        let at_most = prior(0.0);
+        if self.peak_sum(profile) + at_most <= floor {
             return None;
         }
+        let (peak, sum) = self.peak(profile);
         let at_peak = prior(self.hours(peak));
         let mut best = (sum + at_peak > floor).then_some((peak, sum + at_peak));
         if at_peak == at_most {

@@ -16,6 +16,8 @@ use crate::world::{self, QUIET_DAYS};
 
 /// The core starts at this hour, and is timed from an hour later, when as many tables close as open.
 const START_HOUR: i64 = 15;
+/// Agents work ahead, and must still be at work when the core comes to the end of the timed hour.
+const OVERRUN: Span = Span::minutes(20);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -37,18 +39,18 @@ pub(crate) fn measure(args: &Args) -> anyhow::Result<Value> {
     // Baselines are by time of day, so only these hours of the past are simulated. Their memory is that of whole days.
     let records = |kind| {
         let (days, until, lead) = match kind {
-            SourceKind::Transit => (3, end, Span::hours(1)),
+            SourceKind::Transit => (3, end + OVERRUN, Span::hours(1)),
             SourceKind::Posts => (2, start + Span::minutes(1), Span::hours(args.hours_of_posts)),
-            _ => (QUIET_DAYS, end, Span::ZERO),
+            _ => (QUIET_DAYS, end + OVERRUN, Span::ZERO),
         };
-        let today = Interval::between(start - lead, end);
+        let today = Interval::between(start - lead, end + OVERRUN);
         world::records(&nation, kind, world::on_days_before(start, until, days).chain([today]).collect())
     };
     let counts = [(); 3].map(|()| AtomicU64::new(0));
     let streams = world::warmed(&deployment, records, start).into_iter().zip(&counts).map(
         |((agent, records), count)| {
             let note = move |record: &Observation| {
-                count.fetch_add((record.time() >= timed_from).into(), Ordering::Relaxed);
+                count.fetch_add((timed_from..end).contains(&record.time()).into(), Ordering::Relaxed);
             };
             (agent, records.inspect(note))
         },

@@ -28,7 +28,7 @@ pub(crate) fn large_city(incident_days: u32) -> CitySettings {
         posts_per_day: 20 * 86_400,
         cellular_step: Span::minutes(5),
         position_step: Span::seconds(30),
-        incidents_per_day: 10.0,
+        incidents_per_day: 14.0,
         night_buses: true,
         ..small_city(incident_days)
     }

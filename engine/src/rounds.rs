@@ -121,7 +121,8 @@ impl Core {
 
 /// By time, agent and id, and else as they came. Reports are large, so only their positions are sorted.
 fn in_order(reports: Vec<Received>) -> impl Iterator<Item = Received> {
-    let mut agents: Vec<&str> = reports.chunk_by(|a, b| a.agent == b.agent).map(|run| &*run[0].agent).collect();
+    let mut agents: Vec<&str> =
+        reports.chunk_by(|a, b| a.agent == b.agent).map(|run| &*run[0].agent).collect();
     agents.sort_unstable();
     agents.dedup();
     let mut keys = Vec::with_capacity(reports.len());

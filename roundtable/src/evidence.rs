@@ -7,6 +7,7 @@ use roundtable_ontology::{
 };
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::Settings;
 use crate::search::{Cuboid, Field, TIME};
@@ -52,6 +53,9 @@ pub(crate) struct Evidence {
     site_index: FxHashMap<(usize, [u64; 4]), usize>,
     #[serde(skip)]
     report_index: FxHashMap<(usize, Name), usize>,
+    /// What a box must meet of each site, at whatever time.
+    #[serde(skip)]
+    reaches: Vec<Cuboid>,
     /// How many replacements may have left an unused site, place or period behind.
     replaced: usize,
 }
@@ -68,6 +72,7 @@ impl Evidence {
             sources: Vec::new(),
             site_index: FxHashMap::default(),
             report_index: FxHashMap::default(),
+            reaches: Vec::new(),
             replaced: 0,
         }
     }
@@ -79,7 +84,7 @@ impl Evidence {
         let report_key =
             |(report, &site): (&Received, &usize)| (self.sites[site].source, report.data.id.clone());
         self.report_index = self.reports.iter().zip(&self.site_of).map(report_key).zip(0..).collect();
-        let ratios = self.reports.iter().map(|report| leaf_ratios(report, labels, settings));
+        let ratios = self.reports.iter().map(|report| leaf_ratios(report, labels, settings).to_vec());
         self.field.rate(labels.leaves().len(), ratios);
     }
 
@@ -95,7 +100,7 @@ impl Evidence {
             return number;
         }
         let site = self.site(source, &report.data.area);
-        let extent = self.reach(&report.data);
+        let extent = self.reach(site, &report.data);
         let ratios = leaf_ratios(&report, labels, settings);
         if number == self.reports.len() {
             self.field.push(extent, &ratios);
@@ -140,19 +145,34 @@ impl Evidence {
 
     /// The box in the search's space. An interval does not include its end, but a cuboid does.
     pub(crate) fn cuboid(&self, bounds: &Bounds, interval: Interval) -> Cuboid {
-        let (centre, epoch) = self.origin;
+        let (centre, (start, last)) = (self.origin.0, self.hours(interval));
         let (west, east) = bounds.edges_near(centre.lon());
-        let x = |lon: f64| (lon - centre.lon()) * KM_PER_DEGREE * centre.lat().to_radians().cos();
+        let narrowing = centre.lat().to_radians().cos();
+        let x = |lon: f64| (lon - centre.lon()) * KM_PER_DEGREE * narrowing;
         let y = |lat: f64| (lat - centre.lat()) * KM_PER_DEGREE;
-        let start = (interval.start() - epoch).as_hours();
-        let last = interval.end().map_or(f64::INFINITY, |end| ((end - epoch).as_hours() - 1e-7).max(start));
         Cuboid { low: [x(west), y(bounds.south()), start], high: [x(east), y(bounds.north()), last] }
     }
 
+    /// An interval's first and last moment.
+    fn hours(&self, interval: Interval) -> (f64, f64) {
+        let since_origin = |time: Timestamp| (time - self.origin.1).as_hours();
+        let start = since_origin(interval.start());
+        (start, interval.end().map_or(f64::INFINITY, |end| (since_origin(end) - 1e-7).max(start)))
+    }
+
     /// What a box must meet for the report to count.
-    fn reach(&self, data: &RtData) -> Cuboid {
-        let mut reach =
-            self.cuboid(data.area.bounds(), Interval::between(data.interval.start(), end_of(data)));
+    fn reach(&mut self, site: usize, data: &RtData) -> Cuboid {
+        while let Some(site) = self.sites.get(self.reaches.len()) {
+            self.reaches.push(self.reach_on_the_ground(&site.area));
+        }
+        let mut reach = self.reaches[site];
+        (reach.low[TIME], reach.high[TIME]) =
+            self.hours(Interval::between(data.interval.start(), end_of(data)));
+        reach
+    }
+
+    fn reach_on_the_ground(&self, area: &Area) -> Cuboid {
+        let mut reach = self.cuboid(area.bounds(), Interval::since(self.origin.1));
         for axis in 0..TIME {
             let (low, high) = (reach.low[axis], reach.high[axis]);
             let graze = GRAZE_KM.min((high - low) * GRAZE_SHARE);
@@ -195,7 +215,7 @@ pub(crate) fn plausible_interval(data: &RtData) -> Interval {
 }
 
 /// The report's clamped log-likelihood ratio for each leaf, listed or inherited, as far as its source is believed.
-pub(crate) fn leaf_ratios(report: &Received, labels: &LabelTree, settings: &Settings) -> Vec<f32> {
+pub(crate) fn leaf_ratios(report: &Received, labels: &LabelTree, settings: &Settings) -> SmallVec<[f32; 24]> {
     let (limit, reliability) = (settings.report_limit, settings.reliability.of(&report.agent));
     (report.data.likelihoods)
         .leaf_ratios(labels)

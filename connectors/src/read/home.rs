@@ -73,7 +73,7 @@ impl Home {
 
     /// Whether `point` lies far from here, and would lie here with its coordinates exchanged.
     pub(super) fn mirrors(&self, point: Point) -> bool {
-        let is_here = |point| self.bounds.contains(&Bounds::new(point, point));
+        let is_here = |point: Point| self.bounds.contains(&point.into());
         !is_here(point) && mirror(point).is_some_and(is_here)
     }
 

@@ -182,7 +182,8 @@ impl Clerk {
 
     /// Files a finding for each site that is asked about and has none for this slot.
     fn file_the_quiet(&mut self, slot @ (start, ..): (Timestamp, Timestamp, f64)) {
-        let mut watched: Vec<_> = self.queries.values().flat_map(|standing| &standing.sites).copied().collect();
+        let mut watched: Vec<_> =
+            self.queries.values().flat_map(|standing| &standing.sites).copied().collect();
         watched.sort_unstable();
         for site in watched {
             if !self.sites[site].history.ends_with(start) {
@@ -239,7 +240,9 @@ impl Clerk {
             let history = &self.sites[id].history;
             let quiet = self.quiet.slots(&unsent).filter(|&(start, ..)| !history.has(start));
             let quiet = quiet.map(|slot| self.quiet.finding(id, self.sites.len(), slot));
-            for finding in history.ending(&unsent, &self.packing).chain(quiet).map(|it| self.packing.complete(it)) {
+            for finding in
+                history.ending(&unsent, &self.packing).chain(quiet).map(|it| self.packing.complete(it))
+            {
                 if !self.disclosure.permits(finding.count) {
                     self.withheld += 1;
                     continue;
@@ -322,7 +325,8 @@ impl Clerk {
     fn excuse(&self, sites: &[SiteId]) -> NoData {
         if !self.is_ready {
             NoData::Learning
-        } else if sites.iter().all(|&site| self.disclosure.min_count > 0 && !self.has_told(&self.sites[site])) {
+        } else if sites.iter().all(|&site| self.disclosure.min_count > 0 && !self.has_told(&self.sites[site]))
+        {
             // Also where there were always too few to tell of: that a site exists says that somebody was there.
             NoData::NotCovered
         } else if sites.iter().all(|&site| self.sites[site].history.is_empty()) {

@@ -84,6 +84,8 @@ struct Head {
 pub(super) struct History {
     heads: VecDeque<Head>,
     ratios: VecDeque<f32>,
+    /// The start of the last. To look at that itself would be a cache miss for every new finding.
+    last_start: Option<Timestamp>,
 }
 
 impl History {
@@ -93,7 +95,9 @@ impl History {
 
     /// Adds a finding, in place of the last if that has the same start, and keeps `most`.
     pub(super) fn push(&mut self, finding: &Finding, most: usize, packing: &Packing) {
-        if let Some(last) = self.heads.pop_back_if(|last| { last.start } == finding.start) {
+        if self.last_start.replace(finding.start) == Some(finding.start)
+            && let Some(last) = self.heads.pop_back()
+        {
             self.ratios.truncate(self.ratios.len() - usize::from(last.width));
         }
         while self.heads.len() >= most
@@ -138,7 +142,7 @@ impl History {
 
     /// Whether the last finding has this start.
     pub(super) fn ends_with(&self, start: Timestamp) -> bool {
-        self.heads.back().is_some_and(|last| { last.start } == start)
+        self.last_start == Some(start)
     }
 
     pub(super) fn has(&self, start: Timestamp) -> bool {

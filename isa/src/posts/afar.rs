@@ -9,8 +9,8 @@ use roundtable_ontology::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::counted::{Mark, mark};
-use crate::fading::Fading;
 use super::text::{Gist, Stance, Words};
+use crate::fading::Fading;
 
 /// A story is in the news for about this long.
 const MEMORY: Span = Span::hours(12);

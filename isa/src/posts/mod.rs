@@ -70,6 +70,8 @@ struct Place {
 pub(crate) struct Posts {
     knowledge: Arc<Knowledge>,
     talks: Arc<Talks>,
+    cells: Grid,
+    districts: Grid,
     /// By how vague they are, 0 for a cell, and by where.
     sites: FxHashMap<(i32, Cell), SiteId>,
     places: Vec<Place>,
@@ -125,7 +127,7 @@ impl Detector for Posts {
         self.afar.learn(&gist, now);
         let site = self.site(point, post.radius, desk)?;
 
-        let district = Grid::new(self.knowledge.settings.cell_m * DISTRICT_CELLS).cell(point);
+        let district = self.districts.cell(point);
         let new_term = is_witness && self.terms.count(district, words.plain(), now) && self.has_history(now);
         let topics: Vec<Topic> = lists.into_iter().map(Some).chain(new_term.then_some(None)).collect();
         let slot_end = self.slots.end.unwrap_or(now);
@@ -161,7 +163,8 @@ impl Detector for Posts {
         self.remarks.forget_before(now - JUST_NOW);
         (self.tick, self.slots.worked) = (None, now);
         let (urgent, volume) = (std::mem::take(&mut self.urgent), self.volume(now));
-        let mut due: Vec<_> = if now < end { urgent.into_iter().collect() } else { self.tallies.keys().copied().collect() };
+        let mut due: Vec<_> =
+            if now < end { urgent.into_iter().collect() } else { self.tallies.keys().copied().collect() };
         due.sort_unstable();
         for site in due {
             let tally = self.tallies.get(&site).map(|tally| tally.without_fewer_than(desk.min_count()));
@@ -228,6 +231,8 @@ impl Posts {
         Self {
             knowledge: Arc::clone(knowledge),
             talks: Arc::new(Talks::new(knowledge)),
+            cells: Grid::new(knowledge.settings.cell_m),
+            districts: Grid::new(knowledge.settings.cell_m * DISTRICT_CELLS),
             sites: FxHashMap::default(),
             places: Vec::new(),
             voices: Voices::default(),
@@ -261,7 +266,7 @@ impl Posts {
         };
         let spacing =
             if vagueness == 0 { settings.cell_m } else { settings.cell_m * (2f64.powi(vagueness) / 8.0) };
-        let grid = Grid::new(spacing);
+        let grid = if vagueness == 0 { &self.cells } else { &Grid::new(spacing) };
         let cell = grid.cell(point);
         if let Some(&site) = self.sites.get(&(vagueness, cell)) {
             return Ok(site);

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use self::delays::Delays;
 use self::recurrence::Recurrence;
 use self::track::{Progress, Track};
-use self::usual::{Slide, Usual};
+use self::usual::{Scatter, Slide, Usual};
 use crate::Knowledge;
 use crate::agent::{Detector, WRONG_KIND};
 use crate::calendar::Local;
@@ -282,17 +282,16 @@ impl Transit {
             let residual = visit.residuals[rate].filter(|_| self.knows(visit.site, rate, now))?;
             Some((residual, self.places[visit.site].usual[rate].scatter(&self.shared[rate])))
         };
-        let rates = [known(0), known(1)];
-        let count = Some(rates.iter().flatten().count() as f64).filter(|&count| count > 0.0)?;
+        let (speed, pace) = (known(0), known(1));
+        let one = speed.as_ref().or(pace.as_ref())?;
+        let other = speed.as_ref().and(pace.as_ref());
         let mut ratios = self.effects.log_ratios(|index, effect| {
-            // Speed and pace tell of the same thing, so they are averaged, not multiplied.
             let ratio = |level: f64| {
-                rates
-                    .iter()
-                    .flatten()
-                    .map(|(residual, scatter)| scatter.ratio(residual - level, self.slides[index]))
-                    .sum::<f64>()
-                    / count
+                let of = |(residual, scatter): &(f64, Scatter)| {
+                    scatter.ratio(residual - level, self.slides[index])
+                };
+                // Speed and pace tell of the same thing, so they are averaged, not multiplied.
+                other.map_or_else(|| of(one), |other| (of(one) + of(other)) / 2.0)
             };
             if effect.wide { self.network.blend(index, ratio(level), || ratio(0.0)) } else { ratio(level) }
         });

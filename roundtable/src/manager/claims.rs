@@ -20,8 +20,13 @@ impl Manager {
         let hushed = self.hushes.iter().filter(|hush| hush.binds(table)).map(|hush| &hush.claim);
         let past = self.past_claims.iter().map(|(claim, _)| claim).chain(hushed);
         let is_near = |claim: &Claim| claim.bounds.intersects(&table.region);
-        let past = past.filter(|claim| is_near(claim) && claim.interval.overlaps(Interval::since(table.since)));
-        senior.flat_map(|other| other.claims_until(None, &self.rules)).filter(is_near).chain(past.cloned()).collect()
+        let past =
+            past.filter(|claim| is_near(claim) && claim.interval.overlaps(Interval::since(table.since)));
+        senior
+            .flat_map(|other| other.claims_until(None, &self.rules))
+            .filter(is_near)
+            .chain(past.cloned())
+            .collect()
     }
 
     /// The incident that has taken a table's evidence from it by growing over it.

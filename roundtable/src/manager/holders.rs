@@ -1,6 +1,7 @@
 //! Which tables hold some version of a report. A new version may lie anywhere, and to ask every table would make a
 //! round's work grow with the square of their number.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use roundtable_ontology::{Received, TableId};
@@ -9,23 +10,21 @@ use smallvec::SmallVec;
 
 use crate::table::Table;
 
-/// It is built anew when it lists twice as many reports as the tables hold, and at least this many.
-const TIDY_FROM: usize = 4096;
+/// To ask so many tables about each anomaly costs less than to index each answer.
+const FEW_TABLES: usize = 32;
 
-/// By the hash of a report's agent and id. Nothing is struck off one by one, so it may name too many.
+type Tables = BTreeMap<TableId, Table>;
+
+/// An index by the hash of a report's agent and id, unless the tables are few. Nothing is struck off one by one, so
+/// it may name too many.
 #[derive(Debug, Default)]
-pub(super) struct Holders(FxHashMap<u64, SmallVec<[TableId; 1]>>);
+pub(super) struct Holders(Option<FxHashMap<u64, SmallVec<[TableId; 1]>>>);
 
 impl Holders {
-    pub(super) fn of_all<'a>(tables: impl Iterator<Item = &'a Table>) -> Self {
-        let mut holders = Self::default();
-        tables.for_each(|table| holders.note_all(table, &table.id));
-        holders
-    }
-
     pub(super) fn note(&mut self, report: &Received, holder: &TableId) {
-        let holders = self.0.entry(key(report)).or_default();
-        if !holders.contains(holder) {
+        if let Some(holders) = self.0.as_mut().map(|index| index.entry(key(report)).or_default())
+            && !holders.contains(holder)
+        {
             holders.push(holder.clone());
         }
     }
@@ -35,15 +34,27 @@ impl Holders {
         table.reports().iter().for_each(|report| self.note(report, holder));
     }
 
-    pub(super) fn candidates(&self, report: &Received) -> &[TableId] {
-        self.0.get(&key(report)).map_or(&[], SmallVec::as_slice)
+    /// The tables that hold some version of a report.
+    pub(super) fn of(&mut self, report: &Received, tables: &Tables) -> Vec<TableId> {
+        if self.0.is_none() && tables.len() > FEW_TABLES {
+            self.0 = Some(FxHashMap::default());
+            tables.iter().for_each(|(id, table)| self.note_all(table, id));
+        }
+        let holding = |table: &Table| table.holds(report).then(|| table.id.clone());
+        match &self.0 {
+            None => tables.values().filter_map(holding).collect(),
+            Some(index) => index
+                .get(&key(report))
+                .into_iter()
+                .flatten()
+                .filter_map(|id| holding(tables.get(id)?))
+                .collect(),
+        }
     }
 
-    pub(super) fn tidy<'a>(&mut self, tables: impl Iterator<Item = &'a Table> + Clone) {
-        if self.0.len() > TIDY_FROM.max(2 * tables.clone().map(Table::load).sum::<usize>()) {
-            self.0.clear();
-            tables.for_each(|table| self.note_all(table, &table.id));
-        }
+    /// Drops the index once half of it is out of date. It is built anew when it is needed.
+    pub(super) fn tidy(&mut self, tables: &Tables) {
+        self.0.take_if(|index| index.len() > 2 * tables.values().map(Table::load).sum::<usize>());
     }
 }
 

@@ -161,7 +161,7 @@ impl Manager {
             self.review(&id, now);
         }
         self.shed_load(now);
-        self.holders.tidy(self.tables.values());
+        self.holders.tidy(&self.tables);
         self.past_claims.retain(|&(_, lapses)| lapses > now);
         self.hushes.retain(|hush| !hush.has_lapsed(now));
         self.past.forget_old(now);

@@ -8,8 +8,8 @@ use roundtable_ontology::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::holders::Holders;
 use super::claims::MIN_CLAIM;
+use super::holders::Holders;
 use super::{Expectation, Hush, Invitations, Manager, Past, Seen, Tally};
 use crate::budget::Budget;
 use crate::table::{Claim, Rules, Table};
@@ -75,7 +75,7 @@ impl Manager {
         }
         Self {
             rules,
-            holders: Holders::of_all(tables.values()),
+            holders: Holders::default(),
             tables,
             regions,
             waiting: snapshot.waiting.into_owned(),

@@ -40,7 +40,7 @@ impl Manager {
                 self.waiting.push(anomaly);
                 continue;
             }
-            let is_retraction = strength <= 0.0 && self.holding(&anomaly).next().is_some();
+            let is_retraction = strength <= 0.0 && !self.holders.of(&anomaly, &self.tables).is_empty();
             self.show(&anomaly, &around, host.as_ref());
             if host.is_none() && !is_retraction {
                 let id = self.new_id(now, &[&anomaly.agent, &anomaly.data.id]);
@@ -64,8 +64,8 @@ impl Manager {
     /// Every table `around` hears of an anomaly, since its agent may be one that answers no queries. So does
     /// every table that holds an earlier version, however far the report has moved.
     fn show(&mut self, anomaly: &Received, around: &[TableId], host: Option<&TableId>) {
-        let elsewhere: Vec<_> = self.holding(anomaly).filter(|id| !around.contains(id)).cloned().collect();
-        for id in around.iter().chain(&elsewhere) {
+        let holders = self.holders.of(anomaly, &self.tables);
+        for id in around.iter().chain(holders.iter().filter(|id| !around.contains(id))) {
             let Some(table) = self.tables.get_mut(id) else { continue };
             self.holders.note(anomaly, id);
             if host == Some(id) {
@@ -74,12 +74,6 @@ impl Manager {
                 table.take(anomaly.clone(), &self.rules);
             }
         }
-    }
-
-    /// The tables that hold some version of a report.
-    fn holding<'a>(&'a self, report: &'a Received) -> impl Iterator<Item = &'a TableId> {
-        let candidates = self.holders.candidates(report).iter();
-        candidates.filter(|id| self.tables.get(id).is_some_and(|table| table.holds(report)))
     }
 
     /// Opens a table if there is room, or in place of a less likely one. Otherwise its anomaly is dropped.

@@ -1,16 +1,18 @@
 //! Work that is done ahead on a thread of its own, and handed over in batches.
 
 use std::collections::VecDeque;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{Scope, ScopedJoinHandle};
 
 use roundtable_connectors::read::ReadError;
 
-/// A batch is handed over once its items weigh this much, and this many batches may wait.
-const BATCH: usize = 2048;
-const BATCHES_AHEAD: usize = 16;
+/// A batch is handed over once its items weigh this much. The worker waits while it is ahead by more than that: some
+/// ten megabytes, or one round of a nation's sensors.
+const BATCH: usize = 4096;
+const MOST_AHEAD: usize = 16 * BATCH;
 
-type Batch<T> = Result<VecDeque<T>, ReadError>;
+/// Items, and what they weigh.
+type Batch<T> = Result<(VecDeque<T>, usize), ReadError>;
 
 /// Nobody takes any more items, or the work has failed.
 pub(super) enum Stop {
@@ -26,9 +28,12 @@ impl From<ReadError> for Stop {
 
 /// The working thread's end.
 pub(super) struct Hatch<T> {
-    sender: SyncSender<Batch<T>>,
+    sender: Sender<Batch<T>>,
+    /// The weight of each batch that is taken up.
+    receipts: Receiver<usize>,
     batch: VecDeque<T>,
     weight: usize,
+    ahead: usize,
 }
 
 impl<T> Hatch<T> {
@@ -39,14 +44,20 @@ impl<T> Hatch<T> {
             return Ok(());
         }
         let next = VecDeque::with_capacity(self.batch.len());
-        self.weight = 0;
-        self.sender.send(Ok(std::mem::replace(&mut self.batch, next))).map_err(|_| Stop::Unwanted)
+        self.ahead += self.weight;
+        let full = (std::mem::replace(&mut self.batch, next), std::mem::take(&mut self.weight));
+        self.sender.send(Ok(full)).map_err(|_| Stop::Unwanted)?;
+        while self.ahead > MOST_AHEAD {
+            self.ahead -= self.receipts.recv().map_err(|_| Stop::Unwanted)?;
+        }
+        Ok(())
     }
 }
 
 /// The items that another thread makes from its `State`.
 pub(super) struct Ahead<'scope, T, State> {
     batches: Receiver<Batch<T>>,
+    receipts: Sender<usize>,
     batch: VecDeque<T>,
     worker: ScopedJoinHandle<'scope, State>,
 }
@@ -57,23 +68,27 @@ impl<'scope, T: Send + 'scope, State: Send + 'scope> Ahead<'scope, T, State> {
         mut state: State,
         work: impl FnOnce(&mut State, &mut Hatch<T>) -> Result<(), Stop> + Send + 'scope,
     ) -> Self {
-        let (sender, batches) = sync_channel(BATCHES_AHEAD);
+        let ((sender, batches), (receipts, taken)) = (channel(), channel());
         let worker = scope.spawn(move || {
-            let mut hatch = Hatch { sender, batch: VecDeque::new(), weight: 0 };
+            let mut hatch = Hatch { sender, receipts: taken, batch: VecDeque::new(), weight: 0, ahead: 0 };
             match work(&mut state, &mut hatch) {
-                Ok(()) => drop(hatch.sender.send(Ok(hatch.batch))),
+                Ok(()) => drop(hatch.sender.send(Ok((hatch.batch, hatch.weight)))),
                 Err(Stop::Failed(error)) => drop(hatch.sender.send(Err(error))),
                 Err(Stop::Unwanted) => {}
             }
             state
         });
-        Self { batches, batch: VecDeque::new(), worker }
+        Self { batches, receipts, batch: VecDeque::new(), worker }
     }
 
     /// The next item, unless the work is done.
     pub(super) fn peek(&mut self) -> Result<Option<&T>, ReadError> {
-        if self.batch.is_empty() {
-            self.batch = self.batches.recv().unwrap_or(Ok(VecDeque::new()))?;
+        if self.batch.is_empty()
+            && let Some((batch, weight)) = self.batches.recv().ok().transpose()?
+        {
+            self.batch = batch;
+            // A worker that is done needs none.
+            let _ = self.receipts.send(weight);
         }
         Ok(self.batch.front())
     }
@@ -84,7 +99,7 @@ impl<'scope, T: Send + 'scope, State: Send + 'scope> Ahead<'scope, T, State> {
 
     /// Ends the work, and returns its state.
     pub(super) fn finish(self) -> State {
-        drop(self.batches);
+        drop((self.batches, self.receipts));
         self.worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }

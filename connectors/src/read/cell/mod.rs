@@ -23,7 +23,9 @@ const MAX_NAME_BYTES: usize = 512;
 
 /// A name in one spelling, so that it matches across files that different programs wrote.
 pub(super) fn name(field: Field, text: &str) -> Result<Name, Fault> {
-    if text.is_empty() {
+    if is_simple_name(text) {
+        Ok(Name::new_inline(text))
+    } else if text.is_empty() {
         Err(Fault::Bad(format!("`{}` is empty", field.name())))
     } else if text.len() > MAX_NAME_BYTES || text.bytes().any(|byte| byte.is_ascii_control()) {
         Err(bad(field, text, "is too long for a name, or holds control characters"))
@@ -35,6 +37,14 @@ pub(super) fn name(field: Field, text: &str) -> Result<Name, Fault> {
         let whole = text.strip_suffix(".0").filter(|whole| whole.parse::<u64>().is_ok());
         Ok(Name::new(whole.unwrap_or(text)))
     }
+}
+
+/// Whether it is short, and needs no checking or mending, as nearly all are.
+fn is_simple_name(text: &str) -> bool {
+    /// The most that a [`Name`] holds without an allocation.
+    const INLINE_BYTES: usize = 23;
+    (1..=INLINE_BYTES).contains(&text.len())
+        && text.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'.')
 }
 
 /// A file's number in the field's usual unit; `None` if the hints say that it stands for no value.

@@ -18,7 +18,7 @@ pub(super) const FORMAT: Format =
 
 struct Plain {
     name: &'static str,
-    convert: fn(&mut Self) -> Result<Observation, Fault>,
+    kind: Kind,
     rows: Rows,
     row: Row,
     notation: Notation,
@@ -53,16 +53,11 @@ pub(super) fn open_as(
     opening: &Opening,
 ) -> Result<Box<dyn Records>, Cause> {
     let Opening { origin, reader, newest_first, .. } = opening;
-    let convert: fn(&mut Plain) -> _ = match reader.kind {
-        Kind::Vehicles => |plain| plain.position().map(Observation::Position),
-        Kind::Posts => |plain| plain.post().map(Observation::Post),
-        _ => |plain| plain.reading().map(Observation::Reading),
-    };
     let sheet = Sheet { origin: origin.clone(), shape, hints: Arc::clone(&reader.hints) };
     let rows = Rows::open(&sheet, reader.progress.clone())?;
     Ok(Box::new(Plain {
         name,
-        convert,
+        kind: reader.kind,
         notation: Notation::new(sheet, &rows),
         rows,
         row: Row::default(),
@@ -73,10 +68,14 @@ pub(super) fn open_as(
 
 impl Records for Plain {
     fn next(&mut self) -> Result<Option<Found>, Cause> {
-        Ok(self.rows.next(&mut self.row)?.map(|read| {
-            let record = read.and_then(|()| (self.convert)(self)).map(Record::Usable);
-            Found { line: self.row.line, record }
-        }))
+        let Some(read) = self.rows.next(&mut self.row)? else { return Ok(None) };
+        let record = match (read, self.kind) {
+            (Err(fault), _) => Err(fault),
+            (_, Kind::Vehicles) => self.position().map(|it| Record::Usable(Observation::Position(it))),
+            (_, Kind::Posts) => self.post().map(|it| Record::Usable(Observation::Post(it))),
+            _ => self.reading().map(|it| Record::Usable(Observation::Reading(it))),
+        };
+        Ok(Some(Found { line: self.row.line, record }))
     }
 
     fn name(&self) -> Option<&'static str> {

@@ -1,8 +1,8 @@
 //! Several streams as one, taking the earliest of their next observations each time.
 
 use std::cmp::Ordering;
-use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
+use std::collections::{BinaryHeap, VecDeque};
 use std::mem;
 
 use roundtable_ontology::{Observation, Timestamp};
@@ -42,6 +42,19 @@ impl Stream for Merge {
             Some(following) => mem::replace(&mut head.next, following),
             None => PeekMut::pop(head).next,
         }))
+    }
+
+    fn pour(&mut self, into: &mut VecDeque<Observation>) -> Result<(), ReadError> {
+        if self.open() != 1 {
+            into.extend(self.next()?);
+        } else if let Some(Head { next, mut rest }) = self.0.pop() {
+            into.push_back(next);
+            let before = into.len();
+            rest.pour(into)?;
+            let last = if into.len() > before { into.pop_back() } else { None };
+            self.0.extend(last.map(|next| Head { next, rest }));
+        }
+        Ok(())
     }
 }
 

@@ -12,6 +12,7 @@ mod sort;
 mod spill;
 
 use std::cmp::Ordering;
+use std::collections::VecDeque;
 
 use roundtable_ontology::{Observation, Point};
 
@@ -20,6 +21,12 @@ use super::ReadError;
 /// Observations, one at a time. Nothing is to be asked of it after an error.
 pub(super) trait Stream: Send {
     fn next(&mut self) -> Result<Option<Observation>, ReadError>;
+
+    /// Appends the next few, and none only if it has ended. That saves handing each through all layers.
+    fn pour(&mut self, into: &mut VecDeque<Observation>) -> Result<(), ReadError> {
+        into.extend(self.next()?);
+        Ok(())
+    }
 }
 
 impl Stream for std::vec::IntoIter<Observation> {

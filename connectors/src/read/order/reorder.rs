@@ -46,15 +46,15 @@ impl<S: Stream> Reorder<S> {
         let (before, full) = (self.held.len(), self.held_bytes + BATCH_BYTES);
         let (mut earliest, mut is_batch_sorted) = (Timestamp::MAX, true);
         while self.held_bytes < full && !self.input_ended {
-            match self.input.next()? {
-                Some(observation) => {
-                    earliest = earliest.min(observation.time());
-                    self.held_bytes += weight(&observation);
-                    is_batch_sorted &=
-                        self.held.back().is_none_or(|last| compare(last, &observation).is_le());
-                    self.held.push_back(observation);
-                }
-                None => self.input_ended = true,
+            let known = self.held.len();
+            self.input.pour(&mut self.held)?;
+            self.input_ended = self.held.len() == known;
+            let mut last = self.held.range(..known).next_back();
+            for observation in self.held.range(known..) {
+                earliest = earliest.min(observation.time());
+                self.held_bytes += weight(observation);
+                is_batch_sorted &=
+                    last.replace(observation).is_none_or(|last| compare(last, observation).is_le());
             }
         }
         if Some(earliest) <= self.released || self.held_bytes > MAX_HELD_BYTES {

@@ -1,6 +1,7 @@
 //! Opens each file of a recording when its time comes, and keeps the account of all of them.
 
 use std::cmp::Reverse;
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use roundtable_ontology::Observation;
@@ -55,7 +56,7 @@ impl Schedule {
 
     fn open(&self, (index, file): &Entry) -> Result<Accounted, ReadError> {
         let reader = FileReader::open(&file.path, &self.reader, file.newest_first)?;
-        Ok(Accounted { reader, index: *index, ledger: self.ledger.clone() })
+        Ok(Accounted { reader, index: *index, ledger: self.ledger.clone(), published: 0 })
     }
 
     fn sort(&mut self) -> Result<(), ReadError> {
@@ -90,6 +91,14 @@ impl Stream for Schedule {
             }
         }
     }
+
+    fn pour(&mut self, into: &mut VecDeque<Observation>) -> Result<(), ReadError> {
+        if self.to_sort.is_empty() && self.waiting.is_empty() {
+            return self.merge.pour(into);
+        }
+        into.extend(self.next()?);
+        Ok(())
+    }
 }
 
 /// A file that keeps its entry in the ledger up to date.
@@ -97,18 +106,33 @@ struct Accounted {
     reader: FileReader,
     index: usize,
     ledger: Ledger,
+    /// How many records the entry knows of.
+    published: u64,
+}
+
+impl Accounted {
+    fn publish(&mut self, has_ended: bool) {
+        let summary = self.reader.summary();
+        if (has_ended || summary.records >= self.published + PUBLISH_EVERY)
+            && let Some(entry) = self.ledger.summaries().get_mut(self.index)
+        {
+            entry.clone_from(summary);
+            self.published = summary.records;
+        }
+    }
 }
 
 impl Stream for Accounted {
     fn next(&mut self) -> Result<Option<Observation>, ReadError> {
         let next = self.reader.next();
-        let summary = self.reader.summary();
-        if (!matches!(next, Ok(Some(_))) || summary.records.is_multiple_of(PUBLISH_EVERY))
-            && let Some(entry) = self.ledger.summaries().get_mut(self.index)
-        {
-            entry.clone_from(summary);
-        }
+        self.publish(!matches!(next, Ok(Some(_))));
         next
+    }
+
+    fn pour(&mut self, into: &mut VecDeque<Observation>) -> Result<(), ReadError> {
+        let goes_on = self.reader.pour(into);
+        self.publish(!matches!(goes_on, Ok(true)));
+        goes_on.map(drop)
     }
 }
 

@@ -1,8 +1,8 @@
 //! The service, fed at a steady rate over loopback, under the data clock.
 //!
-//! Each source delivers each minute's records in one request. A round's delay is counted from when its requests are
-//! due, sent or not, until an alarm of that round has come down the event stream. So it includes reading, storing and
-//! judging the records, and any queue that has built up.
+//! Each source delivers each minute's records in one request. An alarm's delay ends when it has come down the event
+//! stream, and is counted from two starts. One is the close of its round. The other is when the round's requests
+//! were due, sent or not, which adds reading, storing and judging the records, and any queue that has built up.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -16,6 +16,7 @@ use roundtable_config::SourceKind;
 use roundtable_connectors::read::Record;
 use roundtable_connectors::write::input_line;
 use roundtable_ontology::{Interval, Observation, Position, Reading, Span, Timestamp};
+use roundtable_runtime::wall_clock;
 use roundtable_sim::Nation;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until};
@@ -57,9 +58,9 @@ pub(crate) async fn measure(args: &Args) -> anyhow::Result<Value> {
     let (nation, folder) = (Nation::new(args.cities, &world::large_city(days))?, tempfile::tempdir()?);
     let (start, history) =
         (world::at_hour(&nation, START_HOUR), |source: &str| format!("files = ['{source}.history']"));
-    world::deploy(&nation, folder.path(), history, "[service]\nclock = 'data'")?;
     let prepare = |&kind| prepare(&nation, kind, (start, length), folder.path());
     let sources = KINDS.iter().map(prepare).collect::<anyhow::Result<Vec<_>>>()?;
+    world::deploy(&nation, folder.path(), history, "[service]\nclock = 'data'")?;
 
     // A round is due when its records would have come at the rate.
     let (mut due, mut records) = (Vec::new(), 0);
@@ -80,26 +81,29 @@ pub(crate) async fn measure(args: &Args) -> anyhow::Result<Value> {
         let overview = service.overview_when(|overview| overview["tables_time"] == last).await?;
         anyhow::Ok((accepted.into_iter().sum::<u64>(), seconds, overview))
     };
-    let mut delays = Vec::new();
+    let mut arrivals = Vec::new();
     let (accepted, seconds, overview) = tokio::select! {
         fed = feed => fed?,
-        ended = listen(stream, &rounds, &mut delays) => return Err(ended.err().context("the event stream ended")?),
+        ended = listen(stream, &mut arrivals) => return Err(ended.err().context("the event stream ended")?),
     };
 
-    ensure!(!delays.is_empty(), "there was no alarm");
-    delays.sort_by(f64::total_cmp);
-    let quantile = |share: f64| delays[((delays.len() as f64 * share).ceil() as usize).max(1) - 1];
+    let (closings, mut from_close, mut from_due) = (closings(&service.log()), Vec::new(), Vec::new());
+    for Arrival { round, at, by_clock } in arrivals {
+        let (due, closed) =
+            rounds.get(&round).zip(closings.get(&round)).context("an alarm is of no round")?;
+        from_close.push((by_clock - *closed).as_seconds());
+        from_due.push((at - *due).as_secs_f64());
+    }
+    ensure!(!from_close.is_empty(), "there was no alarm");
     let sources = overview["sources"].as_array().into_iter().flatten();
     Ok(json!({
         "sent": records,
         "accepted": accepted,
         "seconds": seconds,
         "rounds": rounds.len(),
-        "alarms": delays.len(),
-        "median_s": quantile(0.5),
-        "p90_s": quantile(0.9),
-        "p99_s": quantile(0.99),
-        "worst_s": quantile(1.0),
+        "alarms": from_close.len(),
+        "from_close_s": quantiles(from_close),
+        "from_due_s": quantiles(from_due),
         "missed_deadlines": sources.filter_map(|source| source["missed_deadlines"].as_u64()).sum::<u64>(),
         "most_open_tables": overview["counts"]["tables_most_open"],
     }))
@@ -172,24 +176,43 @@ impl Deliveries {
     }
 }
 
-/// Notes for each revision of an alarm how many seconds after its round was due it has come.
-async fn listen(
-    mut stream: reqwest::Response,
-    rounds: &BTreeMap<Timestamp, Instant>,
-    delays: &mut Vec<f64>,
-) -> anyhow::Result<()> {
+/// When a revision of an alarm has come down the event stream.
+struct Arrival {
+    round: Timestamp,
+    at: Instant,
+    by_clock: Timestamp,
+}
+
+async fn listen(mut stream: reqwest::Response, arrivals: &mut Vec<Arrival>) -> anyhow::Result<()> {
     let mut unread = Vec::new();
     while let Some(chunk) = stream.chunk().await? {
-        let now = Instant::now();
+        let (at, by_clock) = (Instant::now(), wall_clock());
         unread.extend_from_slice(&chunk);
         let whole = unread.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
         for data in str::from_utf8(&unread[..whole])?.lines().filter_map(|line| line.strip_prefix("data: ")) {
             let alarm: Value = serde_json::from_str(data)?;
-            let time: Timestamp =
-                alarm["properties"]["updated_at"].as_str().context("an alarm has no time")?.parse()?;
-            delays.extend(rounds.get(&time).map(|&due| (now - due).as_secs_f64()));
+            let round = time(&alarm["properties"]["updated_at"]).context("an alarm has no time")?;
+            // No round decides about the alarm for a source.
+            let is_decided = alarm["properties"]["faulty_source"].is_null();
+            arrivals.extend(is_decided.then_some(Arrival { round, at, by_clock }));
         }
         unread.drain(..whole);
     }
     Ok(())
+}
+
+/// From the service's log: when each round that announced something had all it needed, by the machine's clock.
+fn closings(log: &str) -> BTreeMap<Timestamp, Timestamp> {
+    let entries = log.lines().rev().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    entries.filter_map(|entry| time(&entry["round"]).zip(time(&entry["closed_at"]))).collect()
+}
+
+fn time(value: &Value) -> Option<Timestamp> {
+    value.as_str()?.parse().ok()
+}
+
+fn quantiles(mut values: Vec<f64>) -> Value {
+    values.sort_by(f64::total_cmp);
+    let at = |share: f64| values[((values.len() as f64 * share).ceil() as usize).max(1) - 1];
+    json!({"median": at(0.5), "p90": at(0.9), "p99": at(0.99), "worst": at(1.0)})
 }

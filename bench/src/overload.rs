@@ -25,7 +25,7 @@ pub(crate) async fn measure(args: &Args) -> anyhow::Result<Value> {
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("deployment.toml"), "simulated = true\n[service]\nclock = 'data'")?;
     let limit = Deployment::load(None, Additions::default())?.setup().tables.max_tables;
-    let service = Service::start(&args.binary, folder.path(), "admin").await?;
+    let service = Service::start(&args.binary, folder.path(), "agent").await?;
 
     let (start, places): (Timestamp, _) = ("2025-05-13T12:00:00Z".parse()?, TIMES_TOO_MANY * limit);
     let place = |number: usize| (5.0 + APART * (number % ROW) as f64, 42.0 + APART * (number / ROW) as f64);

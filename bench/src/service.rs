@@ -16,12 +16,13 @@ pub(crate) struct Service {
     log: PathBuf,
     client: Client,
     api: String,
-    token: String,
+    viewer: String,
+    sender: String,
 }
 
 impl Service {
-    /// Serves the folder's `deployment.toml`, and waits until its agents have read their history. Requests are made
-    /// in this role.
+    /// Serves the folder's `deployment.toml`, and waits until its agents have read their history. What is posted is
+    /// posted in this role.
     pub(crate) async fn start(binary: &Path, folder: &Path, role: &str) -> anyhow::Result<Self> {
         let binary = fs::canonicalize(binary).with_context(|| format!("cannot find {}", binary.display()))?;
         let command = |arguments: &str| {
@@ -29,14 +30,18 @@ impl Service {
             command.args(arguments.split(' ')).current_dir(folder);
             command
         };
-        let token = command(&format!("token create --data data --role {role} --name benchmark")).output()?;
-        ensure!(token.status.success(), "no token: {}", String::from_utf8_lossy(&token.stderr));
+        let token = |role: &str, name: &str| {
+            let made = command(&format!("token create --data data --role {role} --name {name}")).output()?;
+            ensure!(made.status.success(), "no token: {}", String::from_utf8_lossy(&made.stderr));
+            Ok(String::from_utf8(made.stdout)?.trim().to_owned())
+        };
+        let (viewer, sender) = (token("viewer", "viewer")?, token(role, "sender")?);
 
         let (log, client) = (folder.join("service.log"), Client::builder().no_proxy().build()?);
-        let mut serve = command("serve deployment.toml --data data --listen 127.0.0.1:0");
+        let mut serve = command("serve deployment.toml --data data --listen 127.0.0.1:0 --log-format json");
+        serve.env("ROUNDTABLE_LOG", "debug");
         let child = serve.stdout(Stdio::piped()).stderr(File::create(&log)?).spawn()?;
-        let token = String::from_utf8(token.stdout)?.trim().to_owned();
-        let mut service = Self { child, log, client, api: String::new(), token };
+        let mut service = Self { child, log, client, api: String::new(), viewer, sender };
 
         let mut greeting = String::new();
         BufReader::new(service.child.stdout.as_mut().context("it has no output")?)
@@ -83,7 +88,8 @@ impl Service {
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.client.request(method, format!("{}/{path}", self.api)).bearer_auth(&self.token)
+        let token = if method == Method::GET { &self.viewer } else { &self.sender };
+        self.client.request(method, format!("{}/{path}", self.api)).bearer_auth(token)
     }
 }
 

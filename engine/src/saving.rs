@@ -32,7 +32,10 @@ struct Header {
     /// Each label with its parent. The state knows labels only by their positions.
     labels: Vec<(Name, Option<LabelId>)>,
     /// Of the state's bytes. Tables trust their own indexes, so damage must not get as far as them.
-    digest: u64,
+    crc32: Option<u32>,
+    /// What format 1 has in place of that.
+    #[serde(skip_serializing)]
+    digest: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,7 +55,7 @@ struct State<'a> {
 impl Core {
     /// Its whole state, but for messages and records that were not polled.
     pub fn snapshot(&self) -> Vec<u8> {
-        let state = encode(&State {
+        let mut state = encode(&State {
             manager: self.manager.snapshot(),
             situations: self.situations.snapshot(),
             alarms: Cow::Borrowed(&self.alarms),
@@ -64,9 +67,9 @@ impl Core {
             closed: self.closed,
             clock: self.clock,
         });
-        let header =
-            Header { version: VERSION, labels: outline(&self.setup.labels), digest: digest([&state]) };
-        [encode(&header), state].concat()
+        let (labels, crc32) = (outline(&self.setup.labels), Some(crc32fast::hash(&state)));
+        state.splice(..0, encode(&Header { version: VERSION, labels, crc32, digest: None }));
+        state
     }
 
     /// The core that took the snapshot. With the same set-up it goes on exactly as that would have; another is
@@ -83,7 +86,8 @@ impl Core {
             return Err(RestoreError(message));
         } else if header.labels != outline(&setup.labels) {
             return Err(RestoreError("the snapshot was taken with another label tree".to_owned()));
-        } else if header.digest != digest([snapshot]) {
+        } else if header.crc32 != Some(crc32fast::hash(snapshot)) && header.digest != Some(digest([snapshot]))
+        {
             return Err(damaged("its checksum does not fit".to_owned()));
         }
         let state: State = ciborium::de::from_reader_with_buffer(snapshot, &mut buffer)

@@ -9,7 +9,7 @@ const MAX_LABELS: usize = 1000;
 
 /// A label of one [`LabelTree`]. It is serialised as its position, which means nothing in another tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct LabelId(u16);
+pub struct LabelId(pub(crate) u16);
 
 impl LabelId {
     /// Nothing is happening. In every tree, beside the root.

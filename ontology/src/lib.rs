@@ -15,6 +15,7 @@ mod invitation;
 mod label;
 mod message;
 mod observation;
+mod pack;
 mod people;
 mod range;
 mod record;
@@ -39,6 +40,7 @@ pub use invitation::{Addressed, Invitation};
 pub use label::{LabelError, LabelId, LabelTree};
 pub use message::{Downward, NoData, Progress, Query, TableId, Upward};
 pub use observation::{Deleted, Deletion, Hearsay, Observation, Position, Post, Reading, Sensor, TripDelay};
+pub use pack::ReportPack;
 pub use people::{
     CITIZENS, Citizen, Decision, Escalation, EscalationReason, EscalationStatus, Fallback, Question, Reply,
     Ruling,

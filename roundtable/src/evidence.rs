@@ -44,6 +44,7 @@ pub(crate) struct Site {
 pub(crate) struct Evidence {
     origin: (Point, Timestamp),
     pub(crate) field: Field,
+    #[serde(with = "crate::packed")]
     pub(crate) reports: Vec<Received>,
     /// Each report's position in `sites`.
     pub(crate) site_of: Vec<usize>,

@@ -11,6 +11,7 @@ mod digest;
 mod evidence;
 mod footprint;
 mod manager;
+mod packed;
 mod priors;
 mod reliability;
 pub mod search;

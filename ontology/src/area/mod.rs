@@ -96,6 +96,10 @@ impl Area {
         &self.0.shape
     }
 
+    pub(crate) fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// How many positions it is made of.
     pub fn vertices(&self) -> usize {
         match self.shape() {

@@ -137,6 +137,7 @@ impl CoreActor {
             Ok(())
         });
         self.commit(context);
+        self.guard(context, Hub::commit_and_save);
 
         let mut overview = self.hub.as_ref().map(Hub::overview).unwrap_or_default();
         overview.taken_at = Some(wall_clock());

@@ -3,12 +3,16 @@
 use roundtable_connectors::rtdata;
 use roundtable_engine::Core;
 use roundtable_ontology::{
-    Action, LabelTree, Name, NoData, Progress, RtData, Signed, SourceFault, TableId, Timestamp, Upward,
+    Action, LabelTree, Name, NoData, Progress, Received, ReportPack, RtData, Signed, SourceFault, TableId,
+    Timestamp, Upward,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-/// One input. In the journal a report has the form in which agents send it, which names its labels.
+use crate::store::journal::{Commit, Inputs};
+
+/// One input. In the journal an anomaly has the form in which agents send it, which names its labels and so outlives
+/// a change of the tree. Answers are of no use after one, and are packed.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Input<Report = RtData> {
@@ -51,9 +55,12 @@ impl Input {
         }
     }
 
-    /// Appends its line.
-    pub(super) fn write(&self, lines: &mut String, labels: &LabelTree) {
+    /// Adds it to what the journal gets next.
+    pub(super) fn write(&self, inputs: &mut Inputs, labels: &LabelTree) {
         let line = match self {
+            Self::Report { agent, at, posted: false, report } if report.table.is_some() => {
+                return inputs.add_answer(agent, *at, report);
+            }
             &Self::Report { ref agent, at, posted, ref report } => {
                 RawValue::from_string(rtdata::to_json(report, labels)).and_then(|report| {
                     serde_json::to_string(&Input::Report { agent: agent.clone(), at, posted, report })
@@ -61,8 +68,26 @@ impl Input {
             }
             Self::Step(step) => serde_json::to_string(&Input::<()>::Step(step.clone())),
         };
-        lines.extend(line);
-        lines.push('\n');
+        inputs.add_line(&line.unwrap_or_default());
+    }
+
+    /// All inputs of a commit, unless any cannot be read. The labels must be those that it was written with.
+    pub(super) fn all_of(commit: &Commit, labels: &LabelTree) -> Option<Vec<Self>> {
+        let answer = |Received { agent, received_at, data }| Self::Report {
+            agent,
+            at: received_at,
+            posted: false,
+            report: data,
+        };
+        let (mut answers, mut inputs) =
+            (ReportPack::unpack(&commit.answers)?.into_iter().map(answer), Vec::new());
+        for line in commit.lines.as_ref().ok()?.lines() {
+            match line.parse() {
+                Ok(run) => inputs.extend(answers.by_ref().take(run)),
+                Err(_) => inputs.push(Self::read(line, labels)?),
+            }
+        }
+        Some(inputs)
     }
 
     /// The input on a line, unless it is damaged or names a label that is no longer in the tree.

@@ -39,11 +39,8 @@ pub(super) fn recover(
 /// Says whether all came out as before.
 fn replay(core: &mut Core, journal: &Journal, after: i64, setup: &Setup) -> Result<bool, ServiceError> {
     journal.read(after, |commit| {
-        let Ok(inputs) = commit.inputs else { return false };
-        for line in inputs.lines() {
-            let Some(input) = Input::read(line, &setup.labels) else { return false };
-            input.apply(core);
-        }
+        let Some(inputs) = Input::all_of(&commit, &setup.labels) else { return false };
+        inputs.into_iter().for_each(|input| input.apply(core));
         while core.poll_message().is_some() {}
         let mut again = Batch::default();
         while let Some(record) = core.poll_record() {
@@ -58,9 +55,9 @@ fn resume(store: &Store, journal: &Journal, snapshot_row: i64, setup: &Setup) ->
     let mut anomalies = Vec::new();
     journal.read(journal.last_before(wall_clock() - RECENT_REPORTS)?.min(snapshot_row), |commit| {
         for input in commit
-            .inputs
+            .lines
             .iter()
-            .flat_map(|inputs| inputs.lines())
+            .flat_map(|lines| lines.lines())
             .filter_map(|line| Input::read(line, &setup.labels))
         {
             if let Input::Report { agent, at, report, .. } = input

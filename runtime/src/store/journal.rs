@@ -6,22 +6,53 @@ use aws_lc_rs::digest::{Context, SHA256};
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
-use roundtable_ontology::{Name, Record, Timestamp};
+use roundtable_ontology::{Name, Record, ReportPack, RtData, Timestamp};
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{AuditEntry, Store, json_column, records};
+use super::{AuditEntry, Store, json_column, records, snapshot};
 use crate::{ServiceError, wall_clock};
 
 /// After a full disk, so much must be free again before the service goes on. With less it would stop at once.
 const HEADROOM_BYTES: i64 = 1 << 20;
 
+/// What has entered the core, in its order.
+#[derive(Debug, Default)]
+pub(crate) struct Inputs {
+    /// JSON lines. In place of a run of answers there is a line with their number.
+    lines: String,
+    answers: ReportPack,
+    /// How many answers have come since the last line.
+    run: usize,
+}
+
+impl Inputs {
+    pub(crate) fn add_line(&mut self, line: &str) {
+        let run = self.last_run();
+        self.lines.extend([&run, line, "\n"]);
+        self.run = 0;
+    }
+
+    pub(crate) fn add_answer(&mut self, agent: &Name, at: Timestamp, answer: &RtData) {
+        self.answers.push(agent, at, answer);
+        self.run += 1;
+    }
+
+    /// How many bytes they take.
+    pub(crate) fn size(&self) -> usize {
+        self.lines.len() + self.answers.bytes().len()
+    }
+
+    fn last_run(&self) -> String {
+        if self.run == 0 { String::new() } else { format!("{}\n", self.run) }
+    }
+}
+
 /// What is to be written next.
 #[derive(Debug, Default)]
 pub(crate) struct Batch {
-    /// JSON lines.
-    pub(crate) inputs: String,
+    pub(crate) inputs: Inputs,
     /// Each with its time and its JSON.
     records: Vec<(Record, Timestamp, String)>,
     pub(crate) audit: Vec<AuditEntry>,
@@ -35,12 +66,13 @@ impl Batch {
         self.records.push((record, at, body));
     }
 
-    pub(crate) fn announces(&self) -> bool {
-        !self.records.is_empty()
+    /// How many records it holds.
+    pub(crate) fn announced(&self) -> usize {
+        self.records.len()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.inputs.is_empty() && self.records.is_empty() && self.audit.is_empty() && self.roster.is_empty()
+        self.inputs.size() == 0 && self.records.is_empty() && self.audit.is_empty() && self.roster.is_empty()
     }
 
     /// Tells whether the same inputs have led to the same announcements again.
@@ -53,7 +85,9 @@ impl Batch {
 
 /// A row of the journal.
 pub(crate) struct Commit {
-    pub(crate) inputs: io::Result<String>,
+    /// The two parts of [`Inputs`].
+    pub(crate) lines: io::Result<String>,
+    pub(crate) answers: Vec<u8>,
     pub(crate) digest: Vec<u8>,
 }
 
@@ -81,20 +115,20 @@ impl Journal {
         snapshot: Option<&[u8]>,
     ) -> Result<Option<u64>, ServiceError> {
         let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
-        let packed = packed.write_all(batch.inputs.as_bytes()).and_then(|()| packed.finish());
+        let packed = packed
+            .write_all((batch.inputs.lines.clone() + &batch.inputs.last_run()).as_bytes())
+            .and_then(|()| packed.finish());
         let packed = packed.map_err(|error| ServiceError::Unavailable(error.to_string()))?;
 
         let transaction = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        transaction.prepare_cached("INSERT INTO journal VALUES (NULL, ?, ?, ?)")?.execute(params![
+        transaction.prepare_cached("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?)")?.execute(params![
             wall_clock().millis(),
             batch.digest(),
-            packed
+            packed,
+            batch.inputs.answers.bytes()
         ])?;
         if let Some(state) = snapshot {
-            transaction.execute(
-                "REPLACE INTO snapshot VALUES (1, ?, ?)",
-                params![transaction.last_insert_rowid(), state],
-            )?;
+            snapshot::finish(&transaction, transaction.last_insert_rowid(), state)?;
         }
         let mut newest = None;
         for (record, at, body) in &batch.records {
@@ -119,14 +153,6 @@ impl Journal {
         Ok(())
     }
 
-    /// The latest snapshot, and the number of the last row that it covers.
-    pub(crate) fn snapshot(&self) -> Result<Option<(Vec<u8>, i64)>, ServiceError> {
-        Ok(self
-            .0
-            .query_row("SELECT state, through FROM snapshot", [], |row| Ok((row.get(0)?, row.get(1)?)))
-            .optional()?)
-    }
-
     /// The number of the last row that was written before `time`, by the machine's clock.
     pub(crate) fn last_before(&self, time: Timestamp) -> Result<i64, ServiceError> {
         let sql = "SELECT number FROM journal WHERE written_at < ? ORDER BY number DESC LIMIT 1";
@@ -139,12 +165,13 @@ impl Journal {
         after: i64,
         mut visit: impl FnMut(Commit) -> bool,
     ) -> Result<bool, ServiceError> {
-        let mut select =
-            self.0.prepare("SELECT inputs, announced FROM journal WHERE number > ? ORDER BY number")?;
+        let mut select = self
+            .0
+            .prepare("SELECT inputs, announced, answers FROM journal WHERE number > ? ORDER BY number")?;
         let mut rows = select.query([after])?;
         while let Some(row) = rows.next()? {
-            let inputs = io::read_to_string(GzDecoder::new(row.get::<_, Vec<u8>>(0)?.as_slice()));
-            if !visit(Commit { inputs, digest: row.get(1)? }) {
+            let lines = io::read_to_string(GzDecoder::new(row.get::<_, Vec<u8>>(0)?.as_slice()));
+            if !visit(Commit { lines, digest: row.get(1)?, answers: row.get(2)? }) {
                 return Ok(false);
             }
         }

@@ -10,6 +10,7 @@ pub(crate) mod journal;
 mod reading;
 mod records;
 pub(crate) mod retention;
+pub(crate) mod snapshot;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -27,11 +28,14 @@ const FILE: &str = "roundtable.db";
 /// The folder, within the data folder, of the agents' own files.
 pub(crate) const SOURCES: &str = "sources";
 /// Each format is one more entry. One that has been released is never edited.
-const MIGRATIONS: &[&str] = &[concat!(
-    include_str!("format-1/core.sql"),
-    include_str!("format-1/accounts.sql"),
-    include_str!("format-1/outbox.sql"),
-)];
+const MIGRATIONS: &[&str] = &[
+    concat!(
+        include_str!("format-1/core.sql"),
+        include_str!("format-1/accounts.sql"),
+        include_str!("format-1/outbox.sql"),
+    ),
+    include_str!("format-2.sql"),
+];
 /// So many connections are kept for the next caller.
 const IDLE_CONNECTIONS: usize = 8;
 

@@ -26,6 +26,11 @@ impl Journal {
             params![SWEEP, (wall - keep.keep_journal).millis()],
         )?;
         deleted += transaction.execute(
+            "DELETE FROM snapshot_parts WHERE number = (SELECT min(number) FROM snapshot_parts)
+                AND through < (SELECT through FROM snapshot)",
+            [],
+        )?;
+        deleted += transaction.execute(
             "DELETE FROM audit WHERE number IN (SELECT number FROM audit ORDER BY number LIMIT ?) AND at < ?",
             params![SWEEP, (wall - keep.keep_audit).millis()],
         )?;

@@ -25,10 +25,13 @@ use super::input::{Input, Step};
 use super::seat::{Entry, Seat};
 use super::{Board, recovery};
 use crate::store::journal::{Batch, Journal};
+use crate::store::snapshot::Unwritten;
 use crate::{ServiceError, wall_clock};
 
-/// A snapshot is taken after this much journal, which takes a few seconds to go through again.
+/// A snapshot is taken after this much journal, which takes a second or so to go through again. A large one waits for
+/// so many times its own size, which keeps it to a small share of the work.
 const SNAPSHOT_EVERY_BYTES: usize = 32 << 20;
+const SNAPSHOT_SPACING: usize = 8;
 /// A quiet service takes one after this long, since only what a snapshot covers is ever deleted from the journal.
 const SNAPSHOT_EVERY: Duration = Duration::from_secs(3600);
 
@@ -40,7 +43,10 @@ pub(super) struct Hub {
     batch: Batch,
     /// How much has been journaled since the snapshot; `None` if the next commit must have a new one.
     unsaved_bytes: Option<usize>,
+    /// When the last snapshot was taken, how large it is, and what is left to write of it.
     saved_at: Instant,
+    saved_bytes: usize,
+    unwritten: Option<Unwritten>,
     seats: BTreeMap<Name, Seat>,
     /// The time that the agents have been told to come to.
     pace: Timestamp,
@@ -66,6 +72,8 @@ impl Hub {
             batch: Batch::default(),
             unsaved_bytes: None,
             saved_at: Instant::now(),
+            saved_bytes: 0,
+            unwritten: None,
             pace: Timestamp::MIN,
             newest_posted: Timestamp::MIN,
             next_sweep: Instant::now(),
@@ -78,7 +86,7 @@ impl Hub {
 
     /// Whether something is waiting to be announced.
     pub(super) fn has_news(&self) -> bool {
-        self.batch.announces()
+        self.batch.announced() > 0
     }
 
     /// Writes the batch, and then lets everybody know. After an error the hub must not be given more input.
@@ -89,18 +97,13 @@ impl Hub {
             self.batch.roster.push((name.clone(), Some(json!(seat.entry))));
             seat.stored = Some(seat.entry.clone());
         }
-        let unsaved = self.unsaved_bytes.map(|bytes| bytes + self.batch.inputs.len());
-        let is_old = self.saved_at.elapsed() >= SNAPSHOT_EVERY;
-        let unsaved = unsaved.filter(|&bytes| bytes < SNAPSHOT_EVERY_BYTES && (bytes == 0 || !is_old));
-        if !self.batch.is_empty() || unsaved.is_none() {
-            let snapshot = unsaved.is_none().then(|| self.core.snapshot());
+        if !self.batch.is_empty() || self.unsaved_bytes.is_none() {
+            let snapshot = self.unsaved_bytes.is_none().then(|| self.take_snapshot());
             if let Some(newest) = self.journal.commit(&self.batch, snapshot.as_deref())? {
                 self.board.news.send_replace(newest);
             }
-            if snapshot.is_some() {
-                self.saved_at = Instant::now();
-            }
-            (self.batch, self.unsaved_bytes) = (Batch::default(), Some(unsaved.unwrap_or(0)));
+            let unsaved = self.unsaved_bytes.map_or(0, |bytes| bytes + self.batch.inputs.size());
+            (self.batch, self.unsaved_bytes) = (Batch::default(), Some(unsaved));
         }
         for seat in self.seats.values_mut() {
             if seat.line.as_mut().is_some_and(|line| std::mem::take(&mut line.owes_ack)) {
@@ -113,6 +116,27 @@ impl Hub {
     /// Has the next commit include a snapshot.
     pub(super) fn save(&mut self) {
         self.unsaved_bytes = None;
+    }
+
+    /// Commits, and then takes a snapshot if one is due, or writes some more of the last.
+    pub(super) fn commit_and_save(&mut self) -> Result<(), ServiceError> {
+        self.commit()?;
+        let most = SNAPSHOT_EVERY_BYTES.max(SNAPSHOT_SPACING * self.saved_bytes);
+        let is_due = |bytes: usize| bytes >= most || (bytes > 0 && self.saved_at.elapsed() >= SNAPSHOT_EVERY);
+        if let Some(unwritten) = self.unwritten.take() {
+            self.unwritten = self.journal.continue_snapshot(unwritten)?;
+        } else if self.unsaved_bytes.is_some_and(is_due) {
+            let state = self.take_snapshot();
+            (self.unwritten, self.unsaved_bytes) = (Some(self.journal.begin_snapshot(state)?), Some(0));
+        }
+        Ok(())
+    }
+
+    fn take_snapshot(&mut self) -> Vec<u8> {
+        let (began, state) = (Instant::now(), self.core.snapshot());
+        tracing::debug!(bytes = state.len(), took = ?began.elapsed(), "snapshot taken");
+        (self.saved_at, self.saved_bytes, self.unwritten) = (began, state.len(), None);
+        state
     }
 
     /// The service's time.
@@ -135,7 +159,11 @@ impl Hub {
     }
 
     fn step(&mut self, step: Step) {
+        let (began, had_news) = (wall_clock(), self.batch.announced());
         self.apply(Input::Step(step));
+        if self.batch.announced() > had_news {
+            tracing::debug!(round = %self.core.clock(), closed_at = %began, "announcing");
+        }
     }
 
     /// Takes the core's output. Its questions need not wait for the disk: after a crash they are all put again.

@@ -12,12 +12,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from bench import hardware
+from bench import boxes, hardware, rules
 from bench.context import Context, default_peers
 from bench.table import HEADINGS, Row, Verdict, attempt
 from replays import ROOT, print_head, print_row
 
-GROUPS: dict[str, Callable[[Context], Iterator[Row]]] = {}
+GROUPS: dict[str, Callable[[Context], Iterator[Row]]] = {
+    "rules": rules.measure,
+    "boxes": boxes.measure,
+}
 SHARED = ROOT.parent / "shared"
 
 

@@ -8,7 +8,7 @@ use crate::value::{Atlas, Type, Value};
 /// A position among a program's event types.
 pub(crate) type TypeId = usize;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct EventType {
     pub(crate) name: Name,
     pub(crate) attributes: Vec<Attribute>,
@@ -21,7 +21,7 @@ pub(crate) struct EventType {
     pub(crate) zoned: Option<(usize, usize)>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Attribute {
     pub(crate) name: Name,
     pub(crate) kind: Type,

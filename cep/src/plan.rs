@@ -29,7 +29,7 @@ pub(crate) struct Plan {
     pub(crate) cases: Vec<Case>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Context {
     pub(crate) name: Name,
     pub(crate) place: Place,
@@ -41,7 +41,7 @@ pub(crate) struct Context {
     pub(crate) thresholds: Option<(f64, f64)>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Rule {
     pub(crate) name: Name,
     pub(crate) place: Place,
@@ -58,7 +58,7 @@ pub(crate) struct Rule {
 }
 
 /// All that decides which matches there are. Rules with equal patterns can share a matcher.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Pattern {
     pub(crate) shape: Shape,
     /// The pattern's variables, negated ones too.
@@ -75,7 +75,7 @@ pub(crate) struct Pattern {
 }
 
 /// No shape can be matched by no events at all, and every branch of an `Or` has a variable that is not negated.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Shape {
     Events(Var),
     Not(Var),
@@ -84,7 +84,7 @@ pub(crate) enum Shape {
     Or(Vec<Shape>),
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Variable {
     pub(crate) name: Name,
     pub(crate) kind: TypeId,
@@ -111,7 +111,7 @@ pub(crate) enum Selection {
 }
 
 /// One part of `where`. It names at most one negated variable, and never in an aggregate or `previous`.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Condition {
     pub(crate) expr: Expr,
     /// As written, on one line.
@@ -153,7 +153,7 @@ pub(crate) struct Survey {
 }
 
 /// No expression in it names a negated variable, or a repeated one outside an aggregate.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Emit {
     pub(crate) kind: TypeId,
     /// One for each of the type's attributes, of exactly its type; a missing constant where the rule gives none.

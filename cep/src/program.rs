@@ -9,7 +9,7 @@ use crate::engine::{Schedule, at_first};
 use crate::event::EventBuilder;
 use crate::plan::Plan;
 use crate::value::Atlas;
-use crate::{Errors, Event, Value, Zone, check};
+use crate::{Errors, Event, Value, Zone, check, parallel};
 
 /// The text of one file of rules.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -118,9 +118,9 @@ impl Program {
         declared.iter().position(|known| known.name == context).is_some_and(|found| at_first(declared, found))
     }
 
-    /// The plan in words: stages, shared work, and when each condition is checked.
+    /// The plan in words: stages, shared work, when each condition is checked, and how threads share the rules.
     pub fn explain(&self) -> String {
-        Schedule::new(&self.0.plan, true).explain(&self.0.plan)
+        Schedule::new(&self.0.plan, true).explain(&self.0.plan) + &parallel::explain(self)
     }
 }
 

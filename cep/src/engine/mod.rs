@@ -26,6 +26,7 @@ mod matcher;
 mod schedule;
 mod stamp;
 mod stream;
+mod trail;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -41,12 +42,13 @@ use self::intake::{Input, Versions, Waiting};
 use self::matcher::{Matcher, Timers};
 pub(crate) use self::schedule::Schedule;
 use self::stamp::Scratch;
+pub(crate) use self::trail::{Cause, Step};
 use crate::{Event, IllTyped, Output, Program};
 
 /// Where a yes or no is needed, a probability from here on is a yes.
 const LIKELY: f64 = 0.5;
 /// A cap that keeps refusing is told of again only after it has refused nothing for this long.
-const OVERFLOW_PAUSE: Span = Span::minutes(1);
+pub(crate) const OVERFLOW_PAUSE: Span = Span::minutes(1);
 
 /// How an engine runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -208,10 +210,8 @@ impl Engine {
         self.state.watermark = Timestamp::MAX;
         // What runs out in one stage may open windows in the next.
         for _ in 0..=self.schedule.stages.len() {
-            while let Some(now) = self.next_deadline() {
-                self.work_off(now, false);
-            }
-            self.work_off(self.state.now, true);
+            let now = self.run_out();
+            self.flush(now);
         }
     }
 

@@ -12,6 +12,7 @@ use super::fact::{Change, Key};
 use super::intake::{Input, id_of};
 use super::matcher::{Report, Shift};
 use super::schedule::TaskId;
+use super::trail::{Step, Trail};
 use super::{Engine, State};
 use crate::{Output, Overflow, Revision};
 
@@ -27,6 +28,7 @@ pub(super) struct Scratch {
     refusals: Vec<(TaskId, u64)>,
     deeds: Vec<Deed>,
     outputs: Vec<Output>,
+    pub(super) trail: Option<Trail>,
 }
 
 impl Engine {
@@ -39,6 +41,7 @@ impl Engine {
         self.admit_input();
         for stage in 0..self.schedule.stages.len() {
             self.update_surveys();
+            self.note(Step::Before(stage));
             self.run_matchers(stage, flush);
             if !self.scratch.reports.is_empty() {
                 self.deliver();
@@ -48,6 +51,8 @@ impl Engine {
             }
         }
         self.update_surveys();
+        self.note(Step::Before(self.schedule.stages.len()));
+        self.scratch.refusals.sort_by_key(|&(task, _)| task);
         for (task, count) in std::mem::take(&mut self.scratch.refusals) {
             let names: Vec<&str> = self.schedule.tasks[task]
                 .rules
@@ -55,6 +60,7 @@ impl Engine {
                 .map(|&rule| self.program.0.plan.rules[rule].name.as_str())
                 .collect();
             self.state.overflow(format!("the partial matches of rule {}", names.join(", ")), count);
+            self.note(Step::Refusal(task));
         }
         self.scratch.changes.clear();
         self.scratch.woken.clear();
@@ -114,7 +120,7 @@ impl Engine {
     fn run_matchers(&mut self, index: usize, flush: bool) {
         let (program, tasks, stage) = (&*self.program.0, &self.schedule.tasks, &self.schedule.stages[index]);
         let State { matchers, timers, contexts, recent, now, .. } = &mut self.state;
-        let Scratch { changes, woken, reports, stale, refusals, .. } = &mut self.scratch;
+        let Scratch { changes, woken, reports, stale, refusals, trail, .. } = &mut self.scratch;
         let world = World { program, contexts, recent, now: *now };
         let mut shift = Shift { world, options: &self.options, timers, reports, stale, refusals };
 
@@ -122,6 +128,7 @@ impl Engine {
             matchers[*task].wake(key, &tasks[*task], &mut shift);
         }
         for change in changes.iter() {
+            trail.iter_mut().for_each(|trail| trail.note_event(shift.reports.len()));
             let Some(fact) = change.new.as_ref().or(change.old.as_ref()) else { continue };
             for (gate, listeners) in &stage.listeners[fact.event.kind] {
                 let is_open = gate.is_empty()
@@ -142,15 +149,15 @@ impl Engine {
     /// Hands the reports to their rules. It goes rule by rule, so that sharing does not show in the order.
     fn deliver(&mut self) {
         let (program, tasks, state) = (&*self.program.0, &self.schedule.tasks, &mut self.state);
-        let Scratch { changes, reports, deeds, outputs, .. } = &mut self.scratch;
+        let Scratch { changes, reports, deeds, outputs, trail, .. } = &mut self.scratch;
         let rules_of = |report: usize| {
             tasks[reports[report].task].rules.iter().enumerate().map(move |(bit, &rule)| (rule, report, bit))
         };
         let mut shares: smallvec::SmallVec<[_; 8]> = (0..reports.len()).flat_map(rules_of).collect();
         shares.sort_unstable();
 
-        for (index, report, bit) in shares {
-            let (rule, report) = (&program.plan.rules[index], &reports[report]);
+        for (index, number, bit) in shares {
+            let (rule, report) = (&program.plan.rules[index], &reports[number]);
             let world = World { program, contexts: &state.contexts, recent: &state.recent, now: state.now };
             let (task, serial, max_entries) =
                 (&tasks[report.task], &mut state.serial, self.options.max_partial);
@@ -178,6 +185,13 @@ impl Engine {
             }
             if refused > 0 {
                 state.overflow(format!("the keys of rule {}", rule.name), refused);
+            }
+            if let Some(trail) = trail {
+                trail.note(
+                    state.outputs.len(),
+                    state.now,
+                    Step::Rule(index, trail.cause(number, &report.key)),
+                );
             }
         }
         reports.clear();

@@ -4,5 +4,6 @@
 mod brute_force;
 mod examples;
 mod limits;
+mod parallel;
 mod properties;
 mod random;

@@ -6,3 +6,4 @@ mod examples;
 mod limits;
 mod properties;
 mod random;
+mod saved;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use roundtable_ontology::{LabelTree, Name, Timestamp};
 
-use crate::engine::{Schedule, at_first};
+use crate::engine::{Effort, Schedule, at_first};
 use crate::event::EventBuilder;
 use crate::plan::Plan;
 use crate::value::Atlas;
@@ -118,9 +118,9 @@ impl Program {
         declared.iter().position(|known| known.name == context).is_some_and(|found| at_first(declared, found))
     }
 
-    /// The plan in words: stages, shared work, and when each condition is checked.
+    /// The plan in words: stages, shared work, where matching starts, and when each condition is checked.
     pub fn explain(&self) -> String {
-        Schedule::new(&self.0.plan, true).explain(&self.0.plan)
+        Schedule::new(&self.0.plan, Effort::Full).explain(&self.0.plan)
     }
 }
 

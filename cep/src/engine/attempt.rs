@@ -1,8 +1,8 @@
 //! All partial matches that begin with one event.
 //!
 //! They share one window, so they expire together, and they share their beginnings, so they are kept as a tree.
-//! A *run* is a node of that tree with the variables that may still extend it. The selection policies differ only
-//! in how that set shrinks when an event comes by: `any` leaves it, `next` takes out the variable that the event
+//! A *run* is a node of that tree with the steps that may still extend it. The selection policies differ only
+//! in how that set shrinks when an event comes by: `any` leaves it, `next` takes out the step that the event
 //! went to, and the contiguous ones empty it.
 
 use std::sync::Arc;
@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
 use super::LIKELY;
-use super::automaton::{Moment, bit, each, progress};
 use super::fact::{Audience, Fact};
-use super::stream::Work;
+use super::planner::{Check, StepId, Steps, Task, bit, each, progress};
+use super::work::{Fit, Work};
 use crate::Event;
-use crate::plan::{Selection, Var, Vars};
+use crate::plan::{Selection, Var};
 
 /// An event, and how many of its key's came before it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,21 +25,27 @@ pub(super) struct Seen {
     pub(super) position: u64,
 }
 
-/// An event with the variables that it suits, and for each the chance that it meets the conditions on it alone.
-pub(super) struct Offer {
-    pub(super) seen: Seen,
-    pub(super) suits: Vars,
-    pub(super) chances: SmallVec<[f64; 8]>,
+/// An event that has just come.
+#[derive(Clone, Copy)]
+pub(super) struct Offer<'a> {
+    pub(super) fact: &'a Arc<Fact>,
+    pub(super) position: u64,
+    pub(super) fit: &'a Fit,
 }
 
 /// The events of a match or partial match, first to last.
-pub(super) type Path<'a> = SmallVec<[(Var, &'a Seen); 8]>;
+pub(super) type Path<'a> = [(Var, &'a Seen)];
+/// Room for one or more of them, end to end.
+pub(super) type Paths<'a> = SmallVec<[(Var, &'a Seen); 16]>;
 pub(super) type NodeId = u32;
+/// Nodes at which a match is complete, and the rules for which it is.
+pub(super) type Complete = SmallVec<[(NodeId, Audience); 8]>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Node {
     parent: Option<NodeId>,
-    var: Var,
+    #[serde(rename = "var")]
+    step: StepId,
     seen: Seen,
     length: u32,
     /// The product over the conditions checked so far.
@@ -50,8 +56,9 @@ struct Node {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Run {
-    node: Option<NodeId>,
-    open: Vars,
+    node: NodeId,
+    open: Steps,
+    /// How many events each step has. In an ordered pattern only the last that has any matters, and is kept.
     counts: SmallVec<[u32; 4]>,
 }
 
@@ -62,7 +69,10 @@ pub(super) struct Attempt {
     pub(super) until_position: u64,
     /// The rules whose contexts have held since its first event.
     pub(super) audience: Audience,
-    pub(super) matched: bool,
+    /// Whether it has led to a match, and the rules for which it has not even so.
+    matched: bool,
+    #[serde(default)]
+    passed_over: Audience,
     /// Complete matches that must see the window out.
     pub(super) waiting: Vec<NodeId>,
     nodes: Vec<Node>,
@@ -70,15 +80,21 @@ pub(super) struct Attempt {
 }
 
 impl Attempt {
-    /// An attempt with one empty run, which the first event must be offered to.
-    pub(super) fn new(
+    /// The attempt that begins with this event. Matches that it completes alone go to `complete`.
+    pub(super) fn begin(
+        offer: Offer<'_>,
         (until, until_position): (Timestamp, u64),
         audience: Audience,
-        work: &Work<'_>,
+        complete: &mut Complete,
+        work: &mut Work<'_>,
     ) -> Self {
-        let counts = smallvec![0; work.pattern().variables.len()];
-        let runs = vec![Run { node: None, open: work.automaton().initial, counts }];
-        Self { until, until_position, audience, matched: false, waiting: Vec::new(), nodes: Vec::new(), runs }
+        let (waiting, nodes, runs) = (Vec::new(), Vec::new(), Vec::new());
+        let mut attempt =
+            Self { until, until_position, audience, matched: false, passed_over: 0, waiting, nodes, runs };
+        for step in each(work.task.initial & offer.fit.steps) {
+            attempt.extend(None, step, offer, offer.fit.chance(step), complete, work);
+        }
+        attempt
     }
 
     pub(super) fn size(&self) -> usize {
@@ -87,7 +103,7 @@ impl Attempt {
 
     /// Whether nothing more can come of it.
     pub(super) fn is_spent(&self) -> bool {
-        self.runs.is_empty() && self.waiting.is_empty()
+        (self.runs.is_empty() && self.waiting.is_empty()) || self.audience == 0
     }
 
     pub(super) fn first_position(&self) -> u64 {
@@ -103,92 +119,142 @@ impl Attempt {
         })
     }
 
+    /// The rules for which it has led to no match.
+    pub(super) fn unmatched(&self) -> Audience {
+        self.audience & if self.matched { self.passed_over } else { Audience::MAX }
+    }
+
+    pub(super) fn note_matched(&mut self, audience: Audience) {
+        (self.passed_over, self.matched) = (self.unmatched() & !audience, true);
+    }
+
     /// Ends all runs, as an event does that comes between contiguous ones.
     pub(super) fn interrupt(&mut self) {
         self.runs.clear();
     }
 
-    /// Lets every run take the event, and returns the matches that this completes and that need not wait.
-    pub(super) fn offer(&mut self, offer: &Offer, work: &mut Work<'_>) -> SmallVec<[NodeId; 4]> {
-        let (selection, mut complete) = (work.pattern().selection, SmallVec::new());
+    /// Lets every run take the event. The matches that this completes, and that need not wait, go to `complete`.
+    pub(super) fn offer(&mut self, offer: Offer<'_>, complete: &mut Complete, work: &mut Work<'_>) {
+        let (selection, mut any_closed) = (work.task.selection, false);
         for run in 0..self.runs.len() {
-            for var in each(self.runs[run].open & offer.suits) {
+            let mut open = self.runs[run].open;
+            for step in each(open & offer.fit.steps) {
                 let chance =
-                    offer.chances[usize::from(var)] * self.joins(run, var, &offer.seen.fact.event, work);
+                    offer.fit.chance(step) * self.joins(self.runs[run].node, step, &offer.fact.event, work);
                 if selection == Selection::Next && chance >= LIKELY {
-                    self.runs[run].open &= !bit(var);
+                    open &= !bit(step);
                 }
-                complete.extend(self.extend(run, var, &offer.seen, chance, work));
+                if chance > 0.0 {
+                    self.extend(Some(run), step, offer, chance, complete, work);
+                }
             }
-            if self.runs[run].node.is_none() || matches!(selection, Selection::Strict | Selection::Contiguous)
-            {
-                self.runs[run].open = 0;
+            if matches!(selection, Selection::Strict | Selection::Contiguous) {
+                open = 0;
             }
+            (self.runs[run].open, any_closed) = (open, any_closed || open == 0);
         }
-        self.runs.retain(|run| run.open != 0);
-        complete
+        if any_closed {
+            self.runs.retain(|run| run.open != 0);
+        }
     }
 
-    /// The chance that the event, as `var`, meets the conditions that tie it to the run's events.
-    fn joins(&self, run: usize, var: Var, event: &Event, work: &Work<'_>) -> f64 {
-        let mut due =
-            work.conditions(Moment::OnJoining).filter(|(_, check)| check.vars & bit(var) != 0).peekable();
-        if due.peek().is_none() {
-            return 1.0;
+    /// The chance that the event, in this step, meets the conditions that tie it to the events up to `last`.
+    #[inline]
+    fn joins(&self, last: NodeId, step: StepId, event: &Event, work: &Work<'_>) -> f64 {
+        let (task, mut chance) = (work.task, 1.0);
+        let place = &task.steps[usize::from(step)].place;
+        let event_of =
+            |var| self.back_from(last).find(|node| node.var(task) == var).map(|node| &node.seen.fact.event);
+        for check in &place.joins {
+            let odds = check.odds((place.var, event), event_of);
+            if chance == 0.0 || odds.is_some_and(|odds| odds.high < task.hopeless) {
+                return 0.0;
+            }
+            let exactly = || self.holds_exactly(check, last, (place.var, event), work);
+            chance *= odds.and_then(|odds| odds.exact()).unwrap_or_else(exactly);
         }
-        let path = self.runs[run].node.map(|node| self.path(node)).unwrap_or_default();
-        let matched = events(&path);
-        let mut scope = work.scope(&matched);
-        due.fold(
-            1.0,
-            |chance, (expr, check)| {
-                if chance > 0.0 { chance * scope.holds_with(expr, check, var, event) } else { 0.0 }
-            },
-        )
+        chance
     }
 
-    /// Adds the run's child, and returns it if it is a match that need not wait.
+    #[inline(never)]
+    fn holds_exactly(
+        &self,
+        check: &Check,
+        last: NodeId,
+        (var, event): (Var, &Event),
+        work: &Work<'_>,
+    ) -> f64 {
+        let mut path = Paths::new();
+        self.trace(last, work.task, &mut path);
+        work.scope(&events(&path)).holds_with(check, var, event)
+    }
+
+    /// Adds a child to a run, or a root.
     fn extend(
         &mut self,
-        run: usize,
-        var: Var,
-        seen: &Seen,
+        run: Option<usize>,
+        step: StepId,
+        offer: Offer<'_>,
         chance: f64,
+        complete: &mut Complete,
         work: &mut Work<'_>,
-    ) -> Option<NodeId> {
-        let parent = self.runs[run].node;
-        let (length, before, weakest) = parent
-            .map(|parent| &self.nodes[parent as usize])
-            .map_or((0, 1.0, 1.0), |node| (node.length, node.chance, node.weakest));
-        let (chance, weakest) = (before * chance, weakest.min(seen.fact.event.probability));
-        if !work.may_reach_floor(chance * weakest) || !work.take_room() {
-            return None;
+    ) {
+        let (task, run) = (work.task, run.map(|run| &self.runs[run]));
+        let parent = run.map(|run| &self.nodes[run.node as usize]);
+        let (length, before, weakest) = parent.map_or((0, 1.0, 1.0), |it| (it.length, it.chance, it.weakest));
+        let (chance, weakest) = (before * chance, weakest.min(offer.fact.event.probability));
+        let confidence = if task.optimised { task.confidence } else { 1.0 };
+        if !work.may_reach_floor(chance * weakest * confidence) || !work.take_room() {
+            return;
         }
-        let node = self.nodes.len() as NodeId;
-        self.nodes.push(Node { parent, var, seen: seen.clone(), length: length + 1, chance, weakest });
 
-        let mut counts = self.runs[run].counts.clone();
-        counts[usize::from(var)] += 1;
-        let progress = progress(work.pattern(), &counts);
-        self.runs.extend((progress.open != 0).then_some(Run {
-            node: Some(node),
-            open: progress.open,
-            counts,
-        }));
-        if progress.complete && (work.pattern().longest || work.automaton().waits(progress.bound)) {
-            self.waiting.push(node);
-            return None;
+        let (counts, open, completes) = if task.is_ordered {
+            let repeated = run.filter(|_| parent.is_some_and(|parent| parent.step == step));
+            let count =
+                1 + repeated.and_then(|run| run.counts.iter().rfind(|&&count| count > 0)).unwrap_or(&0);
+            let (open, completes) = task.steps[usize::from(step)].after(step, count);
+            (SmallVec::from_buf_and_len([count, 0, 0, 0], 1), open, completes)
+        } else {
+            let mut counts = run.map_or_else(|| smallvec![0; task.steps.len()], |run| run.counts.clone());
+            counts[usize::from(step)] += 1;
+            let branch = &task.branches[0];
+            let progress = progress(&work.world.program.plan.rules[branch.rule].pattern, &counts);
+            (counts, progress.open, if progress.complete { branch.audience } else { 0 })
+        };
+
+        let (node, parent) = (self.nodes.len() as NodeId, run.map(|run| run.node));
+        let seen = Seen { fact: Arc::clone(offer.fact), position: offer.position };
+        self.nodes.push(Node { parent, step, seen, length: length + 1, chance, weakest });
+        if open != 0 {
+            self.runs.push(Run { node, open, counts });
         }
-        progress.complete.then_some(node)
+        if completes != 0 && task.may_wait && self.waits(node, task) {
+            self.waiting.push(node);
+        } else if completes != 0 {
+            complete.push((node, completes));
+        }
     }
 
-    pub(super) fn path(&self, last: NodeId) -> Path<'_> {
-        let nodes = std::iter::successors(Some(&self.nodes[last as usize]), |node| {
-            Some(&self.nodes[node.parent? as usize])
-        });
-        let mut path: Path<'_> = nodes.map(|node| (node.var, &node.seen)).collect();
-        path.reverse();
-        path
+    /// A pattern that may wait is alone in its task, so its steps are its variables.
+    fn waits(&self, last: NodeId, task: &Task) -> bool {
+        let bound = || self.back_from(last).fold(0, |bound, node| bound | bit(node.step));
+        task.longest || task.branches[0].automaton.waits(bound())
+    }
+
+    fn back_from(&self, last: NodeId) -> impl Iterator<Item = &Node> {
+        let mut next = Some(last);
+        std::iter::from_fn(move || {
+            let node = &self.nodes[next? as usize];
+            next = node.parent;
+            Some(node)
+        })
+    }
+
+    /// Appends the path that ends at a node.
+    pub(super) fn trace<'a>(&'a self, last: NodeId, task: &Task, paths: &mut Paths<'a>) {
+        let start = paths.len();
+        self.back_from(last).for_each(|node| paths.push((node.var(task), &node.seen)));
+        paths[start..].reverse();
     }
 
     pub(super) fn length(&self, node: NodeId) -> u32 {
@@ -200,16 +266,19 @@ impl Attempt {
         self.nodes[node as usize].chance
     }
 
-    /// The longest partial match that could still have gone on.
-    pub(super) fn furthest(&self) -> Option<Path<'_>> {
-        self.runs
-            .iter()
-            .filter_map(|run| run.node)
-            .max_by_key(|&node| self.length(node))
-            .map(|node| self.path(node))
+    /// The end of the longest partial match that could still have gone on to one of these steps.
+    pub(super) fn furthest(&self, steps: Steps) -> Option<NodeId> {
+        let runs = self.runs.iter().filter(|run| run.open & steps != 0);
+        runs.map(|run| run.node).max_by_key(|&node| self.length(node))
     }
 }
 
-pub(super) fn events<'a>(path: &[(Var, &'a Seen)]) -> SmallVec<[(Var, &'a Event); 8]> {
+impl Node {
+    fn var(&self, task: &Task) -> Var {
+        task.steps[usize::from(self.step)].place.var
+    }
+}
+
+pub(super) fn events<'a>(path: &Path<'a>) -> SmallVec<[(Var, &'a Event); 8]> {
     path.iter().map(|&(var, seen)| (var, &seen.fact.event)).collect()
 }

@@ -10,12 +10,12 @@ use smallvec::SmallVec;
 
 use super::contexts::Deed;
 use super::eval::{Scope, World};
-use super::fact::{Audience, Change, Fact, Key, Match};
+use super::fact::{Audience, Change, Fact, Key};
+use super::findings::{Findings, Match, Report, Standing};
 use super::ledger::{Amendment, Books, Draft, Ledger};
-use super::matcher::{Report, Standing};
-use super::schedule::Task;
-use super::{LIKELY, next};
-use crate::plan::{Action, Emit, KEY_MEMORY, Rule, Var};
+use super::planner::Task;
+use super::{LIKELY, Tally, next};
+use crate::plan::{Action, Emit, Expr, KEY_MEMORY, Rule, Var};
 use crate::program::Compiled;
 use crate::{Derived, Event, Output, Revision, TimedOut, Value};
 
@@ -62,28 +62,32 @@ impl Acted {
 
 /// One rule's share in a report, and where its results go.
 pub(super) struct Delivery<'a> {
-    pub(super) world: World<'a>,
+    pub(super) world: &'a World<'a>,
     pub(super) task: &'a Task,
     pub(super) rule: &'a Rule,
     pub(super) audience: Audience,
     pub(super) report: &'a Report,
+    pub(super) findings: &'a Findings,
+    /// For each type, whether any rule hears of it.
+    pub(super) heard: &'a [bool],
     pub(super) serial: &'a mut u64,
     pub(super) max_entries: usize,
     pub(super) changes: &'a mut Vec<Change>,
     pub(super) deeds: &'a mut Vec<Deed>,
-    pub(super) outputs: &'a mut Vec<Output>,
+    pub(super) outputs: &'a mut VecDeque<Output>,
+    pub(super) tally: &'a mut Tally,
 }
 
 impl<'a> Delivery<'a> {
     /// Carries the delivery out, and returns how many events and actions it had to refuse.
     pub(super) fn run(mut self, outlet: &mut Outlet) -> u64 {
-        for (_, events) in self.report.timed_out.iter().filter(|(audience, _)| audience & self.audience != 0)
-        {
+        for events in self.findings.lapses(self.report, self.audience) {
             let named = |(var, fact): &(Var, Arc<Fact>)| {
                 (self.rule.pattern.variables[usize::from(*var)].name.clone(), fact.event.clone())
             };
             let (rule, at) = (self.rule.name.clone(), self.world.now);
-            self.outputs.push(Output::TimedOut(TimedOut {
+            self.tally.timed_out += 1;
+            self.outputs.push_back(Output::TimedOut(TimedOut {
                 rule,
                 at,
                 events: events.iter().map(named).collect(),
@@ -93,9 +97,8 @@ impl<'a> Delivery<'a> {
         refused + self.rule.emit.as_ref().map_or(0, |emit| self.emit(emit, &mut outlet.ledger))
     }
 
-    fn matches(&self) -> impl Iterator<Item = &'a Match> + use<'a> {
-        let audience = self.audience;
-        self.report.matches.iter().filter(move |found| found.audience & audience != 0)
+    fn matches(&self) -> impl Iterator<Item = Match<'a>> + use<'a> {
+        self.findings.matches(self.report, self.audience)
     }
 
     fn act(&mut self, acted: &mut Acted) -> u64 {
@@ -136,16 +139,11 @@ impl<'a> Delivery<'a> {
 
     fn emit(&mut self, emit: &Emit, ledger: &mut Ledger) -> u64 {
         let (now, program) = (self.world.now, self.world.program);
-        let drafts = self.matches().map(|found| self.draft(emit, found));
         if emit.key.is_empty() && self.task.horizon.is_none() {
-            for (_, draft) in drafts.collect::<SmallVec<[_; 1]>>() {
-                let change =
-                    Change { old: None, new: Some(draft.into_fact(next(self.serial))), is_input: false };
-                self.publish(None, Revision::New, change);
-            }
+            self.matches().for_each(|found| self.emit_final(emit, found));
             return 0;
         }
-        let drafts = drafts.collect();
+        let drafts = self.matches().map(|found| (self.id_of(emit, found), self.draft(emit, found))).collect();
         let memory = KEY_MEMORY.max(self.rule.pattern.window.time.unwrap_or_default());
         let final_until = now - self.task.horizon.unwrap_or_default();
         ledger.forget(final_until - memory);
@@ -158,35 +156,53 @@ impl<'a> Delivery<'a> {
         let refused = books.refused;
         amendments
             .into_iter()
-            .for_each(|Amendment { id, revision, change }| self.publish(Some(id), revision, change));
+            .for_each(|Amendment { id, revision, change }| self.publish(id, revision, change));
         refused
     }
 
-    /// The event that a match emits, with its id if it may be revised.
-    fn draft(&self, emit: &Emit, found: &Match) -> (Name, Draft) {
-        let program = self.world.program;
-        let matched: SmallVec<[(Var, &Event); 8]> =
-            found.events.iter().map(|(var, fact)| (*var, &fact.event)).collect();
-        let mut scope = Scope::new(self.world, &self.rule.pattern, &self.report.key, &matched);
-        let mut values: Vec<Value> = emit.values.iter().map(|expr| scope.value(expr)).collect();
-        program.plan.types[emit.kind].locate(&mut values, &program.atlas);
+    /// Emits an event that will never be revised, and so rests on none that can be.
+    fn emit_final(&mut self, emit: &Emit, found: Match<'_>) {
+        let (event, serial) = (self.event(emit, found), next(self.serial));
+        if self.heard[emit.kind] {
+            let fact = Fact::derived(event.clone(), serial, found.factors, found.chance, Vec::new());
+            self.changes.push(Change { old: None, new: Some(fact), is_input: false });
+        }
+        self.output(None, Revision::New, event, Vec::new());
+    }
 
-        let id = match (emit.key.is_empty(), self.task.horizon) {
-            (true, None) => Name::default(),
-            (true, Some(_)) => self.id(found.identity().into_iter().map(|(var, serial)| {
-                Value::Text(format!("{}{serial}", self.rule.pattern.variables[usize::from(var)].name).into())
-            })),
-            (false, _) => self.id(emit.key.iter().map(|expr| scope.value(expr))),
-        };
+    fn event(&self, emit: &Emit, found: Match<'_>) -> Event {
+        let program = self.world.program;
+        let mut values: Vec<Value> = self.evaluate(&emit.values, found);
+        program.plan.types[emit.kind].locate(&mut values, &program.atlas);
+        let last = found.events.last().map(|(_, fact)| &fact.event);
+        let time_sd = last.filter(|last| last.time == found.time).map_or(0.0, |last| last.time_sd);
+        Event { kind: emit.kind, time: found.time, time_sd, probability: found.probability(), values }
+    }
+
+    fn evaluate(&self, exprs: &[Expr], found: Match<'_>) -> Vec<Value> {
+        let mut matched = SmallVec::<[(Var, &Event); 8]>::new();
+        matched.extend(found.events.iter().map(|(var, fact)| (*var, &fact.event)));
+        let mut scope = Scope::new(self.world, &self.task.per, &self.report.key, &matched);
+        exprs.iter().map(|expr| scope.value(expr)).collect()
+    }
+
+    fn draft(&self, emit: &Emit, found: Match<'_>) -> Draft {
         let mut support: Vec<_> = found.events.iter().flat_map(|(_, fact)| &fact.support).cloned().collect();
         support.sort_unstable();
         support.dedup();
-        let last = found.events.last().map(|(_, fact)| fact);
-        let (time, probability) = (found.time, found.probability());
-        let time_sd = last.filter(|last| last.event.time == time).map_or(0.0, |last| last.event.time_sd);
-        let event = Event { kind: emit.kind, time, time_sd, probability, values };
-        let rank = (time, last.map_or(0, |last| last.serial), found.events.len(), probability);
-        (id, Draft { event, chance: found.chance, factors: found.factors.clone(), support, rank })
+        let (event, last) = (self.event(emit, found), found.events.last().map_or(0, |(_, fact)| fact.serial));
+        let rank = (event.time, last, found.events.len(), event.probability);
+        Draft { event, chance: found.chance, factors: found.factors.into(), support, rank }
+    }
+
+    /// What revisions will call the event that a match emits.
+    fn id_of(&self, emit: &Emit, found: Match<'_>) -> Name {
+        if !emit.key.is_empty() {
+            return self.id(self.evaluate(&emit.key, found).into_iter());
+        }
+        self.id(found.identity().into_iter().map(|(var, serial)| {
+            Value::Text(format!("{}{serial}", self.rule.pattern.variables[usize::from(var)].name).into())
+        }))
     }
 
     /// The rule's name, its `per` values and `parts`, joined so that no two lists give the same id.
@@ -196,12 +212,18 @@ impl<'a> Delivery<'a> {
         id.into()
     }
 
-    fn publish(&mut self, id: Option<Name>, revision: Revision, change: Change) {
-        let Some(fact) = change.new.as_ref().or(change.old.as_ref()) else { return };
+    fn publish(&mut self, id: Name, revision: Revision, change: Change) {
+        let Some(fact) = change.fact() else { return };
         let support = fact.support.iter().map(|(.., id)| id.clone()).collect();
-        let (rule, at, event) = (self.rule.name.clone(), self.world.now, fact.event.clone());
-        self.outputs.push(Output::Derived(Derived { rule, id, revision, at, event, support }));
+        self.output(Some(id), revision, fact.event.clone(), support);
         self.changes.push(change);
+    }
+
+    #[inline]
+    fn output(&mut self, id: Option<Name>, revision: Revision, event: Event, support: Vec<Name>) {
+        let (rule, at) = (self.rule.name.clone(), self.world.now);
+        self.tally.derived += u64::from(revision == Revision::New);
+        self.outputs.push_back(Output::Derived(Derived { rule, id, revision, at, event, support }));
     }
 }
 

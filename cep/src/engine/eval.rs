@@ -3,18 +3,17 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use roundtable_ontology::Timestamp;
+use roundtable_ontology::{Name, Timestamp};
 use smallvec::SmallVec;
 
-use super::automaton::{Check, bit};
-use super::contexts::Contexts;
+use super::contexts::{Contexts, Holding};
 use super::fact::{Fact, Key};
-use crate::plan::{Expr, Field, Pattern, Survey, Var, Vars};
+use super::planner::{Check, bit};
+use crate::plan::{ContextId, Expr, Field, Survey, Var, Vars};
 use crate::program::Compiled;
 use crate::{Event, Uncertain, Value};
 
 /// All that an expression can see beyond its match.
-#[derive(Clone, Copy)]
 pub(super) struct World<'a> {
     pub(super) program: &'a Compiled,
     pub(super) contexts: &'a Contexts,
@@ -23,10 +22,33 @@ pub(super) struct World<'a> {
     pub(super) now: Timestamp,
 }
 
+impl World<'_> {
+    /// How a context stands for a key with the attributes `per`, which include the context's own.
+    fn holding(&self, context: ContextId, key: &Key, per: &[Name]) -> Holding {
+        let declared = &self.program.plan.contexts;
+        match &declared[context].per {
+            own if own.is_empty() => self.contexts.get(declared, context, &Key::default()),
+            own if own == per => self.contexts.get(declared, context, key),
+            own => self.contexts.get(declared, context, &key.narrowed(per, own)),
+        }
+    }
+
+    /// Whether a rule that is in these contexts, or in none, runs for the key.
+    pub(super) fn admits(&self, gate: &[ContextId], key: &Key, per: &[Name]) -> bool {
+        gate.is_empty() || gate.iter().any(|&context| self.holding(context, key, per).holds)
+    }
+
+    /// Whether it may for any key.
+    pub(super) fn may_admit(&self, gate: &[ContextId]) -> bool {
+        let declared = &self.program.plan.contexts;
+        gate.is_empty() || gate.iter().any(|&context| self.contexts.holds_anywhere(declared, context))
+    }
+}
+
 /// A match, or a part of one, and the event that each variable stands for just now.
 pub(super) struct Scope<'a> {
-    world: World<'a>,
-    pattern: &'a Pattern,
+    world: &'a World<'a>,
+    per: &'a [Name],
     key: &'a Key,
     matched: &'a [(Var, &'a Event)],
     /// A variable, its event, and its event before that. Later entries hide earlier ones.
@@ -35,38 +57,38 @@ pub(super) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub(super) fn new(
-        world: World<'a>,
-        pattern: &'a Pattern,
+        world: &'a World<'a>,
+        per: &'a [Name],
         key: &'a Key,
         matched: &'a [(Var, &'a Event)],
     ) -> Self {
-        Self { world, pattern, key, matched, focus: SmallVec::new() }
+        Self { world, per, key, matched, focus: SmallVec::new() }
     }
 
     /// The probability that a condition holds for all events of its variables.
-    pub(super) fn holds(&mut self, expr: &Expr, check: &Check) -> f64 {
-        self.for_all(expr, check, check.vars)
+    pub(super) fn holds(&mut self, check: &Check) -> f64 {
+        self.for_all(check, check.vars)
     }
 
     /// The same, with `var` standing for one `event` that follows all those matched.
-    pub(super) fn holds_with(&mut self, expr: &Expr, check: &Check, var: Var, event: &'a Event) -> f64 {
+    pub(super) fn holds_with(&mut self, check: &Check, var: Var, event: &'a Event) -> f64 {
         let previous = self.last(var);
         if previous.is_none() && check.previous & bit(var) != 0 {
             return 1.0;
         }
-        self.focused((var, event, previous), |scope| scope.for_all(expr, check, check.vars & !bit(var)))
+        self.focused((var, event, previous), |scope| scope.for_all(check, check.vars & !bit(var)))
     }
 
-    fn for_all(&mut self, expr: &Expr, check: &Check, free: Vars) -> f64 {
+    fn for_all(&mut self, check: &Check, free: Vars) -> f64 {
         if free == 0 {
-            return self.value(expr).chance();
+            return self.value(&check.expr).chance();
         }
         let var = free.trailing_zeros() as Var;
         let (mut chance, mut previous) = (1.0, None);
         for &(_, event) in self.matched.iter().filter(|(of, _)| *of == var) {
             if chance > 0.0 && (previous.is_some() || check.previous & bit(var) == 0) {
-                chance *= self
-                    .focused((var, event, previous), |scope| scope.for_all(expr, check, free & !bit(var)));
+                chance *=
+                    self.focused((var, event, previous), |scope| scope.for_all(check, free & !bit(var)));
             }
             previous = Some(event);
         }
@@ -81,24 +103,25 @@ impl<'a> Scope<'a> {
             }
             &Expr::Previous(var, field) => read(self.focus_of(var).and_then(|focus| focus.1), field),
             Expr::Call(function, args) => {
-                let args: SmallVec<[Value; 2]> = args.iter().map(|arg| self.value(arg)).collect();
-                function.apply(&args, &self.world.program.atlas)
+                let atlas = &self.world.program.atlas;
+                match &args[..] {
+                    [a] => function.apply(&[self.value(a)], atlas),
+                    [a, b] => function.apply(&[self.value(a), self.value(b)], atlas),
+                    _ => function
+                        .apply(&args.iter().map(|arg| self.value(arg)).collect::<SmallVec<[_; 4]>>(), atlas),
+                }
             }
             Expr::Aggregate(aggregate, args) => {
                 let pooled = self.matched.iter().flat_map(|&(var, event)| {
                     args.iter().filter(move |(of, _)| *of == var).map(move |(_, arg)| (var, event, arg))
                 });
-                aggregate.apply(
-                    pooled
-                        .map(|(var, event, arg)| self.focused((var, event, None), |scope| scope.value(arg))),
-                )
+                aggregate.apply(pooled.map(|(var, event, arg)| match *arg {
+                    Expr::Field(of, field) if of == var => read(Some(event), field),
+                    _ => self.focused((var, event, None), |scope| scope.value(arg)),
+                }))
             }
             Expr::Survey(survey) => self.survey(survey),
-            &Expr::Holds(context) => {
-                let contexts = &self.world.program.plan.contexts;
-                let key = self.key.narrowed(&self.pattern.per, &contexts[context].per);
-                Value::Bool(self.world.contexts.get(contexts, context, &key).probability)
-            }
+            &Expr::Holds(context) => Value::Bool(self.world.holding(context, self.key, self.per).probability),
         }
     }
 

@@ -6,7 +6,6 @@ use roundtable_ontology::{LabelId, Name, Timestamp};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::plan::Var;
 use crate::{Event, Value};
 
 /// One independent reason for doubt: the serial number of the event that brought it in, and its probability.
@@ -19,12 +18,28 @@ pub(super) struct Fact {
     /// Rises in the order in which events are worked off. A revision keeps it.
     pub(super) serial: u64,
     /// The factors of its probability that are below 1, by serial number.
-    pub(super) factors: Vec<Factor>,
+    pub(super) factors: SmallVec<[Factor; 1]>,
     /// The revisable input events that it rests on, in their order.
     pub(super) support: Vec<(Timestamp, u64, Name)>,
 }
 
 impl Fact {
+    /// A derived event, which adds the `chance` of its own match to the factors of its antecedents.
+    pub(super) fn derived(
+        event: Event,
+        serial: u64,
+        antecedents: &[Factor],
+        chance: f64,
+        support: Vec<(Timestamp, u64, Name)>,
+    ) -> Arc<Self> {
+        let mut factors = SmallVec::with_capacity(antecedents.len() + usize::from(chance < 1.0));
+        antecedents
+            .iter()
+            .chain((chance < 1.0).then_some(&(serial, chance)))
+            .for_each(|&it| factors.push(it));
+        Arc::new(Self { event, serial, factors, support })
+    }
+
     /// Its place in every sequence.
     pub(super) fn order(&self) -> (Timestamp, u64) {
         (self.event.time, self.serial)
@@ -39,32 +54,12 @@ pub(super) struct Change {
     pub(super) is_input: bool,
 }
 
-/// A complete match.
-#[derive(Clone, Debug)]
-pub(super) struct Match {
-    pub(super) events: SmallVec<[(Var, Arc<Fact>); 4]>,
-    /// Its last event's time, or the end of its window if it had to wait for that.
-    pub(super) time: Timestamp,
-    /// P(match) · P(rule).
-    pub(super) chance: f64,
-    /// The factors of P(antecedents).
-    pub(super) factors: Vec<Factor>,
-    pub(super) audience: Audience,
-}
-
-impl Match {
-    pub(super) fn probability(&self) -> f64 {
-        self.factors.iter().map(|factor| factor.1).product::<f64>() * self.chance
-    }
-
-    /// What stays the same when its events are revised.
-    pub(super) fn identity(&self) -> Vec<(Var, u64)> {
-        self.events.iter().map(|(var, fact)| (*var, fact.serial)).collect()
+impl Change {
+    /// The event as it is now, or else as it last was.
+    pub(super) fn fact(&self) -> Option<&Arc<Fact>> {
+        self.new.as_ref().or(self.old.as_ref())
     }
 }
-
-/// The events of a partial match that timed out, and the rules that it was for.
-pub(super) type Lapse = (Audience, Vec<(Var, Arc<Fact>)>);
 
 /// Some of the rules that share a matcher, one bit each.
 pub(super) type Audience = u64;
@@ -81,15 +76,19 @@ enum KeyPart {
 }
 
 impl Key {
-    /// The key, unless a value is missing or of a type that makes no key.
-    pub(super) fn new<'a>(values: impl Iterator<Item = &'a Value>) -> Option<Self> {
-        let part = |value: &Value| match value {
+    /// The key in these slots of an event, unless a value is missing or of a type that makes no key.
+    #[inline]
+    pub(super) fn of(event: &Event, slots: &[usize]) -> Option<Self> {
+        let part = |&slot: &usize| match &event.values[slot] {
             Value::Int(int) => Some(KeyPart::Int(*int)),
             Value::Text(text) => Some(KeyPart::Text(text.clone())),
             Value::Label(label) => Some(KeyPart::Label(*label)),
             _ => None,
         };
-        values.map(part).collect::<Option<_>>().map(Self)
+        match slots {
+            [only] => Some(Self(SmallVec::from_buf([part(only)?]))),
+            _ => slots.iter().map(part).collect::<Option<_>>().map(Self),
+        }
     }
 
     /// Of a key for the attributes `all`, the part for `some` of them.

@@ -10,7 +10,8 @@ use roundtable_ontology::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::fact::Fact;
-use super::stream::{Stream, Work};
+use super::stream::Stream;
+use super::work::Work;
 use crate::plan::Window;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,7 +31,7 @@ impl Entry {
 
     fn apply(&self, stream: &mut Stream, work: &mut Work<'_>) {
         match self {
-            Self::Event(fact) => work.task.show(stream, fact, 1, work),
+            Self::Event(fact) => stream.show(fact, 1, work),
             &Self::Break(time) => {
                 stream.tick(time - Span::from_millis(1), work);
                 *stream = Stream::default();

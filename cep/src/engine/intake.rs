@@ -1,47 +1,16 @@
-//! Input on its way in: held until the watermark passes it, then numbered, and tied to its earlier versions.
+//! Input that the watermark has passed: numbered, and tied to its earlier versions.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use roundtable_ontology::{Name, Timestamp};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use super::fact::{Change, Fact, pairs};
-use crate::event::{EventType, TypeId};
+use super::fact::{Change, Fact};
+use crate::event::EventType;
 use crate::{Event, Value};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) enum Input {
-    Event(Event),
-    Retraction(TypeId, Name),
-}
-
-/// Input that waits for the watermark, by time and then by arrival.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Waiting {
-    #[serde(with = "pairs")]
-    inputs: BTreeMap<(Timestamp, u64), Input>,
-    arrivals: u64,
-}
-
-impl Waiting {
-    pub(super) fn len(&self) -> usize {
-        self.inputs.len()
-    }
-
-    pub(super) fn push(&mut self, time: Timestamp, input: Input) {
-        self.inputs.insert((time, super::next(&mut self.arrivals)), input);
-    }
-
-    pub(super) fn first_time(&self) -> Option<Timestamp> {
-        self.inputs.first_key_value().map(|(&(time, _), _)| time)
-    }
-
-    pub(super) fn pop_at(&mut self, time: Timestamp) -> Option<Input> {
-        self.inputs.first_entry().filter(|first| first.key().0 <= time).map(|first| first.remove())
-    }
-}
 
 /// The latest versions of one type's events that may still be revised.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -72,22 +41,14 @@ impl Versions {
     }
 
     /// Numbers an event. A revision takes the time and number of its first version.
-    pub(super) fn admit(&mut self, mut event: Event, id: Option<Name>, serial: &mut u64) -> Change {
-        let old = id.as_ref().and_then(|id| self.latest.get(id)).cloned();
+    pub(super) fn admit(&mut self, mut event: Event, id: Name, serial: &mut u64) -> Change {
+        let old = self.latest.get(&id).cloned();
         let (time, serial) =
             old.as_ref().map_or_else(|| (event.time, super::next(serial)), |old| old.order());
         event.time = time;
-        let factors = (event.probability < 1.0).then_some((serial, event.probability)).into_iter().collect();
-        let fact = Arc::new(Fact {
-            event,
-            serial,
-            factors,
-            support: id.iter().map(|id| (time, serial, id.clone())).collect(),
-        });
-        if let Some(id) = id {
-            self.ages.extend(old.is_none().then(|| (time, serial, id.clone())));
-            self.latest.insert(id, Arc::clone(&fact));
-        }
+        let fact = numbered(event, serial, vec![(time, serial, id.clone())]);
+        self.ages.extend(old.is_none().then(|| (time, serial, id.clone())));
+        self.latest.insert(id, Arc::clone(&fact));
         Change { old, new: Some(fact), is_input: true }
     }
 
@@ -97,9 +58,22 @@ impl Versions {
     }
 }
 
+/// Numbers an event that cannot be revised.
+#[inline]
+pub(super) fn admit_final(event: Event, serial: &mut u64) -> Change {
+    Change { old: None, new: Some(numbered(event, super::next(serial), Vec::new())), is_input: true }
+}
+
+#[inline]
+fn numbered(event: Event, serial: u64, support: Vec<(Timestamp, u64, Name)>) -> Arc<Fact> {
+    let factors =
+        SmallVec::from_buf_and_len([(serial, event.probability)], usize::from(event.probability < 1.0));
+    Arc::new(Fact { event, serial, factors, support })
+}
+
 /// The id under which an input event may be revised.
 pub(super) fn id_of(event: &Event, kind: &EventType) -> Option<Name> {
-    match &event.values[kind.revisable.and(kind.slot("id"))?] {
+    match &event.values[kind.revisable.and_then(|_| kind.slot("id"))?] {
         Value::Text(id) => Some(id.clone()),
         _ => None,
     }

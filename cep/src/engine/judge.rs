@@ -1,24 +1,34 @@
 //! The last word on a complete match: negations, the remaining conditions, uncertain times, and the floor.
 
+use std::cmp::Ordering;
 use std::collections::VecDeque;
-use std::sync::Arc;
 
-use roundtable_ontology::Timestamp;
+use smallvec::SmallVec;
 
 use super::attempt::{Path, Seen, events};
-use super::automaton::{Moment, Negation, bit};
-use super::fact::{Audience, Match};
-use super::stream::Work;
+use super::fact::Factor;
+use super::findings::probability;
+use super::planner::{Automaton, Check, Moment, Negation, Odds, bit};
+use super::work::Work;
 use crate::plan::{Var, Window};
 use crate::value::chance_less;
 use crate::{Event, Uncertain};
 
+/// The factors of one match.
+pub(super) type Factors = SmallVec<[Factor; 8]>;
+
 /// A complete path that is yet to be judged.
+#[derive(Clone, Copy)]
 pub(super) struct Claim<'a> {
-    pub(super) path: Path<'a>,
+    pub(super) path: &'a Path<'a>,
     /// The product over the conditions checked on its way.
     pub(super) chance: f64,
-    pub(super) audience: Audience,
+}
+
+/// Earlier events first, and for the same events earlier variables.
+pub(super) fn order(a: &Path<'_>, b: &Path<'_>) -> Ordering {
+    let (position, var) = (|(_, seen): &(Var, &Seen)| seen.position, |&(var, _): &(Var, &Seen)| var);
+    a.iter().map(position).cmp(b.iter().map(position)).then_with(|| a.iter().map(var).cmp(b.iter().map(var)))
 }
 
 impl Claim<'_> {
@@ -26,49 +36,67 @@ impl Claim<'_> {
         self.path.iter().map(|(_, seen)| seen.position)
     }
 
-    /// Earlier events first, and for the same events earlier variables.
-    pub(super) fn order(&self, other: &Self) -> std::cmp::Ordering {
-        let vars = |path: &Path<'_>| path.iter().map(|&(var, _)| var).collect::<Vec<_>>();
-        self.positions().cmp(other.positions()).then_with(|| vars(&self.path).cmp(&vars(&other.path)))
+    /// P(match) · P(rule), if the match reaches the floor. `factors` are then those of P(antecedents).
+    /// `suspects` are the key's recent events of negated types.
+    pub(super) fn judge(
+        &self,
+        automaton: &Automaton,
+        suspects: &VecDeque<Seen>,
+        factors: &mut Factors,
+        work: &Work<'_>,
+    ) -> Option<f64> {
+        let mut chance = self.chance * work.task.confidence * self.timing(automaton, work.task.window);
+        let is_left =
+            |check: &&Check| check.moment == Moment::AtTheEnd && check.vars & automaton.negated == 0;
+        for check in automaton.checks.iter().filter(is_left) {
+            chance *= if chance > 0.0 { work.scope(&events(self.path)).holds(check) } else { 0.0 };
+        }
+        if automaton.negated != 0 && !suspects.is_empty() {
+            chance = self.escapes(chance, automaton, suspects, work)?;
+        }
+
+        factors.clear();
+        self.path.iter().flat_map(|(_, seen)| &seen.fact.factors).for_each(|&factor| factors.push(factor));
+        if factors.len() > 1 {
+            factors.sort_by_key(|factor| factor.0);
+            factors.dedup_by_key(|factor| factor.0);
+        }
+        work.reaches_floor(probability(factors, chance)).then_some(chance)
     }
 
-    /// The match, if it reaches the floor. `suspects` are the key's recent events of negated types.
-    pub(super) fn judge(&self, time: Timestamp, suspects: &VecDeque<Seen>, work: &Work<'_>) -> Option<Match> {
-        let (matched, negated) = (events(&self.path), work.automaton().negated);
-        let mut chance = self.chance * work.rule().confidence * self.timing(work);
-        let mut scope = work.scope(&matched);
-        for (expr, check) in work.conditions(Moment::AtTheEnd).filter(|(_, check)| check.vars & negated == 0)
-        {
-            chance *= if chance > 0.0 { scope.holds(expr, check) } else { 0.0 };
-        }
-
-        let bound = self.path.iter().fold(0, |bound, &(var, _)| bound | bit(var));
-        for negation in work.automaton().negations(bound) {
-            let kind = work.pattern().variables[usize::from(negation.var)].kind;
-            let conditions =
-                || work.all_conditions().filter(|(_, check)| check.vars & bit(negation.var) != 0);
-            let in_its_place = self.place_of(negation, work.pattern().window);
-            for suspect in
-                suspects.iter().filter(|suspect| suspect.fact.event.kind == kind && in_its_place(suspect))
-            {
-                let event = &suspect.fact.event;
-                let fits: f64 = conditions()
-                    .map(|(expr, check)| scope.holds_with(expr, check, negation.var, event))
-                    .product();
-                chance *= 1.0 - event.probability * fits;
-                if chance == 0.0 {
-                    return None;
+    /// What the negations leave of a chance. Bounds most often settle it, and the exact chances are the fallback.
+    fn escapes(
+        &self,
+        chance: f64,
+        automaton: &Automaton,
+        suspects: &VecDeque<Seen>,
+        work: &Work<'_>,
+    ) -> Option<f64> {
+        let event_of = |var| self.path.iter().rfind(|(of, _)| *of == var).map(|(_, seen)| &seen.fact.event);
+        let weigh = |is_exact: bool| {
+            let fits = |check: &Check, var, event| {
+                let quick =
+                    check.odds((var, event), event_of).filter(|odds| !is_exact || odds.exact().is_some());
+                quick.unwrap_or_else(|| work.scope(&events(self.path)).holds_with(check, var, event).into())
+            };
+            let bound = self.path.iter().fold(0, |bound, &(var, _)| bound | bit(var));
+            let mut odds = Odds::from(chance);
+            for negation in automaton.negations(bound) {
+                let in_its_place = self.place_of(negation, work.task.window);
+                let is_forbidden = |it: &&Seen| it.fact.event.kind == negation.kind && in_its_place(it);
+                for event in suspects.iter().filter(is_forbidden).map(|suspect| &suspect.fact.event) {
+                    let checks = automaton.checks.iter().filter(|check| check.vars & bit(negation.var) != 0);
+                    let all =
+                        checks.fold(Odds::from(1.0), |all, check| all * fits(check, negation.var, event));
+                    odds = odds * (Odds::from(event.probability) * all).against();
+                    if !work.may_reach_floor(odds.high) {
+                        return None;
+                    }
                 }
             }
-        }
-
-        let mut factors: Vec<_> =
-            self.path.iter().flat_map(|(_, seen)| &seen.fact.factors).copied().collect();
-        factors.sort_by_key(|factor| factor.0);
-        factors.dedup_by_key(|factor| factor.0);
-        let events = self.path.iter().map(|&(var, seen)| (var, Arc::clone(&seen.fact))).collect();
-        Some(Match { events, time, chance, factors, audience: self.audience })
-            .filter(|found| work.reaches_floor(found.probability()))
+            Some(odds)
+        };
+        weigh(false)?.exact().or_else(|| weigh(true)?.exact())
     }
 
     /// Tells whether an event lies where the negation forbids it.
@@ -83,7 +111,8 @@ impl Claim<'_> {
                 (Some(after), _) => suspect.position > after,
                 // Back over the window that ends with the last event: the windows of events that reach it.
                 (None, last) => last.is_some_and(|last| {
-                    let (until, until_position) = super::stream::window_from(suspect, window);
+                    let (until, until_position) =
+                        super::stream::window_from((suspect.fact.event.time, suspect.position), window);
                     last.fact.event.time < until && last.position < until_position
                 }),
             };
@@ -94,7 +123,10 @@ impl Claim<'_> {
     }
 
     /// The chance that events with uncertain times are in the order of their `seq`, and inside a sliding window.
-    fn timing(&self, work: &Work<'_>) -> f64 {
+    fn timing(&self, automaton: &Automaton, window: Window) -> f64 {
+        if self.path.iter().all(|(_, seen)| seen.fact.event.time_sd == 0.0) {
+            return 1.0;
+        }
         let event = |index: usize| -> (Var, &Event) { (self.path[index].0, &self.path[index].1.fact.event) };
         let earlier_by = |first: &Event, second: &Event, seconds: f64| {
             let gap = Uncertain { value: (second.time - first.time).as_seconds(), sd: second.time_sd };
@@ -104,11 +136,10 @@ impl Claim<'_> {
         let mut chance = 1.0;
         for index in 1..self.path.len() {
             let ((first_var, first), (second_var, second)) = (event(index - 1), event(index));
-            if work.automaton().preceding[usize::from(second_var)] & bit(first_var) != 0 {
+            if automaton.preceding[usize::from(second_var)] & bit(first_var) != 0 {
                 chance *= earlier_by(first, second, 0.0).unwrap_or(1.0);
             }
         }
-        let window = work.pattern().window;
         match window.time.filter(|_| self.path.len() > 1 && (!window.tumbling || window.count.is_some())) {
             Some(limit) => {
                 chance

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use roundtable_ontology::{Name, Span, Timestamp};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::fact::{Change, Fact, Factor, Key, pairs};
-use super::matcher::Standing;
+use super::findings::Standing;
 use crate::{Event, Revision};
 
 /// The event that a match would emit.
@@ -15,17 +16,15 @@ use crate::{Event, Revision};
 pub(super) struct Draft {
     pub(super) event: Event,
     pub(super) chance: f64,
-    pub(super) factors: Vec<Factor>,
+    pub(super) factors: SmallVec<[Factor; 1]>,
     pub(super) support: Vec<(Timestamp, u64, Name)>,
     /// Of the matches with one key, the highest stands for all: by time, last event, length and probability.
     pub(super) rank: (Timestamp, u64, usize, f64),
 }
 
 impl Draft {
-    /// The fact, which adds the doubt of its own match to that of its antecedents.
-    pub(super) fn into_fact(mut self, serial: u64) -> Arc<Fact> {
-        self.factors.extend((self.chance < 1.0).then_some((serial, self.chance)));
-        Arc::new(Fact { event: self.event, serial, factors: self.factors, support: self.support })
+    fn into_fact(self, serial: u64) -> Arc<Fact> {
+        Fact::derived(self.event, serial, &self.factors, self.chance, self.support)
     }
 
     fn outranks(&self, other: Option<&Self>) -> bool {

@@ -1,93 +1,65 @@
-//! One pattern over all keys: which stream an event goes to, when each needs waking, and how much they hold.
+//! One task over all keys: which partition an event goes to, and how much they hold.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use roundtable_ontology::Timestamp;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::eval::World;
-use super::fact::{Change, Key, Lapse, Match, pairs};
-use super::history::History;
-use super::schedule::{Task, TaskId};
-use super::stream::{Stream, Work};
+use super::fact::{Change, Fact, Key, pairs};
+use super::findings::{Findings, Standing};
+use super::partition::{Partition, Timers};
+use super::planner::{Listeners, Task, TaskId};
+use super::work::{Sieve, Work};
 use crate::Options;
-use crate::plan::{Selection, Window};
+use crate::plan::Selection;
 
 /// Partial matches share their events, but complete ones do not, so they need a cap of their own: those of one
 /// time stamp may have this many events for each partial match that is allowed.
 const EVENTS_PER_MATCH: usize = 32;
-
-/// When which matcher's key next has something to do.
-pub(super) type Timers = BTreeSet<(Timestamp, TaskId, Key)>;
-
-/// What a batch of matches says about the ones before it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Standing {
-    /// They are new.
-    New,
-    /// They were reported before, and are final now.
-    Final,
-    /// They are all the matches that are not final. Any other such match is gone.
-    All,
-}
-
-/// What happened on one key.
-#[derive(Debug)]
-pub(super) struct Report {
-    pub(super) task: TaskId,
-    pub(super) key: Key,
-    pub(super) standing: Standing,
-    pub(super) matches: Vec<Match>,
-    pub(super) timed_out: Vec<Lapse>,
-}
 
 /// What all matchers of a stage share during one time stamp.
 pub(super) struct Shift<'a> {
     pub(super) world: World<'a>,
     pub(super) options: &'a Options,
     pub(super) timers: &'a mut Timers,
-    pub(super) reports: &'a mut Vec<Report>,
+    pub(super) sieve: &'a mut Sieve,
+    pub(super) findings: &'a mut Findings,
     /// Keys whose histories have changed, and must be run again.
     pub(super) stale: &'a mut BTreeSet<(TaskId, Key)>,
     /// Matchers that had to refuse something, and how often.
     pub(super) refusals: &'a mut Vec<(TaskId, u64)>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Partition {
-    stream: Stream,
-    /// Only where events may be revised.
-    history: Option<Box<History>>,
-    /// The matcher's count of all events when this key last had one.
-    last_event: u64,
-    timer: Option<Timestamp>,
-}
-
-impl Partition {
-    fn size(&self) -> usize {
-        1 + self.stream.size() + self.history.as_ref().map_or(0, |history| history.size())
-    }
-
-    fn is_idle(&self, window: Window) -> bool {
-        self.stream.is_idle(window) && self.history.as_ref().is_none_or(|history| history.is_idle(window))
-    }
-
-    /// A timer that is too early only wakes the key for nothing, so it is never moved later.
-    fn set_timer(&mut self, key: &Key, task: &Task, window: Window, shift: &mut Shift<'_>) {
-        let to_come = |time: &Timestamp| *time > shift.world.now;
-        let settles = self
-            .history
-            .as_ref()
-            .zip(task.horizon)
-            .and_then(|(history, horizon)| history.due(window, horizon));
-        let running = self.timer.filter(to_come);
-        self.timer = [running, self.stream.due(window), settles].into_iter().flatten().filter(to_come).min();
-        if self.timer != running {
-            if let Some(running) = running {
-                shift.timers.remove(&(running, task.id, key.clone()));
+impl Shift<'_> {
+    /// Tells some tasks of a change to an event.
+    #[inline]
+    pub(super) fn tell(
+        &mut self,
+        listeners: &Listeners,
+        change: &Change,
+        tasks: &[Task],
+        matchers: &mut [Matcher],
+    ) {
+        let Some(fact) = change.fact() else { return };
+        if change.old.is_none() && !self.world.may_admit(&listeners.gate) {
+            return;
+        }
+        let key = listeners.key_slots.as_ref().and_then(|slots| Key::of(&fact.event, slots));
+        let key = key.as_ref().filter(|key| self.world.admits(&listeners.gate, key, &listeners.per));
+        if key.is_none() && !listeners.overhears {
+            return;
+        }
+        for task in listeners.tasks.iter().map(|&task| &tasks[task]) {
+            if task.steps_of_type[fact.event.kind] == 0 && !change.is_input {
+                continue;
+            } else if task.horizon.is_some() {
+                matchers[task.id].revise(change, task, self);
+            } else if change.old.is_none() {
+                matchers[task.id].take(fact, key, task, self);
             }
-            shift.timers.extend(self.timer.map(|timer| (timer, task.id, key.clone())));
         }
     }
 }
@@ -99,34 +71,36 @@ pub(super) struct Matcher {
     /// How many events it has been shown, which tells `strict` whether one came between.
     events: u64,
     /// How many things its partitions store.
-    pub(super) load: usize,
-    /// The time stamp of its last visit, and how many events the matches of that time stamp have in all.
+    load: usize,
+    /// The time stamp of its last match, and how many events the matches of that time stamp have in all.
     reported: Option<(Timestamp, usize)>,
+    /// How many events they have set aside. That has a cap of its own, beyond which they are matched at once.
+    #[serde(default)]
+    set_aside: usize,
 }
 
 impl Matcher {
-    /// Takes in a change to an event of a type that it listens to.
-    pub(super) fn take(&mut self, change: &Change, task: &Task, shift: &mut Shift<'_>) {
-        let Some(fact) = change.new.as_ref().or(change.old.as_ref()) else { return };
-        let is_named = task.vars_of_type[fact.event.kind] != 0;
-        if !is_named && !change.is_input {
-            return;
-        }
-        if task.horizon.is_some() {
-            return self.revise(change, task, shift);
-        } else if change.old.is_some() {
-            return;
-        }
-        let key = task.key_of(&fact.event).filter(|key| {
-            is_named || (task.selection == Selection::Contiguous && self.partitions.contains_key(key))
-        });
-        let audience = key.as_ref().map_or(0, |key| task.audience(key, &shift.world));
+    /// Takes in an event that is final. It comes with its key if it has one, and a rule is running for that.
+    fn take(&mut self, fact: &Arc<Fact>, key: Option<&Key>, task: &Task, shift: &mut Shift<'_>) {
         let events = self.events + 1;
-        if let Some(key) = key.filter(|_| audience != 0) {
-            self.visit(&key, task, Standing::New, shift, |partition, work| {
-                task.show(&mut partition.stream, fact, audience, work);
-                partition.last_event = events;
-            });
+        match key {
+            Some(key) if task.steps_of_type[fact.event.kind] != 0 => {
+                let fit = shift.sieve.fit(fact, task, &shift.world);
+                if fit.steps != 0 || !task.skips {
+                    let audience = task.admitted(key, &shift.world);
+                    let has_room = self.set_aside < shift.options.max_partial;
+                    self.visit(key, task, Standing::New, shift, |partition, work| {
+                        partition.take(fact, &fit, audience, has_room, work);
+                        partition.last_event = events;
+                    });
+                }
+            }
+            Some(key) if task.selection == Selection::Contiguous && self.has(key) => {
+                self.visit(key, task, Standing::New, shift, |partition, work| {
+                    partition.stream.show(fact, 0, work)
+                });
+            }
+            _ => {}
         }
         self.events = events;
     }
@@ -134,15 +108,15 @@ impl Matcher {
     fn revise(&mut self, change: &Change, task: &Task, shift: &mut Shift<'_>) {
         let mut known_under = None;
         if let Some(old) = &change.old
-            && let Some(key) = task.key_of(&old.event).filter(|key| self.partitions.contains_key(key))
+            && let Some(key) = task.key_of(&old.event).filter(|key| self.has(key))
         {
-            let mut matters = false;
+            let mut is_stale = false;
             self.visit(&key, task, Standing::New, shift, |partition, work| {
                 let was_there = partition.history.get_or_insert_default().remove(old);
                 known_under = was_there.then(|| key.clone());
-                matters = was_there && task.matters(old, work);
+                is_stale = was_there && matters(old, work);
             });
-            shift.stale.extend(matters.then_some((task.id, key)));
+            shift.stale.extend(is_stale.then_some((task.id, key)));
         }
         let Some((new, key)) = change.new.as_ref().and_then(|new| Some((new, task.key_of(&new.event)?)))
         else {
@@ -159,9 +133,9 @@ impl Matcher {
             }
             let is_last = partition.history.get_or_insert_default().insert(new);
             if is_last && !is_stale && change.old.is_none() && new.event.time == work.world.now {
-                task.show(&mut partition.stream, new, 1, work);
+                partition.stream.show(new, 1, work);
             } else {
-                is_stale |= task.matters(new, work);
+                is_stale |= matters(new, work);
             }
         });
         shift.stale.extend(is_stale.then_some((task.id, key)));
@@ -182,9 +156,7 @@ impl Matcher {
                 partition.history.get_or_insert_default().settle(work.world.now - horizon, work);
             });
         }
-        self.visit(key, task, Standing::New, shift, |partition, work| {
-            partition.stream.tick(work.world.now, work)
-        });
+        self.visit(key, task, Standing::New, shift, |partition, work| partition.tick(work));
     }
 
     /// Lets all windows run out, those that count events too.
@@ -199,17 +171,8 @@ impl Matcher {
     /// Drops the partial matches of rules whose contexts no longer hold on these keys.
     pub(super) fn review(&mut self, keys: Vec<Key>, task: &Task, shift: &mut Shift<'_>) {
         for key in keys {
-            let audience = task.audience(&key, &shift.world);
-            self.visit(&key, task, Standing::New, shift, |partition, work| {
-                partition.stream.dismiss(!audience);
-                if audience == 0 {
-                    partition.stream = Stream::default();
-                    partition
-                        .history
-                        .iter_mut()
-                        .for_each(|history| history.interrupt(work.world.now + task.lag));
-                }
-            });
+            let (audience, now) = (task.audience(&key, &shift.world), shift.world.now + task.lag);
+            self.visit(&key, task, Standing::New, shift, |partition, _| partition.narrow(audience, now));
         }
     }
 
@@ -233,46 +196,56 @@ impl Matcher {
         shift: &mut Shift<'_>,
         act: impl FnOnce(&mut Partition, &mut Work<'_>),
     ) {
-        let room = shift.options.max_partial.saturating_sub(self.load);
-        let timed_out = (shift.options.report_timeouts && standing == Standing::New).then(Vec::new);
-        let world = shift.world;
-        let reported = self.reported.filter(|&(at, _)| at == world.now).map_or(0, |(_, events)| events);
-        let match_room = shift.options.max_partial.saturating_mul(EVENTS_PER_MATCH).saturating_sub(reported);
+        let Shift { world, options, timers, sieve, findings, refusals, .. } = shift;
+        // Patterns that share a matcher pool their caps.
+        let (cap, now) = (options.max_partial.saturating_mul(task.branches.len()), world.now);
+        let reported = self.reported.filter(|&(at, _)| at == now).map_or(0, |(_, events)| events);
+        let (room, match_room) =
+            (cap.saturating_sub(self.load), cap.saturating_mul(EVENTS_PER_MATCH).saturating_sub(reported));
+        let wants_timeouts = options.report_timeouts && standing == Standing::New;
         let mut work =
-            Work { world, task, key, room, refused: 0, matches: Vec::new(), match_room, timed_out };
+            Work { world, task, key, sieve, findings, room, refused: 0, match_room, wants_timeouts };
 
-        let mut fresh = Partition::default();
-        let (known, partition) =
-            self.partitions.get_mut(key).map_or((false, &mut fresh), |partition| (true, partition));
-        self.load -= if known { partition.size() } else { 0 };
+        let mut fresh = None;
+        let (is_known, partition) = match self.partitions.get_mut(key) {
+            Some(partition) => (true, partition),
+            None => (false, fresh.insert(Partition::default())),
+        };
+        self.load -= if is_known { partition.size() } else { 0 };
+        self.set_aside -= partition.backlog.len();
         if task.selection == Selection::Strict && partition.last_event != self.events {
             partition.stream.interrupt();
         }
         act(partition, &mut work);
-        self.reported = Some((world.now, reported + (match_room - work.match_room)));
 
-        let window = work.pattern().window;
         // A key with a timer stays until that fires, since it is likely to be needed again.
-        let stays = match known {
-            true => {
-                !partition.is_idle(window) || partition.timer.is_some_and(|timer| timer > shift.world.now)
-            }
-            false => !partition.is_idle(window) && work.take_room(),
+        let stays = match is_known {
+            true => partition.has_timer_after(now) || !partition.is_idle(task.window),
+            false => !partition.is_idle(task.window) && work.take_room(),
         };
         if stays {
             self.load += partition.size();
-            partition.set_timer(key, task, window, shift);
-        }
-        match (known, stays) {
-            (true, false) => drop(self.partitions.remove(key)),
-            (false, true) => drop(self.partitions.insert(key.clone(), fresh)),
-            _ => {}
+            self.set_aside += partition.backlog.len();
+            partition.set_timer(key, task, options.report_timeouts, now, timers);
+            if let Some(fresh) = fresh {
+                self.partitions.insert(key.clone(), fresh);
+            }
+        } else if is_known {
+            self.partitions.remove(key);
         }
 
-        shift.refusals.extend((work.refused > 0).then_some((task.id, work.refused)));
-        let (matches, timed_out) = (work.matches, work.timed_out.unwrap_or_default());
-        if standing == Standing::All || !matches.is_empty() || !timed_out.is_empty() {
-            shift.reports.push(Report { task: task.id, key: key.clone(), standing, matches, timed_out });
+        if work.match_room < match_room {
+            self.reported = Some((now, reported + (match_room - work.match_room)));
         }
+        if work.refused > 0 {
+            refusals.push((task.id, work.refused));
+        }
+        findings.report(task.id, key, standing);
     }
+}
+
+/// Whether the matches can depend on this event.
+fn matters(fact: &Fact, work: &mut Work<'_>) -> bool {
+    let only_if_suited = work.task.selection != Selection::Contiguous && work.task.window.count.is_none();
+    !(work.task.optimised && only_if_suited) || work.fit(fact).steps != 0
 }

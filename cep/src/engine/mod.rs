@@ -2,30 +2,35 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `intake` | Holds input until the watermark has passed it, and ties revisions to their events |
-//! | `schedule`, `dependencies` | Put rules into stages, and let equal patterns share a matcher |
+//! | `planner` | Puts rules into stages and tasks, and decides what they share |
+//! | `waiting`, `intake` | Hold input until the watermark has passed it, and tie revisions to their events |
 //! | `stamp` | Works off one time stamp, stage by stage |
-//! | `matcher` | One pattern over all keys |
-//! | `stream`, `attempt`, `automaton`, `judge` | One pattern over one key: the matching itself |
+//! | `matcher`, `partition` | One task over all keys, and what it holds for each |
+//! | `backlog` | Sets a key's events aside until a match is possible |
+//! | `stream`, `attempt`, `work` | One task over one key: the matching itself |
+//! | `court`, `judge` | Decide which complete matches stand |
 //! | `history` | Matches a key again when one of its events is revised |
-//! | `deliver`, `ledger`, `contexts` | Turn matches into derived events, their revisions, and contexts |
+//! | `findings`, `deliver`, `ledger`, `contexts` | Turn matches into derived events, their revisions, and contexts |
 
 mod attempt;
-mod automaton;
+mod backlog;
 mod contexts;
+mod court;
 mod deliver;
-mod dependencies;
 mod eval;
-mod explain;
 mod fact;
+mod findings;
 mod history;
 mod intake;
 mod judge;
 mod ledger;
 mod matcher;
-mod schedule;
+mod partition;
+mod planner;
 mod stamp;
 mod stream;
+mod waiting;
+mod work;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -37,10 +42,13 @@ use self::contexts::Contexts;
 pub(crate) use self::contexts::at_first;
 use self::deliver::Outlet;
 use self::fact::Fact;
-use self::intake::{Input, Versions, Waiting};
-use self::matcher::{Matcher, Timers};
-pub(crate) use self::schedule::Schedule;
+use self::intake::Versions;
+use self::matcher::Matcher;
+use self::partition::Timers;
+pub(crate) use self::planner::{Effort, Schedule};
 use self::stamp::Scratch;
+use self::waiting::{Input, Waiting};
+use self::work::Sieve;
 use crate::{Event, IllTyped, Output, Program};
 
 /// Where a yes or no is needed, a probability from here on is a yes.
@@ -54,9 +62,9 @@ const OVERFLOW_PAUSE: Span = Span::minutes(1);
 pub struct Options {
     /// The cap on each rule's partial matches and stored events, and on all else that grows with the input.
     pub max_partial: usize,
-    /// Whether to share matchers and prune early. The derived events are the same either way.
+    /// Whether to share work, start from the rarest event and prune early. The derived events are the same either way.
     pub optimise: bool,
-    /// Whether partial matches that time out are outputs.
+    /// Whether partial matches that time out are outputs. If not, those that cannot complete need never be built.
     pub report_timeouts: bool,
 }
 
@@ -110,6 +118,8 @@ pub struct Snapshot {
     fingerprint: u64,
     optimised: bool,
     state: State,
+    #[serde(default)]
+    shares_beginnings: bool,
 }
 
 /// A snapshot was taken with other rules, labels or zones.
@@ -125,14 +135,22 @@ pub struct Engine {
     options: Options,
     schedule: Schedule,
     state: State,
+    /// The state's next deadline, which every event asks for.
+    deadline: Option<Timestamp>,
+    sieve: Sieve,
     scratch: Scratch,
 }
 
 impl Engine {
     /// An engine that has seen nothing.
     pub fn new(program: Program, options: Options) -> Self {
+        let effort = if options.optimise { Effort::Full } else { Effort::None };
+        Self::with_effort(program, options, effort)
+    }
+
+    fn with_effort(program: Program, options: Options, effort: Effort) -> Self {
         let plan = &program.0.plan;
-        let schedule = Schedule::new(plan, options.optimise);
+        let schedule = Schedule::new(plan, effort);
         let state = State {
             watermark: Timestamp::MIN,
             now: Timestamp::MIN,
@@ -148,7 +166,8 @@ impl Engine {
             outputs: VecDeque::new(),
             tally: Tally::default(),
         };
-        Self { program, options, schedule, state, scratch: Scratch::default() }
+        let sieve = Sieve::new(schedule.filters.clone());
+        Self { program, options, schedule, state, deadline: None, sieve, scratch: Scratch::default() }
     }
 
     /// An engine that goes on where another stood. It optimises if that one did.
@@ -156,18 +175,22 @@ impl Engine {
         if snapshot.fingerprint != program.0.fingerprint {
             return Err(SnapshotError);
         }
-        Ok(Self {
-            state: snapshot.state,
-            ..Self::new(program, Options { optimise: snapshot.optimised, ..options })
-        })
+        let effort = match (snapshot.optimised, snapshot.shares_beginnings) {
+            (false, _) => Effort::None,
+            (true, false) => Effort::WholePatterns,
+            (true, true) => Effort::Full,
+        };
+        let (deadline, state) = (snapshot.state.next_deadline(), snapshot.state);
+        Ok(Self { state, deadline, ..Self::with_effort(program, options, effort) })
     }
 
     /// Its state.
     pub fn snapshot(&self) -> Snapshot {
         Snapshot {
             fingerprint: self.program.0.fingerprint,
-            optimised: self.schedule.optimised,
+            optimised: self.schedule.effort > Effort::None,
             state: self.state.clone(),
+            shares_beginnings: self.schedule.effort == Effort::Full,
         }
     }
 
@@ -196,6 +219,7 @@ impl Engine {
     }
 
     /// Declares that no event from before `watermark` is to come, and works off all time stamps before it.
+    #[inline]
     pub fn advance(&mut self, watermark: Timestamp) {
         self.state.watermark = self.state.watermark.max(watermark);
         while let Some(now) = self.next_deadline().filter(|&next| next < self.state.watermark) {
@@ -217,16 +241,11 @@ impl Engine {
 
     /// The next time stamp at which there is something to do. It is worked off once the watermark is past it.
     pub fn next_deadline(&self) -> Option<Timestamp> {
-        self.state
-            .timers
-            .first()
-            .map(|timer| timer.0)
-            .into_iter()
-            .chain(self.state.waiting.first_time())
-            .min()
+        self.deadline
     }
 
     /// The next output.
+    #[inline]
     pub fn poll(&mut self) -> Option<Output> {
         self.state.outputs.pop_front()
     }
@@ -236,6 +255,7 @@ impl Engine {
         &self.state.tally
     }
 
+    #[inline]
     fn take(&mut self, time: Timestamp, input: Option<Input>) {
         self.state.tally.events += 1;
         if time < self.state.watermark {
@@ -244,10 +264,11 @@ impl Engine {
         }
         if let Some(input) = input {
             self.state.waiting.push(time, input);
+            self.deadline = Some(self.deadline.map_or(time, |deadline| deadline.min(time)));
         }
         self.advance(time - self.program.0.plan.lateness);
-        if let Some(first) =
-            self.state.waiting.first_time().filter(|_| self.state.waiting.len() > self.options.max_partial)
+        if self.state.waiting.len() > self.options.max_partial
+            && let Some(first) = self.state.waiting.first_time()
         {
             self.advance(first + Span::from_millis(1));
             self.state.overflow("the events that wait for the watermark".to_owned(), 0);

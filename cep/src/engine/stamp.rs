@@ -9,11 +9,13 @@ use super::contexts::Deed;
 use super::deliver::Delivery;
 use super::eval::World;
 use super::fact::{Change, Key};
-use super::intake::{Input, id_of};
-use super::matcher::{Report, Shift};
-use super::schedule::TaskId;
+use super::findings::Findings;
+use super::intake::{admit_final, id_of};
+use super::matcher::Shift;
+use super::planner::TaskId;
+use super::waiting::Input;
 use super::{Engine, State};
-use crate::{Output, Overflow, Revision};
+use crate::{Output, Overflow};
 
 /// What one time stamp needs while it lasts. It is kept between them only for its allocations.
 #[derive(Debug, Default)]
@@ -22,11 +24,12 @@ pub(super) struct Scratch {
     /// How many of them the surveys have seen.
     surveyed: usize,
     woken: Vec<(TaskId, Key)>,
-    reports: Vec<Report>,
+    findings: Findings,
+    /// A rule, a report for it, and the rule's place in the report's audience.
+    shares: Vec<(usize, usize, usize)>,
     stale: BTreeSet<(TaskId, Key)>,
     refusals: Vec<(TaskId, u64)>,
     deeds: Vec<Deed>,
-    outputs: Vec<Output>,
 }
 
 impl Engine {
@@ -40,7 +43,7 @@ impl Engine {
         for stage in 0..self.schedule.stages.len() {
             self.update_surveys();
             self.run_matchers(stage, flush);
-            if !self.scratch.reports.is_empty() {
+            if !self.scratch.findings.reports.is_empty() {
                 self.deliver();
             }
             if self.schedule.stages[stage].commits && !self.scratch.deeds.is_empty() {
@@ -48,17 +51,22 @@ impl Engine {
             }
         }
         self.update_surveys();
-        for (task, count) in std::mem::take(&mut self.scratch.refusals) {
-            let names: Vec<&str> = self.schedule.tasks[task]
-                .rules
-                .iter()
-                .map(|&rule| self.program.0.plan.rules[rule].name.as_str())
-                .collect();
-            self.state.overflow(format!("the partial matches of rule {}", names.join(", ")), count);
+        if !self.scratch.refusals.is_empty() {
+            self.tell_of_refusals();
         }
         self.scratch.changes.clear();
         self.scratch.woken.clear();
         self.scratch.surveyed = 0;
+        self.deadline = self.state.next_deadline();
+    }
+
+    #[cold]
+    fn tell_of_refusals(&mut self) {
+        for (task, count) in self.scratch.refusals.drain(..) {
+            let rules = self.schedule.tasks[task].rules.iter();
+            let names: Vec<&str> = rules.map(|&rule| self.program.0.plan.rules[rule].name.as_str()).collect();
+            self.state.overflow(format!("the partial matches of rule {}", names.join(", ")), count);
+        }
     }
 
     fn admit_input(&mut self) {
@@ -76,14 +84,19 @@ impl Engine {
                     Some(id) if versions.len() >= self.options.max_partial && !versions.knows(&id) => {
                         state.overflow(format!("the revisable events of type {}", types[kind].name), 1);
                     }
-                    id => self.scratch.changes.push(versions.admit(event, id, &mut state.serial)),
+                    Some(id) => self.scratch.changes.push(versions.admit(event, id, &mut state.serial)),
+                    None => self.scratch.changes.push(admit_final(event, &mut state.serial)),
                 },
             }
         }
     }
 
     /// Brings the recent events that surveys look at up to date.
+    #[inline]
     fn update_surveys(&mut self) {
+        if !self.schedule.has_surveys {
+            return;
+        }
         let (state, scratch) = (&mut self.state, &mut self.scratch);
         for Change { old, new, .. } in &scratch.changes[scratch.surveyed..] {
             let Some(kind) = new.as_ref().or(old.as_ref()).map(|fact| fact.event.kind) else { continue };
@@ -114,21 +127,18 @@ impl Engine {
     fn run_matchers(&mut self, index: usize, flush: bool) {
         let (program, tasks, stage) = (&*self.program.0, &self.schedule.tasks, &self.schedule.stages[index]);
         let State { matchers, timers, contexts, recent, now, .. } = &mut self.state;
-        let Scratch { changes, woken, reports, stale, refusals, .. } = &mut self.scratch;
-        let world = World { program, contexts, recent, now: *now };
-        let mut shift = Shift { world, options: &self.options, timers, reports, stale, refusals };
+        let Scratch { changes, woken, findings, stale, refusals, .. } = &mut self.scratch;
+        let (world, options, sieve) =
+            (World { program, contexts, recent, now: *now }, &self.options, &mut self.sieve);
+        let mut shift = Shift { world, options, timers, sieve, findings, stale, refusals };
 
         for (task, key) in woken.iter().filter(|(task, _)| tasks[*task].stage == index) {
             matchers[*task].wake(key, &tasks[*task], &mut shift);
         }
         for change in changes.iter() {
-            let Some(fact) = change.new.as_ref().or(change.old.as_ref()) else { continue };
-            for (gate, listeners) in &stage.listeners[fact.event.kind] {
-                let is_open = gate.is_empty()
-                    || gate.iter().any(|&context| contexts.holds_anywhere(&program.plan.contexts, context));
-                if is_open || change.old.is_some() {
-                    listeners.iter().for_each(|&task| matchers[task].take(change, &tasks[task], &mut shift));
-                }
+            let Some(fact) = change.fact() else { continue };
+            for listeners in &stage.listeners[fact.event.kind] {
+                shift.tell(listeners, change, tasks, matchers);
             }
         }
         while let Some((task, key)) = shift.stale.pop_first() {
@@ -142,50 +152,45 @@ impl Engine {
     /// Hands the reports to their rules. It goes rule by rule, so that sharing does not show in the order.
     fn deliver(&mut self) {
         let (program, tasks, state) = (&*self.program.0, &self.schedule.tasks, &mut self.state);
-        let Scratch { changes, reports, deeds, outputs, .. } = &mut self.scratch;
-        let rules_of = |report: usize| {
-            tasks[reports[report].task].rules.iter().enumerate().map(move |(bit, &rule)| (rule, report, bit))
-        };
-        let mut shares: smallvec::SmallVec<[_; 8]> = (0..reports.len()).flat_map(rules_of).collect();
+        let Scratch { changes, findings, shares, deeds, .. } = &mut self.scratch;
+        for (number, report) in findings.reports.iter().enumerate() {
+            let rules = tasks[report.task].rules.iter().enumerate();
+            shares.extend(
+                rules
+                    .filter(|(bit, _)| report.audience >> bit & 1 != 0)
+                    .map(|(bit, &rule)| (rule, number, bit)),
+            );
+        }
         shares.sort_unstable();
 
-        for (index, report, bit) in shares {
-            let (rule, report) = (&program.plan.rules[index], &reports[report]);
-            let world = World { program, contexts: &state.contexts, recent: &state.recent, now: state.now };
-            let (task, serial, max_entries) =
-                (&tasks[report.task], &mut state.serial, self.options.max_partial);
+        for (index, report, bit) in shares.drain(..) {
+            let (rule, report) = (&program.plan.rules[index], &findings.reports[report]);
             let delivery = Delivery {
-                world,
-                task,
+                world: &World { program, contexts: &state.contexts, recent: &state.recent, now: state.now },
+                task: &tasks[report.task],
                 rule,
                 audience: 1 << bit,
                 report,
-                serial,
-                max_entries,
+                findings,
+                heard: &self.schedule.heard,
+                serial: &mut state.serial,
+                max_entries: self.options.max_partial,
                 changes,
                 deeds,
-                outputs,
+                outputs: &mut state.outputs,
+                tally: &mut state.tally,
             };
             let refused = delivery.run(&mut state.outlets[index]);
-            for output in outputs.drain(..) {
-                match &output {
-                    Output::Derived(derived) => {
-                        state.tally.derived += u64::from(derived.revision == Revision::New)
-                    }
-                    _ => state.tally.timed_out += 1,
-                }
-                state.outputs.push_back(output);
-            }
             if refused > 0 {
                 state.overflow(format!("the keys of rule {}", rule.name), refused);
             }
         }
-        reports.clear();
+        findings.clear();
     }
 
     fn change_contexts(&mut self) {
         let (program, state) = (&*self.program.0, &mut self.state);
-        let (declared, Scratch { deeds, reports, stale, refusals, .. }) =
+        let (declared, Scratch { deeds, findings, stale, refusals, .. }) =
             (&program.plan.contexts, &mut self.scratch);
         deeds.retain(|deed| {
             let is_full = state.contexts.load(deed.context) >= self.options.max_partial
@@ -199,15 +204,14 @@ impl Engine {
         deeds.clear();
 
         let world = World { program, contexts: &state.contexts, recent: &state.recent, now: state.now };
-        let mut shift =
-            Shift { world, options: &self.options, timers: &mut state.timers, reports, stale, refusals };
+        let (options, timers, sieve) = (&self.options, &mut state.timers, &mut self.sieve);
+        let mut shift = Shift { world, options, timers, sieve, findings, stale, refusals };
         for (context, key, change) in changed {
             let runs_in_it = |rules: &[usize]| {
                 rules.iter().any(|&rule| program.plan.rules[rule].contexts.contains(&context))
             };
             for task in self.schedule.tasks.iter().filter(|task| !change.holds && runs_in_it(&task.rules)) {
-                let (matcher, per) =
-                    (&mut state.matchers[task.id], &program.plan.rules[task.rules[0]].pattern.per);
+                let (matcher, per) = (&mut state.matchers[task.id], &task.per);
                 let keys = match *per == declared[context].per {
                     true => matcher.has(&key).then(|| key.clone()).into_iter().collect(),
                     false => matcher.keys(|own| own.narrowed(per, &declared[context].per) == key),
@@ -220,6 +224,14 @@ impl Engine {
 }
 
 impl State {
+    #[inline]
+    pub(super) fn next_deadline(&self) -> Option<Timestamp> {
+        match (self.timers.first(), self.waiting.first_time()) {
+            (Some(timer), Some(input)) => Some(input.min(timer.0)),
+            (timer, input) => input.or(timer.map(|timer| timer.0)),
+        }
+    }
+
     /// Counts what a cap has refused, and tells of it unless it has lately.
     pub(super) fn overflow(&mut self, what: String, count: u64) {
         self.tally.refused += count;

@@ -44,6 +44,11 @@ impl Function {
         }
     }
 
+    /// As it is written.
+    pub(crate) fn name(self) -> &'static str {
+        self.definition.name
+    }
+
     /// The result, which is missing where there is no finite one.
     pub(crate) fn apply(self, args: &[Value], atlas: &Atlas) -> Value {
         (self.definition.compute)(&Call { args, gives: self.gives, atlas }).into()

@@ -1,0 +1,208 @@
+//! A quick look at a comparison of numbers, which most often settles it.
+//!
+//! The exact chance of `b.level - a.level > 2` takes a root for each operation on uncertain values, and then the
+//! error function. But it is rarely needed: either the values are certain, or the two sides are so many standard
+//! deviations apart that the match will not reach its floor. A screen tells these cases with a few
+//! multiplications and a table. It gives bounds, never an approximation, so it changes no result.
+
+use std::ops::Mul;
+use std::sync::LazyLock;
+
+use crate::plan::{Expr, Field, Var};
+use crate::value::chance_less;
+use crate::{Event, Uncertain, Value};
+
+/// From 2⁵³ on, a float cannot tell whole numbers apart.
+const HUGE: f64 = 9_007_199_254_740_992.0;
+/// A product of three numbers above this does not underflow, so no doubt is ever rounded away.
+const TINY: f64 = 1e-100;
+/// From z² = 81 on, a Gaussian's tail is below [`FAR_TAIL`], and one minus that is exactly one.
+const FAR: usize = 81;
+const FAR_TAIL: f64 = 1e-18;
+
+/// For each whole z², a little more than the tail beyond z, to allow for the rounding of the exact result.
+static TAILS: LazyLock<[f64; FAR]> = LazyLock::new(|| {
+    std::array::from_fn(|z_squared| {
+        let beyond = Uncertain { value: (z_squared as f64).sqrt(), sd: 1.0 };
+        chance_less(beyond, 0.0.into()) * 1.001 + 2.0 * f64::EPSILON
+    })
+});
+
+/// Bounds on a probability.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::engine) struct Odds {
+    low: f64,
+    pub(in crate::engine) high: f64,
+}
+
+impl Odds {
+    /// The probability, if the bounds have met.
+    pub(in crate::engine) fn exact(self) -> Option<f64> {
+        (self.low == self.high).then_some(self.high)
+    }
+
+    /// The odds that it is not so.
+    pub(in crate::engine) fn against(self) -> Self {
+        Self { low: 1.0 - self.high, high: 1.0 - self.low }
+    }
+}
+
+impl From<f64> for Odds {
+    fn from(chance: f64) -> Self {
+        Self { low: chance, high: chance }
+    }
+}
+
+impl Mul for Odds {
+    type Output = Self;
+
+    fn mul(self, other: Self) -> Self {
+        Self { low: self.low * other.low, high: self.high * other.high }
+    }
+}
+
+/// `left < right` or `left == right`, or the opposite.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Screen {
+    left: Term,
+    right: Term,
+    is_equality: bool,
+    is_negated: bool,
+}
+
+impl Screen {
+    /// The screen for a condition, if that is a comparison of plain arithmetic.
+    pub(super) fn of(expr: &Expr) -> Option<Self> {
+        let Expr::Call(function, args) = expr else { return None };
+        let (left, right, is_equality, is_negated) = match (function.name(), &args[..]) {
+            ("<", [a, b]) => (a, b, false, false),
+            (">", [a, b]) => (b, a, false, false),
+            (">=", [a, b]) => (a, b, false, true),
+            ("<=", [a, b]) => (b, a, false, true),
+            ("==", [a, b]) => (a, b, true, false),
+            ("!=", [a, b]) => (a, b, true, true),
+            _ => return None,
+        };
+        Some(Self { left: Term::of(left)?, right: Term::of(right)?, is_equality, is_negated })
+    }
+
+    /// `None` if it cannot tell, as when a value is missing or no number.
+    #[inline]
+    pub(super) fn odds<'a>(&self, event_of: &impl Fn(Var) -> Option<&'a Event>) -> Option<Odds> {
+        let (left, right) = (self.left.value(event_of)?, self.right.value(event_of)?);
+        let (gap, variance) = (right.mean - left.mean, left.variance + right.variance);
+        let holds = if self.is_equality { gap == 0.0 } else { gap > 0.0 } != self.is_negated;
+        if variance == 0.0 {
+            return Some(f64::from(holds).into());
+        } else if self.is_equality {
+            return None;
+        }
+        let tail = TAILS.get((gap * gap / variance) as u32 as usize).copied().unwrap_or(FAR_TAIL);
+        Some(if holds { Odds { low: 1.0 - tail, high: 1.0 } } else { Odds { low: 0.0, high: tail } })
+    }
+}
+
+/// A Gaussian by its variance, which adds up without a root.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Rough {
+    mean: f64,
+    variance: f64,
+}
+
+impl Rough {
+    #[inline]
+    fn of(value: &Value) -> Option<Self> {
+        match *value {
+            Value::Int(int) => Self::new(int as f64, 0.0),
+            Value::Real(size) | Value::Duration(size) | Value::Distance(size) => {
+                Self::new(size.value, size.sd * size.sd).filter(|_| is_ordinary(size.sd))
+            }
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn new(mean: f64, variance: f64) -> Option<Self> {
+        (is_ordinary(mean.abs()) & is_ordinary(variance)).then_some(Self { mean, variance })
+    }
+}
+
+#[inline]
+fn is_ordinary(size: f64) -> bool {
+    (size == 0.0) | ((TINY < size) & (size < HUGE))
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Term {
+    Constant(Rough),
+    Attribute(Var, usize),
+    Call(Box<Operation>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Operation {
+    Neg(Term),
+    Abs(Term),
+    Sqrt(Term),
+    Add(Term, Term),
+    Sub(Term, Term),
+    Mul(Term, Term),
+    Div(Term, Term),
+}
+
+impl Term {
+    fn of(expr: &Expr) -> Option<Self> {
+        match expr {
+            Expr::Constant(value) => Rough::of(value).map(Self::Constant),
+            &Expr::Field(var, Field::Attribute(slot)) => Some(Self::Attribute(var, slot)),
+            Expr::Call(function, args) => Some(Self::Call(Box::new(match (function.name(), &args[..]) {
+                ("-", [a]) => Operation::Neg(Self::of(a)?),
+                ("abs", [a]) => Operation::Abs(Self::of(a)?),
+                ("sqrt", [a]) => Operation::Sqrt(Self::of(a)?),
+                ("+", [a, b]) => Operation::Add(Self::of(a)?, Self::of(b)?),
+                ("-", [a, b]) => Operation::Sub(Self::of(a)?, Self::of(b)?),
+                ("*", [a, b]) => Operation::Mul(Self::of(a)?, Self::of(b)?),
+                ("/", [a, b]) => Operation::Div(Self::of(a)?, Self::of(b)?),
+                _ => return None,
+            }))),
+            _ => None,
+        }
+    }
+
+    /// It is apart from [`Operation::value`] so that a leaf costs no call.
+    #[inline(always)]
+    fn value<'a>(&self, event_of: &impl Fn(Var) -> Option<&'a Event>) -> Option<Rough> {
+        match self {
+            Self::Constant(value) => Some(*value),
+            Self::Attribute(var, slot) => Rough::of(event_of(*var)?.values.get(*slot)?),
+            Self::Call(operation) => operation.value(event_of),
+        }
+    }
+}
+
+impl Operation {
+    /// The means are worked out just as [`Uncertain`] does it, and the variances are the squares of its deviations.
+    fn value<'a>(&self, event_of: &impl Fn(Var) -> Option<&'a Event>) -> Option<Rough> {
+        let both = |a: &Term, b: &Term| Some((a.value(event_of)?, b.value(event_of)?));
+        match self {
+            Self::Neg(a) => a.value(event_of).map(|a| Rough { mean: -a.mean, ..a }),
+            Self::Abs(a) => a.value(event_of).map(|a| Rough { mean: a.mean.abs(), ..a }),
+            Self::Sqrt(a) => a.value(event_of).and_then(|Rough { mean, variance }| {
+                Rough::new(mean.sqrt(), (variance / (4.0 * mean)).min(variance.sqrt()))
+            }),
+            Self::Add(a, b) => {
+                both(a, b).and_then(|(a, b)| Rough::new(a.mean + b.mean, a.variance + b.variance))
+            }
+            Self::Sub(a, b) => {
+                both(a, b).and_then(|(a, b)| Rough::new(a.mean - b.mean, a.variance + b.variance))
+            }
+            Self::Mul(a, b) => both(a, b).and_then(|(a, b)| {
+                Rough::new(a.mean * b.mean, a.variance * b.mean * b.mean + b.variance * a.mean * a.mean)
+            }),
+            Self::Div(a, b) => both(a, b).and_then(|(a, b)| {
+                let mean = a.mean / b.mean;
+                Rough::new(mean, (a.variance + b.variance * mean * mean) / (b.mean * b.mean))
+            }),
+        }
+    }
+}

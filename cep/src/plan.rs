@@ -26,6 +26,9 @@ pub(crate) struct Plan {
     /// A rule comes after all rules whose events it matches or surveys, and otherwise as written.
     pub(crate) rules: Vec<Rule>,
     pub(crate) lateness: Span,
+    /// Whether a window only counts events. At the end of the input it closes at the last time stamp of any rule, so
+    /// this holds for a plan with only some of the rules too.
+    pub(crate) ends_by_count: bool,
     pub(crate) cases: Vec<Case>,
 }
 

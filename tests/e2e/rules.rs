@@ -1,8 +1,9 @@
 //! `roundtable rules`.
 
 use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use roundtable_ontology::Timestamp;
 use serde_json::{Value, json};
@@ -158,6 +159,54 @@ fn late_events_and_overflows_are_always_told_and_printed_on_request() {
         &folder.run("rules run rising.rules events.jsonl --all --max-partial 2").stdout,
         &[r#"{"overflow":"#],
     );
+}
+
+#[test]
+fn several_threads_print_just_what_one_does() {
+    let rules = "event Reading { sensor: int, level: int }
+        rule Pair { match seq(Reading a, Reading b) per sensor within 9s consume where b.level > 8 emit Pair(of: a.sensor) }
+        rule Leap { match seq(Reading a, Reading b) within 2s where b.level - a.level > 6 emit Leap(to: b.level) }
+        rule Once { match seq(Reading a, Reading b) within 3s consume where a.level == b.level emit Same() }";
+    // More than a round for each number of threads. Three readings share a time stamp, and a few are late.
+    let line = |number: i64| {
+        let time = Timestamp::from_millis(1000 * (number / 3 - i64::from(number % 997 == 996) * 5));
+        format!(
+            "{}\n",
+            json!({"type": "Reading", "time": time, "sensor": number % 7, "level": number * number % 11})
+        )
+    };
+    let folder = Folder::new();
+    folder.write("all.rules", rules);
+    folder.write("events.jsonl", &(0..26_000).map(line).collect::<String>());
+    let plan = folder.run("rules explain all.rules").stdout;
+    assert_mentions(&plan, &["Pair: by key", "Leap: by batches that overlap by 2s", "Once: by rule"]);
+
+    for flags in ["--all", "--count", "--max-partial 6"] {
+        let run = |threads: u8| {
+            folder.run(&format!("rules run all.rules events.jsonl {flags} --threads {threads}"))
+        };
+        let one = run(1);
+        assert_mentions(&one.stderr, &["late events"]);
+        for several in [2, 3].map(run) {
+            assert!(several.stdout == one.stdout, "the output differs with {flags}");
+            assert_eq!(several.stderr, one.stderr);
+        }
+    }
+    assert_mentions(&folder.refuse("rules run all.rules events.jsonl --threads 0"), &["--threads"]);
+}
+
+#[test]
+fn several_threads_print_what_is_due_when_a_pipe_pauses() {
+    let folder = rising("");
+    let mut command = roundtable(&folder, "rules run rising.rules - --threads 2");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
+    input.write_all([reading(0, 1), reading(1, 3), reading(2, 0)].concat().as_bytes()).unwrap();
+    let mut line = String::new();
+    output.read_line(&mut line).unwrap();
+    assert_mentions(&line, &[r#""type":"Rise""#]);
+    drop(input);
+    assert!(child.wait().unwrap().success());
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::event::TypeId;
 
 /// The parts of a time stamp that have outputs.
 #[derive(Clone, Debug)]
-pub(crate) enum Step {
+pub(crate) enum Origin {
     /// All that is no rule's own, between this stage and the one before.
     Before(usize),
     /// A rule delivers what one cause has brought about.
@@ -37,7 +37,7 @@ pub(super) struct Trail {
     /// For each event that this stage has come to, how many reports there were by then.
     reports_before: Vec<usize>,
     /// For each output that is yet to be polled.
-    steps: VecDeque<(Timestamp, Step)>,
+    origins: VecDeque<(Timestamp, Origin)>,
 }
 
 impl Trail {
@@ -50,12 +50,12 @@ impl Trail {
         events.checked_sub(1).map_or_else(|| Cause::Timer(Waker(key.clone())), Cause::Event)
     }
 
-    /// Puts the outputs that have come since the last note down to this step.
-    pub(super) fn note(&mut self, outputs: usize, now: Timestamp, step: Step) {
-        if !matches!(step, Step::Rule(..)) {
+    /// Puts the outputs that have come since the last note down to this origin.
+    pub(super) fn note(&mut self, outputs: usize, now: Timestamp, origin: Origin) {
+        if !matches!(origin, Origin::Rule(..)) {
             self.reports_before.clear();
         }
-        self.steps.resize(outputs, (now, step));
+        self.origins.resize(outputs, (now, origin));
     }
 }
 
@@ -67,15 +67,16 @@ impl Engine {
     }
 
     /// The next output that a time stamp has brought about. Others are dropped, so poll after every input.
-    pub(crate) fn poll_traced(&mut self) -> Option<(Timestamp, Step, Output)> {
+    pub(crate) fn poll_traced(&mut self) -> Option<(Timestamp, Origin, Output)> {
         let output = self.poll()?;
-        let (now, step) = self.scratch.trail.as_mut()?.steps.pop_front()?;
-        Some((now, step, output))
+        let (now, origin) = self.scratch.trail.as_mut()?.origins.pop_front()?;
+        Some((now, origin, output))
     }
 
-    pub(super) fn note(&mut self, step: Step) {
+    #[inline]
+    pub(super) fn note(&mut self, origin: Origin) {
         if let Some(trail) = &mut self.scratch.trail {
-            trail.note(self.state.outputs.len(), self.state.now, step);
+            trail.note(self.state.outputs.len(), self.state.now, origin);
         }
     }
 

@@ -6,7 +6,7 @@ use roundtable_ontology::Timestamp;
 
 use super::gate::{Round, time_of};
 use super::lane::Lane;
-use crate::engine::{Cause, Step};
+use crate::engine::{Cause, Origin};
 use crate::{Engine, Input, Output};
 
 /// A single engine's outputs come in this order. Those with one position are all from one job.
@@ -111,14 +111,14 @@ impl<'a> Job<'a> {
     }
 
     fn collect(&mut self) {
-        while let Some((at, step, output)) = self.engine.poll_traced() {
+        while let Some((at, origin, output)) = self.engine.poll_traced() {
             // What is refused in the overlap is missing after it too.
             if at < self.share.from && !matches!(output, Output::Overflow(_)) {
                 continue;
             }
-            let phase = self.lane.phase(&step);
-            let cause = match step {
-                Step::Rule(_, cause) if self.share.keys.is_some() => match cause {
+            let phase = self.lane.phase(&origin);
+            let cause = match origin {
+                Origin::Rule(_, cause) if self.share.keys.is_some() => match cause {
                     Cause::Event(nth) => self.given.get(nth).copied().map(Cause::Event),
                     Cause::Timer(_) => Some(cause),
                 },

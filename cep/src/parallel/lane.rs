@@ -8,7 +8,7 @@ use rustc_hash::FxHasher;
 use super::gate::{Round, time_of};
 use super::job::{Job, Phase, Share};
 use super::scheme::{Overlap, Scheme};
-use crate::engine::Step;
+use crate::engine::Origin;
 use crate::plan::Plan;
 use crate::program::Compiled;
 use crate::value::Atlas;
@@ -147,13 +147,13 @@ impl Lane {
         hasher.finish() as usize % self.threads
     }
 
-    /// When an engine with all the rules would take a step that one of its own has taken.
-    pub(super) fn phase(&self, step: &Step) -> Phase {
-        match *step {
-            Step::Before(0) => Phase::Intake,
-            Step::Before(stage) => Phase::Stage { stage: self.stages[stage - 1], rule: usize::MAX },
-            Step::Rule(rule, _) => Phase::Stage { stage: self.rules[rule].1, rule: self.rules[rule].0 },
-            Step::Refusal(matcher) => Phase::Refusal(self.matchers[matcher]),
+    /// Where an output of one of its engines would arise in an engine with all the rules.
+    pub(super) fn phase(&self, origin: &Origin) -> Phase {
+        match *origin {
+            Origin::Before(0) => Phase::Intake,
+            Origin::Before(stage) => Phase::Stage { stage: self.stages[stage - 1], rule: usize::MAX },
+            Origin::Rule(rule, _) => Phase::Stage { stage: self.rules[rule].1, rule: self.rules[rule].0 },
+            Origin::Refusal(matcher) => Phase::Refusal(self.matchers[matcher]),
         }
     }
 }
@@ -166,6 +166,7 @@ fn with_only(program: &Program, rules: impl Iterator<Item = usize>) -> Program {
         contexts: plan.contexts.clone(),
         rules: rules.map(|rule| plan.rules[rule].clone()).collect(),
         lateness: plan.lateness,
+        ends_by_count: plan.ends_by_count,
         cases: Vec::new(),
     };
     let atlas = Atlas { labels: atlas.labels.clone(), zones: atlas.zones.clone() };

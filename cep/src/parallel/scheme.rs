@@ -6,7 +6,7 @@ use roundtable_ontology::{Name, Span};
 
 use super::units::{Ties, feeds, numbers_its_events, units};
 use crate::event::TypeId;
-use crate::plan::{Pattern, Plan, Rule, Selection};
+use crate::plan::{Pattern, Plan, Rule, Selection, Shape};
 use crate::{Engine, Options, Program};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -76,9 +76,12 @@ fn by_batch(rules: &[&Rule], plan: &Plan) -> Result<Scheme, Obstacle> {
         let has_key = rule.emit.as_ref().is_some_and(|emit| !emit.key.is_empty());
         unless(has_key, "an emitted key may have been shown at any time before")?;
         forgets(pattern)?;
+        // That is the last time at which any engine wakes a key, if only to tidy up, which depends on all it has seen.
+        let sets_the_end = pattern.window.time.is_some() && plan.ends_by_count;
+        unless(sets_the_end, "it bears on when another rule's count of events runs out")?;
 
         // A `not` may look back one window from a match that began one window ago.
-        let windows = if pattern.variables.iter().any(|variable| variable.min == 0) { 2_u8 } else { 1 };
+        let windows = if negates(&pattern.shape) { 2_u8 } else { 1 };
         if let (None, Some(count)) = (pattern.window.time, pattern.window.count) {
             let is_alone = ties.surveys.is_none() && rules.iter().all(|other| other.pattern == *pattern);
             unless(!is_alone, "a count of events gives no time to reach back to")?;
@@ -91,6 +94,14 @@ fn by_batch(rules: &[&Rule], plan: &Plan) -> Result<Scheme, Obstacle> {
         reaches.push(inherited + own + ties.surveys.unwrap_or_default());
     }
     Ok(Scheme::ByBatch(counted.unwrap_or(Overlap::Time(reaches.into_iter().max().unwrap_or_default()))))
+}
+
+fn negates(shape: &Shape) -> bool {
+    match shape {
+        Shape::Events(_) => false,
+        Shape::Not(_) => true,
+        Shape::Seq(parts) | Shape::And(parts) | Shape::Or(parts) => parts.iter().any(negates),
+    }
 }
 
 /// Whether nothing from before a window decides what happens in it.

@@ -7,3 +7,4 @@ mod limits;
 mod parallel;
 mod properties;
 mod random;
+mod saved;

@@ -29,7 +29,12 @@ const CONTEXTS: &str = "
     rule Lull in context Busy { match X x switch to Calm emit Lull(key: x.key) }
     rule Heat confidence 0.6 { match B b where b.x > 1 raise Hot }
     rule Cool { match C c where holds(Hot) lower Hot }";
-const EXTRAS: [&str; 5] = [CHAIN, SURVEY, KEYED, KEYED_CHAIN, CONTEXTS];
+const BRANCHES: &str = "
+    rule Left { match seq(A a, B b, C c) per key within 9s select any emit Left(x: c.x) }
+    rule Right { match seq(A a, B b, X x) per key within 9s select any emit Right(x: x.x) }";
+/// At the end of the input it reports at the last time stamp of any rule.
+const COUNTED: &str = "rule Tens { match B+ b in windows of 10 events longest emit Tens(n: count(b)) }";
+const EXTRAS: [&str; 7] = [BRANCHES, COUNTED, CHAIN, SURVEY, KEYED, KEYED_CHAIN, CONTEXTS];
 
 fn compile(rules: &str, revisable: &str) -> Program {
     let declare = |name| format!("event {name} {revisable} {{ id: text, key: int, x: int, bit: int }}\n");
@@ -112,7 +117,7 @@ fn check(revisable: &str, caps: &[usize], rules: impl Fn(&mut Dice) -> String) -
         let program = compile(&rules, revisable);
         let inputs = inputs(&mut dice, &program, !revisable.is_empty());
         let mut options = Options::default();
-        options.optimise = dice.below(4) > 0;
+        (options.optimise, options.report_timeouts) = (dice.below(4) > 0, dice.below(2) > 0);
         options.max_partial = if caps.is_empty() { options.max_partial } else { dice.pick(caps) };
         let threads = threads(dice.pick(&[1, 2, 2, 3, 5]), dice.pick(&[1, 7, 30, 30, 1000]));
         let pause_every = dice.pick(&[EVENTS, EVENTS, 71]);

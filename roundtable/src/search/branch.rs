@@ -1,7 +1,5 @@
 //! One branch of the exact search: all the boxes between an inner and an outer rectangle.
 
-use std::cmp::Reverse;
-
 use super::field::Extents;
 use super::index::Ruler;
 use super::set::Set;
@@ -31,13 +29,33 @@ impl<'a> Places<'a> {
         let hopeful = (0..).zip(&worths).filter(|&(_, &worth)| worth > 0.0).map(|(place, _)| place);
         let speaking =
             (0..).zip(profiles.chunks(width)).filter(|(_, profile)| profile.iter().any(|&sum| sum != 0.0));
-        // Floats with no sign are in the order of their bits.
-        let mut weights: Vec<_> =
-            speaking.map(|(place, _)| (worths[place as usize].abs().to_bits(), place)).collect();
-        weights.sort_unstable_by_key(|&weight| Reverse(weight));
-        let by_weight = weights.into_iter().map(|(_, place)| place).collect();
+        // Floats with no sign are in the order of their bits, and one number sorts faster than a pair.
+        let weight =
+            |place: u32| u128::from(worths[place as usize].abs().to_bits()) << 64 | u128::from(place);
+        let mut weights: Vec<u128> = speaking.map(|(place, _)| weight(place)).collect();
+        weights.sort_unstable();
+        let by_weight = weights.into_iter().rev().map(|weight| weight as u32).collect();
         let hopeful = Set::of(hopeful, worths.len());
         Self { extents: &field.places, width, profiles, worths, hopeful, by_weight }
+    }
+
+    /// Adds the profiles of these places to `total`, one after the other, and returns how many they are.
+    fn add_up(&self, places: &Set, total: &mut [f64]) -> usize {
+        let mut profiles = Vec::with_capacity(places.len());
+        places
+            .iter()
+            .for_each(|place| profiles.push(&self.profiles[place as usize * self.width..][..self.width]));
+        // Four at a time, the total is read and written a quarter as often.
+        let (fours, rest) = profiles.as_chunks();
+        for [a, b, c, d] in fours {
+            for ((((sum, a), b), c), d) in total.iter_mut().zip(*a).zip(*b).zip(*c).zip(*d) {
+                *sum = *sum + a + b + c + d;
+            }
+        }
+        for profile in rest {
+            total.iter_mut().zip(*profile).for_each(|(sum, more)| *sum += more);
+        }
+        profiles.len()
     }
 
     fn ruler(&self, side: usize) -> &Ruler {
@@ -79,13 +97,9 @@ impl Branch {
     pub(super) fn settle(&mut self, places: &Places<'_>) -> usize {
         let mut profiles = 0;
         if self.has_grown {
-            let (mut taken, held) = (self.open.clone(), self.held.as_mut_slice());
+            let mut taken = self.open.clone();
             (0..4).for_each(|side| places.ruler(side).narrow(&mut taken, self.inner[side]));
-            for place in taken.iter() {
-                let profile = &places.profiles[place as usize * places.width..][..places.width];
-                held.iter_mut().zip(profile).for_each(|(sum, more)| *sum += more);
-                profiles += 1;
-            }
+            profiles = places.add_up(&taken, &mut self.held);
             self.open.subtract(&taken);
         }
         self.inherited + profiles * places.width

@@ -60,7 +60,9 @@ impl Field {
             let counted = self.periods.met_by(&cuboid);
             let reports = over.iter().map(|report| report as usize);
             within.clear();
-            within.extend(reports.filter(|&report| counted[self.cells[report][1] as usize]));
+            reports
+                .filter(|&report| counted[self.cells[report][1] as usize])
+                .for_each(|report| within.push(report));
             fit = self.label(cuboid, &within, priors);
             let unmoved = (fit.leaf, fit.cuboid) == (before.leaf, before.cuboid);
             if unmoved || fit.score <= before.score + MIN_GAIN {

@@ -22,7 +22,7 @@ pub(super) struct PlaceSums<'a> {
     leaf: usize,
     counted: Vec<bool>,
     unknown: Set,
-    /// Those of the other places that have a report in these periods.
+    /// All but the places that are known to have no report in these periods.
     reporting: Set,
     sums: Vec<f64>,
 }
@@ -31,7 +31,7 @@ impl<'a> PlaceSums<'a> {
     /// `counted` says of each period whether the box meets it.
     pub(super) fn new(field: &'a Field, leaf: usize, counted: Vec<bool>) -> Self {
         let places = field.places.list.len();
-        let (unknown, reporting) = (Set::all_below(places), Set::of([], places));
+        let (unknown, reporting) = (Set::all_below(places), Set::all_below(places));
         Self { field, leaf, counted, unknown, reporting, sums: vec![0.0; places] }
     }
 
@@ -43,8 +43,8 @@ impl<'a> PlaceSums<'a> {
     pub(super) fn lane(&mut self, axis: usize, cuboid: &Cuboid) -> Lane<'a> {
         let (by_place, layer) = (self.field.by_place(), self.field.layer(self.leaf));
         let (counted, sums) = (self.counted.as_slice(), self.sums.as_mut_slice());
-        let places = self.field.places.met_on([1 - axis], cuboid);
-        let reports_any = |&place: &u32| {
+        let mut places = self.field.places.met_on([1 - axis], cuboid);
+        places.shared_with(&self.unknown).for_each(|place| {
             let (mut sum, mut any) = (0.0, false);
             for &[report, period] in by_place.at(place) {
                 if counted[period as usize] {
@@ -52,13 +52,15 @@ impl<'a> PlaceSums<'a> {
                 }
             }
             sums[place as usize] = sum;
-            any
-        };
-        self.reporting.insert(places.shared_with(&self.unknown).filter(reports_any));
+            if !any {
+                self.reporting.remove(place);
+            }
+        });
         self.unknown.subtract(&places);
 
+        places.keep(&self.reporting);
         let mut listed = Vec::with_capacity(places.len());
-        listed.extend(places.shared_with(&self.reporting).map(|place| (place, sums[place as usize])));
+        places.iter().for_each(|place| listed.push((place, sums[place as usize])));
         Lane { axis, rulers: self.field.places.rulers(axis), sums: listed }
     }
 }
@@ -67,12 +69,13 @@ impl Field {
     /// The lane in time, of a box that has these reports [`over`](Self::over) it.
     pub(super) fn lane_of_periods(&self, reports: &Set, leaf: usize) -> Lane<'_> {
         let (layer, mut sums) = (self.layer(leaf), vec![None; self.periods.list.len()]);
-        for report in reports.iter() {
+        reports.iter().for_each(|report| {
             let [_, period] = self.cells[report as usize];
             *sums[period as usize].get_or_insert(0.0) += f64::from(layer[report as usize]);
-        }
-        let sums = (0..).zip(sums).filter_map(|(period, sum)| Some((period, sum?))).collect();
-        Lane { axis: TIME, rulers: self.periods.rulers(TIME), sums }
+        });
+        let mut listed = Vec::with_capacity(sums.len());
+        listed.extend((0..).zip(sums).filter_map(|(period, sum)| Some((period, sum?))));
+        Lane { axis: TIME, rulers: self.periods.rulers(TIME), sums: listed }
     }
 
     /// The reports of the places that the box meets, at any time.
@@ -93,10 +96,12 @@ impl Lane<'_> {
         let beyond = &own.marks[inside..];
 
         let mut sums = vec![None; 1 + beyond.len()];
+        let (slots, ranks, opposite) =
+            (sums.as_mut_slice(), own.ranks.as_slice(), &opposite.ranks[..own.ranks.len()]);
         for &(extent, sum) in &self.sums {
-            if (opposite.ranks[extent as usize] as usize) < behind {
-                let stop = (own.ranks[extent as usize] as usize + 1).saturating_sub(inside);
-                *sums[stop].get_or_insert(0.0) += sum;
+            if (opposite[extent as usize] as usize) < behind {
+                let stop = (ranks[extent as usize] as usize + 1).saturating_sub(inside);
+                *slots[stop].get_or_insert(0.0) += sum;
             }
         }
         let mut stops = Vec::with_capacity(sums.len());

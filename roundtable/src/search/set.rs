@@ -1,5 +1,7 @@
 //! Sets of places or reports.
 
+use std::num::NonZeroU64;
+
 /// Numbers below some limit, one bit each. However they go in, they come out in order.
 #[derive(Clone, Debug)]
 pub(super) struct Set(Vec<u64>);
@@ -53,14 +55,13 @@ impl Set {
     }
 }
 
+/// Its `fold` is two plain loops, so it is best gone through with `for_each` or `sum`.
 fn numbers(words: impl Iterator<Item = u64>) -> impl Iterator<Item = u32> {
-    let (mut words, mut bits, mut word) = (words.zip(0..), 0_u64, 0);
-    std::iter::from_fn(move || {
-        while bits == 0 {
-            (bits, word) = words.next()?;
-        }
-        let number = word * 64 + bits.trailing_zeros();
-        bits &= bits - 1;
-        Some(number)
+    words.zip(0..).flat_map(|(mut bits, word): (u64, u32)| {
+        std::iter::from_fn(move || {
+            let place = NonZeroU64::new(bits)?.trailing_zeros();
+            bits &= bits - 1;
+            Some(word * 64 + place)
+        })
     })
 }

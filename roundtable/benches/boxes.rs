@@ -6,10 +6,10 @@
 //!
 //! `scripts/bench/boxes.py` writes the grids. Every cell of every period is one report, with a log-likelihood ratio
 //! for each of the grid's `multiples` of the expected count, as an agent would give for each label. The search is not
-//! told where the cluster is, or when.
+//! told where the cluster is, how strong, or since when. Laying the reports out is timed apart, but its index is not.
 
 use std::error::Error;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use roundtable::Priors;
 use roundtable::search::{Cuboid, Field, Fit};
@@ -23,7 +23,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A search keeps hold of its anomaly, and no single cell of a faint cluster stands out. So this many cells are
 /// taken for anomalies.
-const ANOMALIES: usize = 32;
+const ANOMALIES: usize = 40;
+/// So many of the best distinct boxes go on, as tables that were neither merged nor closed would.
+const TABLES: usize = 4;
 /// The width of a cell.
 const STRIDE_KM: f64 = 1.0;
 
@@ -85,11 +87,16 @@ impl Grid {
         sums.into_iter().take(ANOMALIES).map(|(_, report)| report)
     }
 
-    /// The steps of a table's round: climb from each anomaly, then look around the best box, and refine it.
-    fn search(&self, field: &Field, priors: &Priors) -> Option<Fit> {
-        let fits = self.anomalies().map(|anomaly| (anomaly, field.search(anomaly, priors)));
-        let (anomaly, fit) = fits.max_by(|a, b| a.1.score.total_cmp(&b.1.score))?;
-        Some(field.refine(anomaly, field.look_around(anomaly, fit, STRIDE_KM, priors), priors))
+    /// What tables do in every round: climb from each anomaly, and look around the box. It returns the best fit, with
+    /// its anomaly.
+    fn search(&self, field: &Field, priors: &Priors) -> Option<(usize, Fit)> {
+        let by_score = |a: &(usize, Fit), b: &(usize, Fit)| b.1.score.total_cmp(&a.1.score);
+        let mut fits: Vec<_> =
+            self.anomalies().map(|anomaly| (anomaly, field.search(anomaly, priors))).collect();
+        fits.sort_by(by_score);
+        fits.dedup_by_key(|(_, fit)| fit.cuboid);
+        let look_around = |(anomaly, fit)| (anomaly, field.look_around(anomaly, fit, STRIDE_KM, priors));
+        fits.into_iter().take(TABLES).map(look_around).min_by(by_score)
     }
 
     /// The first and the last cell that the box meets on each axis.
@@ -99,14 +106,26 @@ impl Grid {
     }
 }
 
+#[derive(Default)]
+struct Findings {
+    seconds: f64,
+    boxes: Vec<[[usize; 2]; 3]>,
+}
+
+impl Findings {
+    fn add(&mut self, started: Instant, grid: &Grid, fit: Fit) {
+        self.seconds += started.elapsed().as_secs_f64();
+        self.boxes.push(grid.cells(fit.cuboid));
+    }
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     // Cargo adds `--bench`. A bare `cargo bench` or `cargo test --all-targets` names no file, and is no mistake.
     let Some(file) = std::env::args().skip(1).find(|argument| argument != "--bench") else {
         eprintln!("give a file of grids, as scripts/bench/boxes.py writes");
         return Ok(());
     };
-    let (mut boxes, mut scores) = (Vec::new(), Vec::new());
-    let (mut laying_out, mut searching) = (Duration::ZERO, Duration::ZERO);
+    let (mut searched, mut refined, mut layout_seconds) = (Findings::default(), Findings::default(), 0.0);
     for line in std::fs::read_to_string(file)?.lines() {
         let grid: Grid = serde_json::from_str(line)?;
         if grid.counts.is_empty()
@@ -119,16 +138,20 @@ fn main() -> Result<(), Box<dyn Error>> {
 
         let started = Instant::now();
         let field = grid.field();
-        let laid_out = Instant::now();
-        let fit = grid.search(&field, &priors).ok_or("there is no anomaly")?;
-        (laying_out, searching) = (laying_out + (laid_out - started), searching + laid_out.elapsed());
-        boxes.push(grid.cells(fit.cuboid));
-        scores.push(fit.score);
+        layout_seconds += started.elapsed().as_secs_f64();
+
+        let started = Instant::now();
+        let (anomaly, fit) = grid.search(&field, &priors).ok_or("there is no anomaly")?;
+        searched.add(started, &grid, fit);
+        // A table does this too whenever its reports have grown by a tenth.
+        refined.add(started, &grid, field.refine(anomaly, fit, &priors));
     }
-    let [seconds, layout_seconds] = [searching, laying_out].map(|time| time.as_secs_f64());
-    println!(
-        "{}",
-        json!({"seconds": seconds, "layout_seconds": layout_seconds, "boxes": boxes, "scores": scores})
-    );
+    let figures = json!({
+        "seconds": searched.seconds,
+        "boxes": searched.boxes,
+        "refined": {"seconds": refined.seconds, "boxes": refined.boxes},
+        "layout_seconds": layout_seconds,
+    });
+    println!("{figures}");
     Ok(())
 }

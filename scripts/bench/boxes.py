@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from itertools import accumulate, product
 from pathlib import Path
 
+from replays import Json
+
 from . import cargo, install
 from .context import Context
-from .process import Finished, fastest, note, run
+from .process import note, run
 from .table import Row, Verdict, attempt, duration, times
 
 SIDE, PERIODS = 30, 10
@@ -19,7 +21,7 @@ EXPECTED = 10.0
 """The mean count of a cell in a period, outside the cluster."""
 STRENGTHS = (2.0, 1.5, 1.3, 1.2)
 """The cluster's mean as a multiple of that: from what no search can miss, to what the best one mostly does."""
-TRIALS = 100
+TRIALS = 200
 """For each strength."""
 MULTIPLES = (1.25, 1.6, 2.5)
 """What a search that needs hypotheses may assume. None is a strength that is planted."""
@@ -47,8 +49,7 @@ class Outcome:
     found: Counter[float]
 
     @staticmethod
-    def of(finished: Finished, trials: list[Trial]) -> "Outcome":
-        figures = finished.json()
+    def of(figures: Json, trials: list[Trial]) -> "Outcome":
         pairs = zip(trials, figures["boxes"], strict=True)
         found = Counter(
             trial.strength for trial, box in pairs if overlap(trial.cluster, box) >= LEAST_OVERLAP
@@ -69,10 +70,13 @@ def beside_pyscan(context: Context) -> Iterator[Row]:
     grids = context.scratch / "grids.jsonl"
     trials = plant(grids, random.Random(1))
     pyscan = install.pyscan(context)
-    own = Outcome.of(fastest([cargo.bench("roundtable", "boxes"), grids], context.repeats), trials)
+    # pyscan's one run is long enough to have its share of busy spells, so our fastest would flatter us.
+    runs = [run([cargo.bench("roundtable", "boxes"), grids]).json() for _ in range(context.repeats)]
+    figures = sorted(runs, key=lambda it: float(it["seconds"]))[len(runs) // 2]
+    own, refined = Outcome.of(figures, trials), Outcome.of(figures["refined"], trials)
 
     note("Running pyscan")
-    peer = Outcome.of(run([*pyscan, "kulldorff", grids]), trials)
+    peer = Outcome.of(run([*pyscan, "kulldorff", grids]).json(), trials)
     ratio = peer.seconds_each / own.seconds_each
     yield Row(
         work=WORK,
@@ -82,12 +86,18 @@ def beside_pyscan(context: Context) -> Iterator[Row]:
         target=TARGET,
         verdict=Verdict.of(ratio >= 50 and own.found.total() >= peer.found.total()),
     )
-
-    peer = Outcome.of(fastest([*pyscan, "linear", grids], context.repeats), trials)
     yield Row(
-        work="The same grids",
+        work="The same, and then refined, as when a table's reports have grown by a tenth",
+        measured=str(refined),
+        beside="The same",
+        ratio=times(peer.seconds_each / refined.seconds_each),
+    )
+
+    peer = Outcome.of(run([*pyscan, "linear", grids]).json(), trials)
+    yield Row(
+        work="The same, not refined",
         measured=str(own),
-        beside=f"Its linear scan for each start and each of our hypotheses: {peer}",
+        beside=f"pyscan's linear scan for each start and each of our hypotheses: {peer}",
         ratio=times(peer.seconds_each / own.seconds_each),
     )
 

@@ -26,10 +26,13 @@ pub(crate) struct Plan {
     /// A rule comes after all rules whose events it matches or surveys, and otherwise as written.
     pub(crate) rules: Vec<Rule>,
     pub(crate) lateness: Span,
+    /// Whether a window only counts events. At the end of the input it closes at the last time stamp of any rule, so
+    /// this holds for a plan with only some of the rules too.
+    pub(crate) ends_by_count: bool,
     pub(crate) cases: Vec<Case>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Context {
     pub(crate) name: Name,
     pub(crate) place: Place,
@@ -41,7 +44,7 @@ pub(crate) struct Context {
     pub(crate) thresholds: Option<(f64, f64)>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Rule {
     pub(crate) name: Name,
     pub(crate) place: Place,
@@ -58,7 +61,7 @@ pub(crate) struct Rule {
 }
 
 /// All that decides which matches there are. Rules with equal patterns can share a matcher.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Pattern {
     pub(crate) shape: Shape,
     /// The pattern's variables, negated ones too.
@@ -75,7 +78,7 @@ pub(crate) struct Pattern {
 }
 
 /// No shape can be matched by no events at all, and every branch of an `Or` has a variable that is not negated.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Shape {
     Events(Var),
     Not(Var),
@@ -84,7 +87,7 @@ pub(crate) enum Shape {
     Or(Vec<Shape>),
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Variable {
     pub(crate) name: Name,
     pub(crate) kind: TypeId,
@@ -111,7 +114,7 @@ pub(crate) enum Selection {
 }
 
 /// One part of `where`. It names at most one negated variable, and never in an aggregate or `previous`.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Condition {
     pub(crate) expr: Expr,
     /// As written, on one line.
@@ -153,7 +156,7 @@ pub(crate) struct Survey {
 }
 
 /// No expression in it names a negated variable, or a repeated one outside an aggregate.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Emit {
     pub(crate) kind: TypeId,
     /// One for each of the type's attributes, of exactly its type; a missing constant where the rule gives none.

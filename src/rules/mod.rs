@@ -1,5 +1,6 @@
 //! `roundtable rules`: the CEP engine alone, for those who write rules.
 
+mod engines;
 mod run;
 mod skipped;
 mod test;
@@ -24,7 +25,7 @@ enum Command {
     Run(run::Args),
     /// Run the tests that are written beside the rules
     Test(test::Args),
-    /// Print the plan: stages, shared work, and when each condition is checked
+    /// Print the plan: stages, shared work, when each condition is checked, and how threads share the rules
     Explain {
         /// The file of rules
         rules: PathBuf,

@@ -5,12 +5,16 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
-use roundtable_cep::{Engine, IllTyped, Input, Options, Output, Program};
+use roundtable_cep::{IllTyped, Options, Output, Program};
 
 use super::Atlas;
+use super::engines::Engines;
 use super::skipped::Skipped;
 use crate::lines::Lines;
 use crate::warn::warn;
+
+/// Each thread has engines and a batch of input to itself, so a slip of the finger must not ask for millions.
+const MAX_THREADS: i64 = 256;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -27,16 +31,23 @@ pub(super) struct Args {
     /// The cap on each rule's partial matches and stored events [default: 1000000]
     #[arg(long, value_name = "N")]
     max_partial: Option<NonZeroUsize>,
+    /// Match on so many threads, beside the one that reads and prints; `rules explain` says how
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
+    threads: u16,
 }
 
 pub(super) fn run(args: &Args, atlas: &Atlas) -> anyhow::Result<()> {
     let file = if args.events == *"-" { "stdin".into() } else { args.events.to_string_lossy() };
     let unreadable = || format!("{file} cannot be read");
-    let mut run = Run::new(args, atlas.compile(std::slice::from_ref(&args.rules))?);
+    let mut run = Run::new(args, atlas.compile(std::slice::from_ref(&args.rules))?)?;
     let mut lines = Lines::open(&args.events).with_context(unreadable)?;
     let (mut skipped, mut first_late) = (Skipped::default(), None);
+    // The next line of a file is never long in coming, and threads work best if they are not waited for.
+    let may_pause = args.events == *"-" || !args.events.is_file();
 
-    while let Some(line) = lines.next().with_context(unreadable)? {
+    while let Some(line) =
+        lines.next().or_else(|fault| run.print_all().and(Err(fault))).with_context(unreadable)?
+    {
         if let Err(fault) =
             line.text.map_err(|cause| IllTyped::Malformed(cause.to_owned())).and_then(|text| run.take(text))
         {
@@ -44,8 +55,8 @@ pub(super) fn run(args: &Args, atlas: &Atlas) -> anyhow::Result<()> {
         }
         first_late = first_late.or((run.engine.tally().late > 0).then_some(line.number));
         run.print()?;
-        if lines.may_block() {
-            run.out.flush()?;
+        if may_pause && lines.may_block() {
+            run.print_all()?;
         }
     }
     run.engine.finish();
@@ -73,30 +84,34 @@ pub(super) fn run(args: &Args, atlas: &Atlas) -> anyhow::Result<()> {
 struct Run<'a> {
     args: &'a Args,
     program: Program,
-    engine: Engine,
+    engine: Engines,
     out: BufWriter<StdoutLock<'static>>,
     /// The caps that have been warned of.
     full: Vec<String>,
 }
 
 impl<'a> Run<'a> {
-    fn new(args: &'a Args, program: Program) -> Self {
+    fn new(args: &'a Args, program: Program) -> anyhow::Result<Self> {
         let mut options = Options::default();
         options.report_timeouts = args.all;
         options.max_partial = args.max_partial.map_or(options.max_partial, NonZeroUsize::get);
-        let engine = Engine::new(program.clone(), options);
-        Self { args, program, engine, out: BufWriter::new(io::stdout().lock()), full: Vec::new() }
+        let engine = Engines::new(program.clone(), options, args.threads.into())
+            .context("no thread can be started")?;
+        Ok(Self { args, program, engine, out: BufWriter::new(io::stdout().lock()), full: Vec::new() })
     }
 
     fn take(&mut self, line: &str) -> Result<(), IllTyped> {
         if line.is_empty() {
             return Ok(());
         }
-        match self.program.read_json(line)? {
-            Input::Event(event) => self.engine.push(event),
-            Input::Retraction { kind, id, at } => self.engine.retract(&kind, &id, at)?,
-        }
-        Ok(())
+        self.engine.take(self.program.read_json(line)?)
+    }
+
+    /// Prints all that the input so far has brought about.
+    fn print_all(&mut self) -> io::Result<()> {
+        self.engine.catch_up();
+        self.print()?;
+        self.out.flush()
     }
 
     fn print(&mut self) -> io::Result<()> {

@@ -69,7 +69,9 @@ pub(crate) fn compile(sources: &[Source], atlas: &Atlas) -> Result<Plan, Errors>
     }
     let (types, contexts) = (names.types.into_list(), names.contexts.into_list());
     let files = sources.iter().map(|source| source.name.clone()).collect();
-    Ok(Plan { files, types, contexts, rules, lateness: declared.lateness, cases })
+    let only_counts = |rule: &Rule| rule.pattern.window.time.is_none() && rule.pattern.window.count.is_some();
+    let ends_by_count = rules.iter().any(only_counts);
+    Ok(Plan { files, types, contexts, rules, lateness: declared.lateness, ends_by_count, cases })
 }
 
 /// Checks the rules, and completes the types that they emit.

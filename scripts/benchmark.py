@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from bench import boxes, hardware, rules, threads
+from bench import boxes, hardware, replay, rules, service, size, threads
 from bench.context import Context, default_peers
 from bench.table import HEADINGS, Row, Verdict, attempt
 from replays import ROOT, print_head, print_row
@@ -21,6 +21,10 @@ GROUPS: dict[str, Callable[[Context], Iterator[Row]]] = {
     "rules": rules.measure,
     "threads": threads.measure,
     "boxes": boxes.measure,
+    "replay": replay.measure,
+    "nation": size.nation,
+    "growth": size.growth,
+    "service": service.measure,
 }
 SHARED = ROOT.parent / "shared"
 

@@ -33,6 +33,7 @@ pub(crate) fn measure(args: &Args) -> anyhow::Result<Value> {
     })?;
     Ok(json!({
         "seconds": began.elapsed().as_secs_f64(),
+        "days": args.days,
         "resident_bytes": resident.into_iter().collect::<Option<Vec<_>>>().context("only Linux tells the memory in use")?,
         "incidents": replayed.incidents.len(),
     }))

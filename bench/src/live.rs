@@ -79,10 +79,10 @@ pub(crate) async fn measure(args: &Args) -> anyhow::Result<Value> {
         let accepted = try_join_all(sources.into_iter().map(|source| source.send(&service, &rounds))).await?;
         let (seconds, last) = (began.elapsed().as_secs_f64(), json!(end_of(due.len() - 1)));
         let overview = service.overview_when(|overview| overview["tables_time"] == last).await?;
-        anyhow::Ok((accepted.into_iter().sum::<u64>(), seconds, overview))
+        anyhow::Ok((accepted.into_iter().sum::<u64>(), [seconds, began.elapsed().as_secs_f64()], overview))
     };
     let mut arrivals = Vec::new();
-    let (accepted, seconds, overview) = tokio::select! {
+    let (accepted, [stored_seconds, decided_seconds], overview) = tokio::select! {
         fed = feed => fed?,
         ended = listen(stream, &mut arrivals) => return Err(ended.err().context("the event stream ended")?),
     };
@@ -99,7 +99,8 @@ pub(crate) async fn measure(args: &Args) -> anyhow::Result<Value> {
     Ok(json!({
         "sent": records,
         "accepted": accepted,
-        "seconds": seconds,
+        "stored_seconds": stored_seconds,
+        "decided_seconds": decided_seconds,
         "rounds": rounds.len(),
         "alarms": from_close.len(),
         "from_close_s": quantiles(from_close),
@@ -117,7 +118,7 @@ fn prepare(
     folder: &Path,
 ) -> anyhow::Result<Deliveries> {
     let (days, daily) = match kind {
-        SourceKind::Transit => (2, Span::hours(6)),
+        SourceKind::Transit => (2, Span::days(1)),
         SourceKind::Posts => (2, ROUND),
         _ => (8, Span::days(1)),
     };

@@ -69,6 +69,16 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
+    fn nearness_agrees_with_distance(
+        (lat, lon) in (-90.0..=90.0, prop_oneof![-180.0..180.0, 179.98..180.0]),
+        (east, north) in (-3000.0..3000.0, prop_oneof![-3000.0..3000.0, Just(0.0)]),
+        share in prop_oneof![0.0..2.0, 0.999..1.001],
+    ) {
+        let (here, there) = (at(lat, lon), at(lat, lon).offset(Metres(east), Metres(north)));
+        prop_assert_eq!(here.is_within(here.distance(there) * share, there), share >= 1.0);
+    }
+
+    #[test]
     fn a_scene_measures_the_same_anywhere(
         lat in -85.0..85.0,
         lon in prop_oneof![-180.0..180.0, 179.98..180.0, -180.0..-179.98],

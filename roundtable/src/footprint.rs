@@ -68,10 +68,11 @@ impl Footprint {
 /// For each site, the most that one leaf's ratios in `reports` add up to over any one stretch of time. A flood has been
 /// in a street even if that has long been dry again.
 pub(crate) fn worst_spells(evidence: &Evidence, field: &Field, reports: &[usize], leaf: usize) -> Vec<f64> {
-    let mut in_time = reports.to_vec();
-    in_time.sort_by_key(|&report| evidence.reports[report].data.interval.start());
+    let mut in_time: Vec<_> =
+        reports.iter().map(|&it| (evidence.reports[it].data.interval.start(), it)).collect();
+    in_time.sort();
     let (mut running, mut most) = (vec![0.0; evidence.sites.len()], vec![0.0_f64; evidence.sites.len()]);
-    for report in in_time {
+    for (_, report) in in_time {
         let site = evidence.site_of[report];
         running[site] = (running[site] + f64::from(field.layer(leaf)[report])).max(0.0);
         most[site] = most[site].max(running[site]);

@@ -93,11 +93,9 @@ impl Verdict {
             .collect();
         let score = log_sum(&posteriors);
         // Calm ground around the box takes nothing from what is seen in it, but says what that is not.
-        let around = surroundings(field, &fit, &within);
+        let around = field.totals(&surroundings(field, &fit, &within));
         let objection = |leaf: usize| {
-            let (unseen, layer) = (priors.unseen_share(leaf, extent_km), field.layer(leaf));
-            let sum: f64 = around.iter().take_while(|_| unseen > 0.0).map(|&it| f64::from(layer[it])).sum();
-            unseen * saturate(sum.min(0.0), settings.veto_limit)
+            priors.unseen_share(leaf, extent_km) * saturate(around[leaf].min(0.0), settings.veto_limit)
         };
         let named: Vec<f64> = (0..field.leaves()).map(|leaf| posteriors[leaf] + objection(leaf)).collect();
         let (leaf, total) = (best(named.iter().copied()).0, log_sum(&named));

@@ -13,7 +13,13 @@ from .table import NotMeasured
 @cache
 def binary() -> Path:
     """The release build of `roundtable`."""
-    return executable("roundtable", "build", "--release")
+    return executable("roundtable", "build", "--release", "--workspace")
+
+
+@cache
+def system_bench() -> Path:
+    """The program in `bench/`. With the whole workspace, both builds share their libraries."""
+    return executable("roundtable-bench", "build", "--release", "--workspace")
 
 
 @cache

@@ -62,5 +62,5 @@ def rate(count: float, seconds: float, unit: str) -> str:
     return f"{float(f'{count / seconds:.3g}'):,.0f} {unit}/s"
 
 
-def mebibytes(size_bytes: int) -> str:
+def mebibytes(size_bytes: float) -> str:
     return f"{size_bytes / MIB:,.0f} MiB"

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use roundtable_ontology::{Bounds, Interval, Metres, Point, Reading, Span, Timestamp};
 use roundtable_sim::score::KnownIncident;
-use roundtable_sim::{City, CitySettings, Date, Staged};
+use roundtable_sim::{City, CitySettings, Date, Nation, Staged};
 
 fn small() -> CitySettings {
     CitySettings {
@@ -267,4 +267,27 @@ fn every_sensor_and_landmark_lies_in_one_district() {
             assert_eq!(homes.count(), 1, "{name} in seed {}", city.settings().seed);
         }
     }
+}
+
+#[test]
+fn a_nations_feeds_are_in_time_order_with_no_name_twice_and_only_from_the_times_asked_for() {
+    let nation = Nation::new(5, &small()).unwrap();
+    let hour = |hour| nation.period().start() + Span::hours(hour);
+    let during = vec![Interval::between(hour(8), hour(9)), Interval::between(hour(32), hour(33))];
+    assert_eq!(nation.cells().iter().map(|cell| &cell.name).collect::<BTreeSet<_>>().len(), 5 * 30);
+
+    let positions: Vec<_> = nation.positions(during.clone()).collect();
+    assert_eq!(positions.iter().map(|it| &it.vehicle).collect::<BTreeSet<_>>().len(), 5 * 10);
+    let posts: Vec<_> = nation.posts(during.clone()).collect();
+    assert_eq!(posts.iter().map(|it| &it.id).collect::<BTreeSet<_>>().len(), posts.len());
+    let times: [Vec<_>; 3] = [
+        nation.cellular(during.clone()).map(|it| it.time).collect(),
+        positions.iter().map(|it| it.time).collect(),
+        posts.iter().map(|it| it.time).collect(),
+    ];
+    for times in times {
+        let counts: Vec<_> = during.iter().map(|it| times.iter().filter(|&&time| it.contains(time)).count()).collect();
+        assert!(times.is_sorted() && counts[0] > 0 && counts[1] > 0 && counts[0] + counts[1] == times.len());
+    }
+    assert!(Nation::new(0, &small()).err().unwrap().to_string().contains("the number of cities is 0"));
 }

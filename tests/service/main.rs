@@ -19,6 +19,7 @@ mod learning;
 mod limits;
 mod lists;
 mod operation;
+mod overload;
 mod parity;
 mod provider;
 mod receiver;

@@ -98,6 +98,7 @@ fn assert_whole(folder: Folder, token: &str) {
         "audit?by=expert",
     ];
     assert_eq!(paths.map(count), [2, 1, 2, 1, 1, 1, 2]);
+    assert!(!service.log().contains("going on from what was announced"), "{}", service.log());
     let fire = expert.list("alarms?label=fire").remove(0);
     assert_eq!(fire["acknowledged_by"], "expert");
 

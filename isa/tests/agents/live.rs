@@ -309,3 +309,60 @@ fn nothing_shows_of_fewer_than_the_smallest_count() {
     assert_eq!((answers.len(), in_trouble(&answers)), (6, 6));
     assert_eq!(limited(roundtable_isa::transit, 0.0, 7, &buses()).reports(at(DAY, 14.0)), []);
 }
+
+#[test]
+fn a_clerk_whose_agent_has_run_ahead_says_what_the_whole_agent_says() {
+    let query = |serial, km: f64| {
+        let (table, area) = (TableId::new("t"), Area::circle(place(0.0, 0.0), Metres(km * 1e3)).unwrap());
+        Downward::Query(Query { serial, table, area, start: at(DAY, 8.0) })
+    };
+    let cancel = Downward::Cancel(TableId::new("t"));
+    let questions = [(10.25, query(1, 0.4)), (11.0, query(2, 3.0)), (12.5, cancel)];
+    for (build, records) in feeds() {
+        let (mut whole, mut ahead) = (fed(build, &[]), fed(build, &[]));
+        let mut clerk = ahead.agent.detach_clerk().unwrap();
+        assert!(ahead.agent.detach_clerk().is_none());
+        let ends: Vec<_> = times(Span::minutes(15)).chain([at(DAY, 14.0)]).collect();
+        let rounds = ends.array_windows().map(|&[start, end]| (end, split(split(&records, end).0, start).1));
+        let play = |bench: &mut Bench, end, records: &[Observation]| {
+            records.iter().for_each(|record| bench.agent.observe(record.clone()));
+            bench.agent.advance(end);
+            bench.agent.take_notes()
+        };
+        let notes: Vec<_> = rounds.clone().map(|(end, records)| play(&mut ahead, end, records)).collect();
+
+        for ((end, records), notes) in rounds.zip(notes) {
+            assert!(play(&mut whole, end, records).is_empty());
+            clerk.advance(notes, end);
+            for (_, question) in questions.iter().filter(|&&(hour, _)| at(DAY, hour) == end) {
+                whole.agent.handle(question);
+                clerk.handle(question);
+            }
+            assert_eq!(std::iter::from_fn(|| clerk.poll_message()).collect::<Vec<_>>(), whole.messages());
+        }
+        let health = whole.agent.health();
+        assert!(health.anomalies > 0 && health.answers > 0);
+        assert_eq!(clerk.complete(ahead.agent.health()), health);
+    }
+}
+
+#[test]
+fn readings_that_come_early_are_judged_the_same_however_often_time_is_advanced() {
+    let early = |mut record: Observation| {
+        if let Observation::Reading(reading) = &mut record
+            && reading.time >= at(DAY, 11.0)
+        {
+            reading.time = reading.time - Span::minutes(10);
+        }
+        record
+    };
+    let records: Vec<_> = load().into_iter().map(early).collect();
+    let mut often = fed(roundtable_isa::cellular, &[]);
+    for record in &records {
+        often.agent.advance(record.time());
+        often.agent.observe(record.clone());
+    }
+    let expected = often.reports(at(DAY, 14.0));
+    assert!(expected.iter().any(|report| report.interval.end() == Some(at(DAY, 11.0) - Span::minutes(10))));
+    assert_eq!(fed(roundtable_isa::cellular, &records).reports(at(DAY, 14.0)), expected);
+}

@@ -150,13 +150,31 @@ impl Field {
     /// The reports that the box meets.
     pub(crate) fn within(&self, cuboid: &Cuboid) -> Vec<usize> {
         let (places, periods) = (self.places.met_by(cuboid), self.periods.met_by(cuboid));
-        let mut within = Vec::new();
+        // Each is written, and kept only if it is met. A branch would be guessed wrong too often.
+        let (mut within, mut count) = (vec![0; self.cells.len()], 0);
         for (report, &[place, period]) in self.cells.iter().enumerate() {
-            if places[place as usize] & periods[period as usize] {
-                within.push(report);
-            }
+            within[count] = report;
+            count += usize::from(places[place as usize] & periods[period as usize]);
         }
+        within.truncate(count);
         within
+    }
+
+    /// Each leaf's sum over these reports. An addition waits for the one before, so several leaves go side by side.
+    pub(crate) fn totals(&self, reports: &[usize]) -> Vec<f64> {
+        const ABREAST: usize = 5;
+
+        let mut totals = Vec::with_capacity(self.leaves());
+        for some in self.layers.chunks(ABREAST) {
+            let layers: [&[f32]; ABREAST] =
+                std::array::from_fn(|at| &some[at % some.len()][..self.cells.len()]);
+            let mut sums = [0.0; ABREAST];
+            for &report in reports {
+                sums.iter_mut().zip(layers).for_each(|(sum, layer)| *sum += f64::from(layer[report]));
+            }
+            totals.extend(&sums[..some.len()]);
+        }
+        totals
     }
 
     /// The report in the box that speaks most for `leaf`.
@@ -167,11 +185,8 @@ impl Field {
 
     /// The label that explains this box best, given the reports [`within`](Self::within) it.
     pub(super) fn label(&self, cuboid: Cuboid, within: &[usize], priors: &Priors) -> Fit {
-        let score = |leaf: usize| {
-            let sum: f64 = within.iter().map(|&report| f64::from(self.layers[leaf][report])).sum();
-            sum + cuboid.log_prior(leaf, priors)
-        };
-        let (leaf, score) = best((0..self.leaves()).map(score));
+        let score = |(leaf, sum): (usize, f64)| sum + cuboid.log_prior(leaf, priors);
+        let (leaf, score) = best(self.totals(within).into_iter().enumerate().map(score));
         Fit { leaf, cuboid, score }
     }
 
@@ -182,9 +197,11 @@ impl Field {
 
     /// Leaves of each of these reports only what an incident labelled `leaf` does not account for.
     pub(crate) fn explain_away(&mut self, reports: &[usize], leaf: usize) {
-        for &report in reports {
-            let explained = self.layers[leaf][report].max(0.0);
-            for layer in &mut self.layers {
+        // Where the leaf explains nothing, every ratio stays as it is.
+        let own = reports.iter().map(|&report| (report, self.layers[leaf][report]));
+        let explained: Vec<_> = own.filter(|&(_, ratio)| ratio > 0.0).collect();
+        for layer in &mut self.layers {
+            for &(report, explained) in &explained {
                 layer[report] = layer[report].min((layer[report] - explained).max(0.0));
             }
         }

@@ -94,7 +94,9 @@ impl Table {
         let mut field = Cow::Borrowed(&self.evidence.field);
         for claim in &self.claims {
             let mut claimed = field.within(&self.evidence.cuboid(&claim.bounds, claim.interval));
-            claimed.retain(|&report| claim.covers_source(&self.evidence.reports[report].agent));
+            if claim.sources.is_some() {
+                claimed.retain(|&report| claim.covers_source(&self.evidence.reports[report].agent));
+            }
             claim.leaves.iter().for_each(|&leaf| field.to_mut().explain_away(&claimed, leaf));
         }
         field

@@ -67,3 +67,22 @@ fn when_shortening_is_not_enough_the_least_likely_tables_close() {
     assert_eq!(watched(room.run_until(10), &[0, 20, 40, 60]), [0, 40]);
     assert_eq!((room.manager.tally().shed, &room.incident().status), (2, &Status::Active));
 }
+
+#[test]
+fn a_report_that_moves_away_leaves_its_table_however_many_others_are_open() {
+    for others in [0, 50] {
+        let mut room = Room::new([]);
+        (1..=others).for_each(|number| room.post("phone", anomaly(20 * number, 4.0)));
+        room.post("phone", anomaly(0, 9.0));
+        let here = square(0, 0, 1).centre();
+        let table = room.run_until(10).queries.iter().find(|it| it.area.contains(here)).unwrap().table.clone();
+        room.post("bus", RtData { table: Some(table.clone()), ..report("7", square(0, 0, 1), 0..15, &[("fire", 3.0)]) });
+        let evidence = |room: &Room| {
+            let fire = room.manager.likelihoods(&table).unwrap();
+            fire.listed().iter().map(|&(_, log)| log).fold(0.0, f64::max)
+        };
+        assert_eq!(evidence(room.run_until(15)), 12.0);
+        room.post("bus", report("7", square(0, 90, 1), 0..20, &[("fire", 3.0)]));
+        assert_eq!(evidence(room.run_until(20)), 9.0);
+    }
+}

@@ -1,6 +1,7 @@
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, expectAccessible, screenshots, test } from "./harness";
+import { report } from "./harness/scene";
 
 const CUT_OFF = /ERR_CONNECTION|ERR_INCOMPLETE|ERR_EMPTY/;
 
@@ -65,5 +66,18 @@ test.describe(() => {
     await expect(page.getByText("buses is disconnected. Incidents may be missed.")).toBeVisible();
     await expect(page.getByText("SIMULATED")).toBeVisible();
     await screenshots(page, "stale-feed");
+  });
+});
+
+test.describe(() => {
+  test.use({ deployment: `[service]\nclock = "data"\n[tables]\nmax_tables = 1\n` });
+
+  test("shedding is said, and leads to what was shed", async ({ page, scene, open }) => {
+    await open();
+    await scene.post("north", [report("fire", 8, 10), report("fire", 9, 10), report("fire", 10, 10)]);
+    await expect(page.getByRole("alert")).toHaveText("The service is overloaded.");
+    await screenshots(page, "overloaded");
+    await page.getByRole("link", { name: "See the sources" }).click();
+    await expect(page.getByText("Some work was shed")).toBeVisible();
   });
 });

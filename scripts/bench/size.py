@@ -1,0 +1,80 @@
+"""A simulated nation, and how time and memory grow with sensors, days and tables."""
+
+from collections.abc import Iterator
+from statistics import median
+
+from . import cargo
+from .context import Context
+from .process import Finished, fastest, note, run
+from .table import MIB, Row, Verdict, attempt, duration, mebibytes, times
+
+NATION = "A simulated nation, with warm baselines"
+NATION_TARGET = "≥ 50× real time, under 4 GiB"
+GROWTH_TARGET = "≤ 12× the time"
+MEMORY = "Memory over 90 simulated days"
+MOST_GROWTH = 1.05
+"""Memory is flat if the last month's median is within this of the first's. A replay keeps what it announces."""
+
+
+def nation(context: Context) -> Iterator[Row]:
+    yield from attempt(NATION, NATION_TARGET, whole_and_tenth())
+
+
+def growth(context: Context) -> Iterator[Row]:
+    yield from attempt("Ten times the days", GROWTH_TARGET, days(context))
+    yield from attempt("Ten times the open tables", GROWTH_TARGET, tables(context))
+
+
+def whole_and_tenth() -> Iterator[Row]:
+    note("Warming a nation's baselines, which takes some minutes")
+    whole = run([cargo.system_bench(), "nation", "--cities", 100])
+    figures = whole.json()
+    simulated = figures["simulated_seconds"]
+    speed, vehicles = simulated / figures["seconds"], figures["positions"] / simulated * 30
+    yield Row(
+        work=f"{NATION}: {figures['cells']:,} cells every 5 min, {vehicles:,.0f} positions every 30 s, "
+        f"{figures['posts'] / simulated:,.0f} posts a second, {figures['open_tables']} open tables",
+        measured=f"{duration(figures['seconds'])}, {mebibytes(whole.peak_bytes)}",
+        beside=f"The clock: {simulated:,.0f} s",
+        ratio=times(speed),
+        target=NATION_TARGET,
+        verdict=Verdict.of(speed >= 50 and whole.peak_bytes < 4096 * MIB),
+    )
+    tenth = run([cargo.system_bench(), "nation", "--cities", 10])
+    yield tenfold("sensors", whole, tenth, "{cells:,} cells")
+
+
+def days(context: Context) -> Iterator[Row]:
+    many, few = (fastest([cargo.system_bench(), "days", "--days", it], context.repeats) for it in (90, 9))
+    yield tenfold("days", many, few, "{days} days")
+    resident = many.json()["resident_bytes"]
+    first, last = median(resident[:30]), median(resident[-30:])
+    yield Row(
+        work=MEMORY,
+        measured=f"{mebibytes(last)} in the last month",
+        beside=f"{mebibytes(first)} in the first",
+        ratio=times(last / first),
+        target=f"Flat: ≤ {MOST_GROWTH}×",
+        verdict=Verdict.of(last <= MOST_GROWTH * first),
+    )
+
+
+def tables(context: Context) -> Iterator[Row]:
+    many, few = (
+        fastest([cargo.system_bench(), "tables", "--tables", it], context.repeats) for it in (1000, 100)
+    )
+    yield tenfold("open tables", many, few, "{open_tables:,} tables")
+
+
+def tenfold(what: str, many: Finished, few: Finished, size: str) -> Row:
+    """`size` says how large a run was, from its figures."""
+    ratio = many.json()["seconds"] / few.json()["seconds"]
+    large, small = (f"{size.format_map(it.json())}: {duration(it.json()['seconds'])}" for it in (many, few))
+    return Row(
+        work=f"Ten times the {what}",
+        measured=large,
+        beside=small,
+        ratio=times(ratio),
+        target=GROWTH_TARGET,
+        verdict=Verdict.of(ratio <= 12),
+    )

@@ -4,6 +4,7 @@
 mod brute_force;
 mod examples;
 mod limits;
+mod planner;
 mod properties;
 mod random;
 mod saved;

@@ -8,9 +8,12 @@ use roundtable_ontology::{LabelTree, Span, Timestamp};
 use crate::brute_force;
 use crate::random::{Dice, Item, TYPES};
 
-const CASES: u64 = 1500;
+pub(crate) const CASES: u64 = 1500;
+pub(crate) const CONTEXTS: &str = "context P context Q
+    rule StartP { match X e where e.x == 0 start P }  rule EndP { match X e where e.x == 1 end P }
+    rule StartQ { match X e where e.x == 2 start Q }  rule EndQ { match X e where e.x == 3 end Q }\n";
 
-fn compile(rules: &str, revisable: &str) -> Program {
+pub(crate) fn compile(rules: &str, revisable: &str) -> Program {
     let types =
         TYPES.map(|name| format!("event {name} {revisable} {{ id: text, key: int, x: int, bit: int }}\n"));
     let text = format!("{}{rules}", types.concat());
@@ -18,11 +21,11 @@ fn compile(rules: &str, revisable: &str) -> Program {
         .unwrap_or_else(|errors| panic!("{text}\n{errors}"))
 }
 
-fn at(second: i64) -> Timestamp {
+pub(crate) fn at(second: i64) -> Timestamp {
     Timestamp::from_millis(0) + Span::seconds(second)
 }
 
-fn event(program: &Program, item: Item, probability: f64) -> Event {
+pub(crate) fn event(program: &Program, item: Item, probability: f64) -> Event {
     let event = program.event(TYPES[item.kind], at(item.second)).with("id", item.number.to_string().as_str());
     event
         .with("key", item.key)
@@ -44,13 +47,13 @@ fn finish(mut engine: Engine) -> Vec<Output> {
     std::iter::from_fn(|| engine.poll()).collect()
 }
 
-fn run(mut engine: Engine, events: &[Event]) -> Vec<Output> {
+pub(crate) fn run(mut engine: Engine, events: &[Event]) -> Vec<Output> {
     events.iter().for_each(|event| engine.push(event.clone()));
     finish(engine)
 }
 
 /// One rule's matches that still stand after all revisions, in the brute-force matcher's form.
-fn standing(program: &Program, outputs: &[Output], rule: &str) -> Vec<Vec<i64>> {
+pub(crate) fn standing(program: &Program, outputs: &[Output], rule: &str) -> Vec<Vec<i64>> {
     let mut standing = BTreeMap::new();
     for (number, output) in outputs.iter().enumerate() {
         let Output::Derived(derived) = output else { continue };
@@ -150,9 +153,6 @@ fn after_revisions_and_retractions_it_is_as_if_the_last_versions_had_always_been
 
 #[test]
 fn a_rule_in_contexts_matches_what_comes_while_one_of_them_holds_shared_or_not() {
-    const CONTEXTS: &str = "context P context Q
-        rule StartP { match X e where e.x == 0 start P }  rule EndP { match X e where e.x == 1 end P }
-        rule StartQ { match X e where e.x == 2 start Q }  rule EndQ { match X e where e.x == 3 end Q }\n";
     let headers = [
         ("InP", "in context P", 1),
         ("InQ", "in context Q", 2),

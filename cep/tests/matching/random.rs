@@ -94,18 +94,7 @@ impl Dice {
         if vars.len() > 5 || shape.can_be_empty(&vars) {
             return self.pattern();
         }
-        let mut conditions = Vec::new();
-        for _ in 0..self.below(3) {
-            let (one, other, number) = (self.below(vars.len()), self.below(vars.len()), self.below(3) as i64);
-            conditions.push(match self.below(4) {
-                0 if one != other && !(vars[one].negated && vars[other].negated) => {
-                    Condition::NotAbove(one, other)
-                }
-                1 if vars[one].max > 1 => Condition::NeverFalls(one),
-                2 if !vars[one].negated => Condition::SumAtMost(one, number + 2),
-                _ => Condition::Above(one, number),
-            });
-        }
+        let conditions = (0..self.below(3)).map(|_| self.condition(&vars, 0)).collect();
         let (keyed, seconds, count) =
             (self.pick(&[true, false]), self.pick(&[3, 5, 9]), self.pick(&[3, 4, 6]));
         let (seconds, count) = self.pick(&[
@@ -118,6 +107,55 @@ impl Dice {
         let (tumbling, longest, uses) =
             (self.below(3) == 0, self.below(4) == 0, self.pick(&[None, None, Some(1), Some(2)]));
         Pattern { shape, vars, conditions, keyed, seconds, count, tumbling, selection, longest, uses }
+    }
+
+    /// One that names a variable from `first` on.
+    fn condition(&mut self, vars: &[Var], first: usize) -> Condition {
+        let (one, other) = (first + self.below(vars.len() - first), self.below(vars.len()));
+        let number = self.below(3) as i64;
+        match self.below(4) {
+            0 if one != other && !(vars[one].negated && vars[other].negated) => {
+                Condition::NotAbove(one, other)
+            }
+            1 if vars[one].max > 1 => Condition::NeverFalls(one),
+            2 if !vars[one].negated => Condition::SumAtMost(one, number + 2),
+            _ => Condition::Above(one, number),
+        }
+    }
+
+    /// Sequences with one window and selection, each of which begins like an earlier one.
+    pub(crate) fn family(&mut self) -> Vec<Pattern> {
+        let (seconds, selection) = (Some(self.pick(&[3, 5, 9])), self.pick(&["next", "any"]));
+        let (vars, conditions) = (Vec::new(), Vec::new());
+        let root = Pattern {
+            vars,
+            conditions,
+            seconds,
+            count: None,
+            selection,
+            longest: false,
+            uses: None,
+            ..self.pattern()
+        };
+        let mut family = vec![root];
+        while family.len() <= 4 {
+            let mut pattern = family[self.below(family.len())].clone();
+            let kept = pattern.vars.len().min(1 + self.below(3));
+            pattern.vars.truncate(kept);
+            pattern.conditions.retain(|condition| condition.last_var() < kept);
+            for _ in 0..1 + self.below(2) {
+                match self.below(6) {
+                    0 => pattern.vars.push(Var { kind: self.below(3), min: 0, max: 0, negated: true }),
+                    _ => drop(self.shape(0, &mut pattern.vars)),
+                }
+            }
+            pattern.conditions.extend((0..self.below(3)).map(|_| self.condition(&pattern.vars, kept)));
+            pattern.shape = Shape::Seq((0..pattern.vars.len()).map(Shape::Var).collect());
+            if !pattern.shape.can_be_empty(&pattern.vars) {
+                family.push(pattern);
+            }
+        }
+        family.split_off(1)
     }
 
     fn shape(&mut self, depth: usize, vars: &mut Vec<Var>) -> Shape {
@@ -141,6 +179,15 @@ impl Dice {
             }
         }
         group(parts)
+    }
+}
+
+impl Condition {
+    fn last_var(self) -> usize {
+        match self {
+            Self::NotAbove(one, other) => one.max(other),
+            Self::Above(var, _) | Self::NeverFalls(var) | Self::SumAtMost(var, _) => var,
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Events and their types.
 
+use std::fmt;
+
 use roundtable_ontology::{Name, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -29,16 +31,30 @@ pub(crate) struct Attribute {
 }
 
 impl EventType {
+    #[inline]
     pub(crate) fn slot(&self, attribute: &str) -> Option<usize> {
-        self.attributes.iter().position(|known| known.name == attribute)
+        self.attributes.iter().position(|known| is_same(&known.name, attribute))
     }
 
     /// Fills in `zone` from `area`.
+    #[inline]
     pub(crate) fn locate(&self, values: &mut [Value], atlas: &Atlas) {
         if let Some((area, zone)) = self.zoned {
             values[zone] = atlas.zone_of(&values[area]);
         }
     }
+}
+
+/// The type of this name, if it can come as input.
+#[inline]
+pub(crate) fn declared<'a>(types: &'a [EventType], name: &str) -> Option<(TypeId, &'a EventType)> {
+    types.iter().enumerate().find(|(_, kind)| kind.declared && is_same(&kind.name, name))
+}
+
+/// Names are so short that `==`, which calls `memcmp`, takes longer than this.
+#[inline]
+pub(crate) fn is_same(a: &str, b: &str) -> bool {
+    a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| a == b)
 }
 
 /// Something that happened, with the attributes that its type declares. It belongs to the
@@ -99,73 +115,95 @@ pub enum IllTyped {
 #[derive(Debug)]
 pub struct EventBuilder<'a> {
     atlas: &'a Atlas,
-    draft: Result<(&'a EventType, Event), IllTyped>,
+    /// The type, until there is a fault.
+    kind: Result<&'a EventType, Box<IllTyped>>,
+    event: Event,
 }
 
+// Every event passes through these, by value. Inlined, the builder is never moved.
 impl<'a> EventBuilder<'a> {
+    #[inline(always)]
     pub(crate) fn new(types: &'a [EventType], atlas: &'a Atlas, name: &str, time: Timestamp) -> Self {
-        let found = types.iter().enumerate().find(|(_, kind)| kind.declared && kind.name == name);
-        let draft = found.map(|(kind, declared)| {
-            let values = vec![Value::Missing; declared.attributes.len()];
-            (declared, Event { kind, time, time_sd: 0.0, probability: 1.0, values })
-        });
-        Self { atlas, draft: draft.ok_or_else(|| IllTyped::Undeclared(name.into())) }
+        match declared(types, name) {
+            Some((index, kind)) => Self::of(index, kind, atlas, time),
+            None => {
+                let event = Event { kind: 0, time, time_sd: 0.0, probability: 1.0, values: Vec::new() };
+                Self { atlas, kind: Err(Box::new(IllTyped::Undeclared(name.into()))), event }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn of(index: TypeId, kind: &'a EventType, atlas: &'a Atlas, time: Timestamp) -> Self {
+        let values = kind.attributes.iter().map(|_| Value::Missing).collect();
+        Self {
+            atlas,
+            kind: Ok(kind),
+            event: Event { kind: index, time, time_sd: 0.0, probability: 1.0, values },
+        }
     }
 
     /// Sets an attribute. One that the type does not declare is ignored.
-    pub fn with(self, attribute: &str, value: impl Into<Value>) -> Self {
-        self.edit(attribute, |kind, event| {
-            let Some(slot) = kind.slot(attribute) else { return Ok(()) };
-            let expected = kind.attributes[slot].kind;
-            event.values[slot] =
-                value.into().coerced(expected).ok_or_else(|| format!("of type {expected}"))?;
-            Ok(())
-        })
-    }
-
-    /// Sets the probability that the event is real, which is otherwise 1.
-    pub fn probability(self, probability: f64) -> Self {
-        self.edit("probability", |_, event| {
-            event.probability = probability;
-            (0.0..=1.0).contains(&probability).then_some(()).ok_or_else(|| "from 0 to 1".to_owned())
-        })
-    }
-
-    /// Makes its time uncertain, with this standard deviation in seconds.
-    pub fn time_sd(self, seconds: f64) -> Self {
-        self.edit("time", |_, event| {
-            event.time_sd = seconds;
-            (0.0..1e12)
-                .contains(&seconds)
-                .then_some(())
-                .ok_or_else(|| "uncertain by 0 seconds or more".to_owned())
-        })
-    }
-
-    /// The event, or its first fault.
-    pub fn build(self) -> Result<Event, IllTyped> {
-        let (kind, mut event) = self.draft?;
-        kind.locate(&mut event.values, self.atlas);
-        let mut given = kind.attributes.iter().zip(&event.values);
-        match given.find(|(attribute, value)| !attribute.optional && matches!(value, Value::Missing)) {
-            Some((attribute, _)) => {
-                Err(IllTyped::Lacks { kind: kind.name.clone(), attribute: attribute.name.clone() })
-            }
-            None => Ok(event),
-        }
-    }
-
-    fn edit(
-        mut self,
-        attribute: &str,
-        edit: impl FnOnce(&EventType, &mut Event) -> Result<(), String>,
-    ) -> Self {
-        if let Ok((kind, event)) = &mut self.draft
-            && let Err(expected) = edit(kind, event)
-        {
-            self.draft =
-                Err(IllTyped::Wrong { kind: kind.name.clone(), attribute: attribute.into(), expected });
+    #[inline(always)]
+    pub fn with(mut self, attribute: &str, value: impl Into<Value>) -> Self {
+        if let Some(slot) = self.kind.as_ref().ok().and_then(|kind| kind.slot(attribute)) {
+            self.set(slot, value.into());
         }
         self
     }
+
+    #[inline(always)]
+    pub(crate) fn set(&mut self, slot: usize, value: Value) {
+        let Ok(kind) = self.kind else { return };
+        let attribute = &kind.attributes[slot];
+        match value.coerced(attribute.kind) {
+            Some(value) => self.event.values[slot] = value,
+            None => self.kind = Err(wrong(kind, &attribute.name, format_args!("of type {}", attribute.kind))),
+        }
+    }
+
+    /// Sets the probability that the event is real, which is otherwise 1.
+    #[inline]
+    pub fn probability(mut self, probability: f64) -> Self {
+        self.event.probability = probability;
+        self.requiring((0.0..=1.0).contains(&probability), "probability", "from 0 to 1")
+    }
+
+    /// Makes its time uncertain, with this standard deviation in seconds.
+    #[inline]
+    pub fn time_sd(mut self, seconds: f64) -> Self {
+        self.event.time_sd = seconds;
+        self.requiring((0.0..1e12).contains(&seconds), "time", "uncertain by 0 seconds or more")
+    }
+
+    /// The event, or its first fault.
+    #[inline(always)]
+    pub fn build(mut self) -> Result<Event, IllTyped> {
+        let kind = self.kind.map_err(|fault| *fault)?;
+        kind.locate(&mut self.event.values, self.atlas);
+        let mut given = kind.attributes.iter().zip(&self.event.values);
+        match given.find(|(attribute, value)| matches!(value, Value::Missing) && !attribute.optional) {
+            Some((attribute, _)) => {
+                Err(IllTyped::Lacks { kind: kind.name.clone(), attribute: attribute.name.clone() })
+            }
+            None => Ok(self.event),
+        }
+    }
+
+    #[inline(always)]
+    fn requiring(mut self, is_sound: bool, attribute: &str, expected: &str) -> Self {
+        if let (Ok(kind), false) = (&self.kind, is_sound) {
+            self.kind = Err(wrong(kind, attribute, format_args!("{expected}")));
+        }
+        self
+    }
+}
+
+#[cold]
+fn wrong(kind: &EventType, attribute: &str, expected: fmt::Arguments<'_>) -> Box<IllTyped> {
+    Box::new(IllTyped::Wrong {
+        kind: kind.name.clone(),
+        attribute: attribute.into(),
+        expected: expected.to_string(),
+    })
 }

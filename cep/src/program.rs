@@ -72,6 +72,7 @@ impl Program {
     }
 
     /// Begins an event of a declared type.
+    #[inline(always)]
     pub fn event(&self, kind: &str, time: Timestamp) -> EventBuilder<'_> {
         EventBuilder::new(&self.0.plan.types, &self.0.atlas, kind, time)
     }

@@ -17,7 +17,7 @@ const RULES: i64 = 100;
 const SENSORS: i64 = 50;
 const WINDOW_MS: i64 = 200;
 /// One a millisecond, in each context in turn.
-const READINGS_PER_CONTEXT: i64 = 5000;
+const READINGS_PER_CONTEXT: i64 = 2000;
 
 /// How a rule that is in no context says when it applies.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! Timing a run, and comparing two.
 
 use std::hint::black_box;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use roundtable_cep::{Engine, Event, IllTyped, Options, Output, Program, Source};
 use roundtable_ontology::LabelTree;
@@ -11,6 +11,8 @@ use crate::Outcome;
 
 /// Other processes only ever add time, so the shortest of several runs is the truest.
 const REPEATS: usize = 7;
+/// Short runs are repeated for this long, to give them a fair chance of a quiet spell.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 pub(crate) fn compile(rules: &str) -> Outcome<Program> {
     Ok(Program::compile(&[Source::new("workload.rules", rules)], &LabelTree::default(), Vec::new())?)
@@ -61,14 +63,20 @@ impl Run {
     }
 }
 
+/// One item for each run after the first.
+fn repeats() -> impl Iterator<Item = usize> {
+    let start = Instant::now();
+    (1..).take_while(move |&done| done < REPEATS || start.elapsed() < PATIENCE)
+}
+
 pub(crate) fn best(run: impl Fn() -> Outcome<Run>) -> Outcome<Run> {
-    (1..REPEATS).try_fold(run()?, |best, _| Ok(best.or_faster(run()?)))
+    repeats().try_fold(run()?, |best, _| Ok(best.or_faster(run()?)))
 }
 
 /// The two take turns, so that a busy spell of the machine falls on both.
 pub(crate) fn compare(run: impl Fn() -> Outcome<Run>, baseline: impl Fn() -> Outcome<Run>) -> Outcome<Json> {
     let (mut own, mut other) = (run()?, baseline()?);
-    for _ in 1..REPEATS {
+    for _ in repeats() {
         (own, other) = (own.or_faster(run()?), other.or_faster(baseline()?));
     }
     Ok(json!({

@@ -13,7 +13,7 @@ use crate::Outcome;
 use crate::measure::{Run, compare, compile};
 
 const HOUSES: usize = 100;
-const ROUNDS: i64 = 1500;
+const ROUNDS: i64 = 500;
 const ROUND_MS: i64 = 10_000;
 /// A fire lasts two minutes.
 const FIRE_ROUNDS: u32 = 12;

@@ -18,6 +18,9 @@ use super::work::{Fit, Work};
 use crate::Event;
 use crate::plan::{Selection, Var};
 
+/// Most attempts stay within this many nodes, and so never move them.
+const USUAL_NODES: usize = 8;
+
 /// An event, and how many of its key's came before it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Seen {
@@ -88,7 +91,8 @@ impl Attempt {
         complete: &mut Complete,
         work: &mut Work<'_>,
     ) -> Self {
-        let (waiting, nodes, runs) = (Vec::new(), Vec::new(), Vec::new());
+        let (waiting, nodes, runs) =
+            (Vec::new(), Vec::with_capacity(USUAL_NODES), Vec::with_capacity(USUAL_NODES));
         let mut attempt =
             Self { until, until_position, audience, matched: false, passed_over: 0, waiting, nodes, runs };
         for step in each(work.task.initial & offer.fit.steps) {
@@ -252,9 +256,11 @@ impl Attempt {
 
     /// Appends the path that ends at a node.
     pub(super) fn trace<'a>(&'a self, last: NodeId, task: &Task, paths: &mut Paths<'a>) {
-        let start = paths.len();
-        self.back_from(last).for_each(|node| paths.push((node.var(task), &node.seen)));
-        paths[start..].reverse();
+        let (start, end) = (paths.len(), &self.nodes[last as usize]);
+        paths.resize(start + end.length as usize, (0, &end.seen));
+        for (place, node) in paths[start..].iter_mut().rev().zip(self.back_from(last)) {
+            *place = (node.var(task), &node.seen);
+        }
     }
 
     pub(super) fn length(&self, node: NodeId) -> u32 {

@@ -15,9 +15,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use roundtable_ontology::{Span, Timestamp};
+use roundtable_ontology::Timestamp;
 use serde::{Deserialize, Serialize};
-use smallvec::{SmallVec, smallvec};
 
 use super::fact::{Audience, Fact};
 use super::planner::{Branch, Steps, Task, bit, each};
@@ -35,10 +34,10 @@ pub(super) enum Prospect {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Backlog {
-    /// Each with the rules that were running when it came.
-    events: VecDeque<(Arc<Fact>, Audience)>,
+    /// Each with the time until which a match can reach back to it, and the rules that were running when it came.
+    events: VecDeque<(Timestamp, Arc<Fact>, Audience)>,
     /// For each step, a time by which all partial matches that have reached it are over. Empty if not known.
-    lasts: SmallVec<[Timestamp; 4]>,
+    lasts: Vec<Timestamp>,
 }
 
 impl Backlog {
@@ -46,24 +45,23 @@ impl Backlog {
         self.events.len()
     }
 
-    /// The time of its latest event.
-    pub(super) fn latest(&self) -> Option<Timestamp> {
-        self.events.back().map(|(fact, _)| fact.event.time)
+    /// When the last of its events expires.
+    pub(super) fn expires(&self) -> Option<Timestamp> {
+        self.events.back().map(|event| event.0)
     }
 
-    /// Takes note of an event that suits these steps. `is_fresh` says that there are no partial matches.
+    /// Takes note of an event that suits these steps, and whose window is from `now` to `until`. `is_fresh` says that
+    /// there are no partial matches.
     #[inline]
     pub(super) fn weigh(
         &mut self,
         suits: Steps,
-        now: Timestamp,
-        window: Span,
+        (now, until): (Timestamp, Timestamp),
         task: &Task,
         is_fresh: bool,
     ) -> Prospect {
-        let until = now + window;
         if self.lasts.is_empty() {
-            self.lasts = smallvec![if is_fresh { now } else { until }; task.steps.len()];
+            self.lasts = vec![if is_fresh { now } else { until }; task.steps.len()];
         }
         let lasts = self.lasts.as_mut_slice();
         let (mut useful, mut completes) = (suits & task.negated != 0, 0);
@@ -93,23 +91,24 @@ impl Backlog {
         self.lasts.clear();
     }
 
-    pub(super) fn push(&mut self, fact: &Arc<Fact>, audience: Audience) {
-        self.events.push_back((Arc::clone(fact), audience));
+    #[inline]
+    pub(super) fn push(&mut self, until: Timestamp, fact: &Arc<Fact>, audience: Audience) {
+        self.events.push_back((until, Arc::clone(fact), audience));
     }
 
     pub(super) fn pop(&mut self) -> Option<(Arc<Fact>, Audience)> {
-        self.events.pop_front()
+        self.events.pop_front().map(|(_, fact, audience)| (fact, audience))
     }
 
     /// Drops the events that no match from `now` on can reach back to.
     #[inline]
-    pub(super) fn expire(&mut self, now: Timestamp, window: Span) {
-        while self.events.pop_front_if(|(fact, _)| fact.event.time + window <= now).is_some() {}
+    pub(super) fn expire(&mut self, now: Timestamp) {
+        while self.events.pop_front_if(|event| event.0 <= now).is_some() {}
     }
 
     /// Takes rules out of the audience of its events, because their contexts have ended.
     pub(super) fn dismiss(&mut self, audience: Audience) {
-        self.events.retain_mut(|(_, own)| {
+        self.events.retain_mut(|(.., own)| {
             *own &= !audience;
             *own != 0
         });

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::LIKELY;
-use super::fact::{Key, pairs};
+use super::fact::pairs;
+use super::key::Key;
 use crate::ContextChange;
 use crate::plan::{Action, Context, ContextId};
 

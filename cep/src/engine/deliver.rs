@@ -10,8 +10,9 @@ use smallvec::SmallVec;
 
 use super::contexts::Deed;
 use super::eval::{Scope, World};
-use super::fact::{Audience, Change, Fact, Key};
+use super::fact::{Audience, Change, Fact};
 use super::findings::{Findings, Match, Report, Standing};
+use super::key::Key;
 use super::ledger::{Amendment, Books, Draft, Ledger};
 use super::planner::Task;
 use super::{LIKELY, Tally, next};

@@ -7,10 +7,12 @@ use roundtable_ontology::{Name, Timestamp};
 use smallvec::SmallVec;
 
 use super::contexts::{Contexts, Holding};
-use super::fact::{Fact, Key};
+use super::fact::Fact;
+use super::key::Key;
 use super::planner::{Check, bit};
 use crate::plan::{ContextId, Expr, Field, Survey, Var, Vars};
 use crate::program::Compiled;
+use crate::value::Aggregate;
 use crate::{Event, Uncertain, Value};
 
 /// All that an expression can see beyond its match.
@@ -27,18 +29,20 @@ impl World<'_> {
     fn holding(&self, context: ContextId, key: &Key, per: &[Name]) -> Holding {
         let declared = &self.program.plan.contexts;
         match &declared[context].per {
-            own if own.is_empty() => self.contexts.get(declared, context, &Key::default()),
+            own if own.is_empty() => self.contexts.get(declared, context, &Key::None),
             own if own == per => self.contexts.get(declared, context, key),
             own => self.contexts.get(declared, context, &key.narrowed(per, own)),
         }
     }
 
     /// Whether a rule that is in these contexts, or in none, runs for the key.
+    #[inline]
     pub(super) fn admits(&self, gate: &[ContextId], key: &Key, per: &[Name]) -> bool {
         gate.is_empty() || gate.iter().any(|&context| self.holding(context, key, per).holds)
     }
 
     /// Whether it may for any key.
+    #[inline]
     pub(super) fn may_admit(&self, gate: &[ContextId]) -> bool {
         let declared = &self.program.plan.contexts;
         gate.is_empty() || gate.iter().any(|&context| self.contexts.holds_anywhere(declared, context))
@@ -95,12 +99,25 @@ impl<'a> Scope<'a> {
         chance
     }
 
+    /// A leaf costs no call.
+    #[inline(always)]
     pub(super) fn value(&mut self, expr: &Expr) -> Value {
         match expr {
             Expr::Constant(value) => value.clone(),
-            &Expr::Field(var, field) => {
-                read(self.focus_of(var).map(|focus| focus.0).or_else(|| self.last(var)), field)
-            }
+            &Expr::Field(var, field) => self.field(var, field),
+            _ => self.compute(expr),
+        }
+    }
+
+    #[inline(always)]
+    fn field(&self, var: Var, field: Field) -> Value {
+        read(self.focus_of(var).map(|focus| focus.0).or_else(|| self.last(var)), field)
+    }
+
+    fn compute(&mut self, expr: &Expr) -> Value {
+        match expr {
+            Expr::Constant(value) => value.clone(),
+            &Expr::Field(var, field) => self.field(var, field),
             &Expr::Previous(var, field) => read(self.focus_of(var).and_then(|focus| focus.1), field),
             Expr::Call(function, args) => {
                 let atlas = &self.world.program.atlas;
@@ -111,18 +128,25 @@ impl<'a> Scope<'a> {
                         .apply(&args.iter().map(|arg| self.value(arg)).collect::<SmallVec<[_; 4]>>(), atlas),
                 }
             }
-            Expr::Aggregate(aggregate, args) => {
-                let pooled = self.matched.iter().flat_map(|&(var, event)| {
-                    args.iter().filter(move |(of, _)| *of == var).map(move |(_, arg)| (var, event, arg))
-                });
-                aggregate.apply(pooled.map(|(var, event, arg)| match *arg {
-                    Expr::Field(of, field) if of == var => read(Some(event), field),
-                    _ => self.focused((var, event, None), |scope| scope.value(arg)),
-                }))
-            }
+            Expr::Aggregate(aggregate, args) => self.aggregate(*aggregate, args),
             Expr::Survey(survey) => self.survey(survey),
             &Expr::Holds(context) => Value::Bool(self.world.holding(context, self.key, self.per).probability),
         }
+    }
+
+    fn aggregate(&mut self, aggregate: Aggregate, args: &[(Var, Expr)]) -> Value {
+        // Most are over one field of one variable, which needs no focus.
+        if let [(var, Expr::Field(named, field))] = *args
+            && var == named
+        {
+            let events = self.matched.iter().filter(|(of, _)| *of == var);
+            return aggregate.apply(events.map(|&(_, event)| read(Some(event), field)));
+        }
+        let pooled = self.matched.iter().flat_map(|&(var, event)| {
+            args.iter().filter(move |(of, _)| *of == var).map(move |(_, arg)| (var, event, arg))
+        });
+        aggregate
+            .apply(pooled.map(|(var, event, arg)| self.focused((var, event, None), |scope| scope.value(arg))))
     }
 
     fn survey(&mut self, survey: &Survey) -> Value {
@@ -157,6 +181,7 @@ impl<'a> Scope<'a> {
     }
 }
 
+#[inline(always)]
 fn read(event: Option<&Event>, field: Field) -> Value {
     event.map_or(Value::Missing, |event| match field {
         Field::Attribute(slot) => event.values[slot].clone(),

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use roundtable_ontology::{LabelId, Name, Timestamp};
+use roundtable_ontology::{Name, Timestamp};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::{Event, Value};
+use crate::Event;
 
 /// One independent reason for doubt: the serial number of the event that brought it in, and its probability.
 /// An event that reaches a result by two paths brings the same factor twice, and it counts once.
@@ -63,48 +63,6 @@ impl Change {
 
 /// Some of the rules that share a matcher, one bit each.
 pub(super) type Audience = u64;
-
-/// The values of a rule's or context's `per` attributes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(super) struct Key(SmallVec<[KeyPart; 1]>);
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-enum KeyPart {
-    Int(i64),
-    Text(Name),
-    Label(LabelId),
-}
-
-impl Key {
-    /// The key in these slots of an event, unless a value is missing or of a type that makes no key.
-    #[inline]
-    pub(super) fn of(event: &Event, slots: &[usize]) -> Option<Self> {
-        let part = |&slot: &usize| match &event.values[slot] {
-            Value::Int(int) => Some(KeyPart::Int(*int)),
-            Value::Text(text) => Some(KeyPart::Text(text.clone())),
-            Value::Label(label) => Some(KeyPart::Label(*label)),
-            _ => None,
-        };
-        match slots {
-            [only] => Some(Self(SmallVec::from_buf([part(only)?]))),
-            _ => slots.iter().map(part).collect::<Option<_>>().map(Self),
-        }
-    }
-
-    /// Of a key for the attributes `all`, the part for `some` of them.
-    pub(super) fn narrowed(&self, all: &[Name], some: &[Name]) -> Self {
-        let part = |name| all.iter().zip(&self.0).find(|(own, _)| *own == name).map(|(_, part)| part.clone());
-        Self(some.iter().filter_map(part).collect())
-    }
-
-    pub(super) fn values(&self) -> impl Iterator<Item = Value> {
-        self.0.iter().map(|part| match part {
-            KeyPart::Int(int) => Value::Int(*int),
-            KeyPart::Text(text) => Value::Text(text.clone()),
-            KeyPart::Label(label) => Value::Label(*label),
-        })
-    }
-}
 
 /// Writes a map as a list of pairs, since JSON has only text for keys.
 pub(super) mod pairs {

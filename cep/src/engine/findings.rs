@@ -8,7 +8,8 @@ use std::sync::Arc;
 use roundtable_ontology::Timestamp;
 
 use super::attempt::Path;
-use super::fact::{Audience, Fact, Factor, Key};
+use super::fact::{Audience, Fact, Factor};
+use super::key::Key;
 use super::planner::TaskId;
 use crate::plan::Var;
 

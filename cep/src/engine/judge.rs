@@ -27,8 +27,10 @@ pub(super) struct Claim<'a> {
 
 /// Earlier events first, and for the same events earlier variables.
 pub(super) fn order(a: &Path<'_>, b: &Path<'_>) -> Ordering {
-    let (position, var) = (|(_, seen): &(Var, &Seen)| seen.position, |&(var, _): &(Var, &Seen)| var);
-    a.iter().map(position).cmp(b.iter().map(position)).then_with(|| a.iter().map(var).cmp(b.iter().map(var)))
+    match a.iter().zip(b).find(|(a, b)| a.1.position != b.1.position) {
+        Some((a, b)) => a.1.position.cmp(&b.1.position),
+        None => a.len().cmp(&b.len()).then_with(|| a.iter().map(|it| it.0).cmp(b.iter().map(|it| it.0))),
+    }
 }
 
 impl Claim<'_> {

@@ -7,8 +7,9 @@ use roundtable_ontology::{Name, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::fact::{Change, Fact, Factor, Key, pairs};
+use super::fact::{Change, Fact, Factor, pairs};
 use super::findings::Standing;
+use super::key::Key;
 use crate::{Event, Revision};
 
 /// The event that a match would emit.

@@ -8,17 +8,22 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::eval::World;
-use super::fact::{Change, Fact, Key, pairs};
+use super::fact::{Change, Fact, pairs};
 use super::findings::{Findings, Standing};
-use super::partition::{Partition, Timers};
+use super::key::Key;
+use super::partition::{Partition, Waking};
 use super::planner::{Listeners, Task, TaskId};
-use super::work::{Sieve, Work};
+use super::timers::Timers;
+use super::work::{Fit, Sieve, Work};
 use crate::Options;
 use crate::plan::Selection;
 
 /// Partial matches share their events, but complete ones do not, so they need a cap of their own: those of one
 /// time stamp may have this many events for each partial match that is allowed.
 const EVENTS_PER_MATCH: usize = 32;
+
+/// Below one part in so many of its cap, a matcher has room for the keys that linger.
+const SPARE: usize = 16;
 
 /// What all matchers of a stage share during one time stamp.
 pub(super) struct Shift<'a> {
@@ -82,17 +87,11 @@ pub(super) struct Matcher {
 impl Matcher {
     /// Takes in an event that is final. It comes with its key if it has one, and a rule is running for that.
     fn take(&mut self, fact: &Arc<Fact>, key: Option<&Key>, task: &Task, shift: &mut Shift<'_>) {
-        let events = self.events + 1;
         match key {
             Some(key) if task.steps_of_type[fact.event.kind] != 0 => {
                 let fit = shift.sieve.fit(fact, task, &shift.world);
                 if fit.steps != 0 || !task.skips {
-                    let audience = task.admitted(key, &shift.world);
-                    let has_room = self.set_aside < shift.options.max_partial;
-                    self.visit(key, task, Standing::New, shift, |partition, work| {
-                        partition.take(fact, &fit, audience, has_room, work);
-                        partition.last_event = events;
-                    });
+                    self.take_named(fact, &fit, key, task, shift);
                 }
             }
             Some(key) if task.selection == Selection::Contiguous && self.has(key) => {
@@ -102,9 +101,44 @@ impl Matcher {
             }
             _ => {}
         }
-        self.events = events;
+        self.events += 1;
     }
 
+    #[inline]
+    fn take_named(&mut self, fact: &Arc<Fact>, fit: &Fit, key: &Key, task: &Task, shift: &mut Shift<'_>) {
+        let (audience, events) = (task.admitted(key, &shift.world), self.events + 1);
+        // A time-out is a partial match, so none can be spared while those are reported.
+        let Some(window) = task.patience().filter(|_| !shift.options.report_timeouts) else {
+            return self.visit(key, task, Standing::New, shift, |partition, work| {
+                partition.backlog.lose_track();
+                partition.feed(fact, fit, audience, work);
+                partition.last_event = events;
+            });
+        };
+        let has_room = self.set_aside < shift.options.max_partial;
+        let defers =
+            |partition: &mut Partition| partition.defers(fact, fit.steps, audience, window, task, has_room);
+        // A key that is known has its timer, so setting an event aside needs no visit.
+        let is_new = match self.partitions.get_mut(key) {
+            Some(partition) => {
+                let (before, is_deferred) = (partition.backlog.len(), defers(partition));
+                self.set_aside = self.set_aside + partition.backlog.len() - before;
+                if is_deferred {
+                    return;
+                }
+                false
+            }
+            None if fit.steps & (task.initial | task.negated) == 0 => return,
+            None => true,
+        };
+        self.visit(key, task, Standing::New, shift, |partition, work| {
+            if !(is_new && defers(partition)) {
+                partition.feed(fact, fit, audience, work);
+            }
+        });
+    }
+
+    #[inline(never)]
     fn revise(&mut self, change: &Change, task: &Task, shift: &mut Shift<'_>) {
         let mut known_under = None;
         if let Some(old) = &change.old
@@ -188,6 +222,7 @@ impl Matcher {
     }
 
     /// Works on one key, and then sets its timer, counts its load and hands on its results.
+    #[inline(never)]
     fn visit(
         &mut self,
         key: &Key,
@@ -226,7 +261,12 @@ impl Matcher {
         if stays {
             self.load += partition.size();
             self.set_aside += partition.backlog.len();
-            partition.set_timer(key, task, options.report_timeouts, now, timers);
+            let waking = match options.report_timeouts || task.may_wait || !task.skips {
+                true => Waking::Punctual,
+                false if self.load < cap / SPARE => Waking::Lax,
+                false => Waking::WhenEmpty,
+            };
+            partition.set_timer(key, task, waking, now, timers);
             if let Some(fresh) = fresh {
                 self.partitions.insert(key.clone(), fresh);
             }

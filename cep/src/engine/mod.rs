@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `planner` | Puts rules into stages and tasks, and decides what they share |
 //! | `waiting`, `intake` | Hold input until the watermark has passed it, and tie revisions to their events |
-//! | `stamp` | Works off one time stamp, stage by stage |
+//! | `stamp`, `timers` | Work off one time stamp, stage by stage, and know the next |
 //! | `matcher`, `partition` | One task over all keys, and what it holds for each |
 //! | `backlog` | Sets a key's events aside until a match is possible |
 //! | `stream`, `attempt`, `work` | One task over one key: the matching itself |
@@ -23,12 +23,14 @@ mod findings;
 mod history;
 mod intake;
 mod judge;
+mod key;
 mod ledger;
 mod matcher;
 mod partition;
 mod planner;
 mod stamp;
 mod stream;
+mod timers;
 mod waiting;
 mod work;
 
@@ -44,11 +46,12 @@ use self::deliver::Outlet;
 use self::fact::Fact;
 use self::intake::Versions;
 use self::matcher::Matcher;
-use self::partition::Timers;
 pub(crate) use self::planner::{Effort, Schedule};
 use self::stamp::Scratch;
+use self::timers::Timers;
 use self::waiting::{Input, Waiting};
 use self::work::Sieve;
+use crate::event::declared;
 use crate::{Event, IllTyped, Output, Program};
 
 /// Where a yes or no is needed, a probability from here on is a yes.
@@ -161,7 +164,7 @@ impl Engine {
             matchers: vec![Matcher::default(); schedule.tasks.len()],
             outlets: vec![Outlet::default(); plan.rules.len()],
             contexts: Contexts::new(&plan.contexts),
-            timers: Timers::new(),
+            timers: Timers::default(),
             overflows: BTreeMap::new(),
             outputs: VecDeque::new(),
             tally: Tally::default(),
@@ -195,26 +198,31 @@ impl Engine {
     }
 
     /// Takes in an event that this engine's program has built, or a revision of one.
+    #[inline]
     pub fn push(&mut self, event: Event) {
-        if event.time < self.state.watermark {
-            self.state.outputs.push_back(Output::Late(event.clone()));
+        let time = event.time;
+        if self.is_late(time) {
+            return self.state.outputs.push_back(Output::Late(event));
         }
-        let is_heard = self.schedule.heard[event.kind];
-        self.take(event.time, is_heard.then_some(Input::Event(event)));
+        if self.schedule.heard[event.kind] {
+            self.hold(time, Input::Event(event));
+        }
+        self.pass(time);
     }
 
     /// Takes back a revisable event. An id that is unknown, or final by then, changes nothing.
     pub fn retract(&mut self, kind: &str, id: &str, at: Timestamp) -> Result<(), IllTyped> {
-        let mut types = self.program.0.plan.types.iter().enumerate();
-        let (index, found) = types
-            .find(|(_, known)| known.declared && known.name == kind)
-            .ok_or_else(|| IllTyped::Undeclared(kind.into()))?;
+        let (index, found) =
+            declared(&self.program.0.plan.types, kind).ok_or_else(|| IllTyped::Undeclared(kind.into()))?;
         if found.revisable.is_none() {
             return Err(IllTyped::Malformed(format!(
                 "{kind} cannot be retracted, since it is not declared `revisable`"
             )));
         }
-        self.take(at, Some(Input::Retraction(index, id.into())));
+        if !self.is_late(at) {
+            self.hold(at, Input::Retraction(index, id.into()));
+            self.pass(at);
+        }
         Ok(())
     }
 
@@ -240,6 +248,7 @@ impl Engine {
     }
 
     /// The next time stamp at which there is something to do. It is worked off once the watermark is past it.
+    #[inline]
     pub fn next_deadline(&self) -> Option<Timestamp> {
         self.deadline
     }
@@ -255,17 +264,24 @@ impl Engine {
         &self.state.tally
     }
 
+    /// Counts an input, and says whether it is from before the watermark.
     #[inline]
-    fn take(&mut self, time: Timestamp, input: Option<Input>) {
+    fn is_late(&mut self, time: Timestamp) -> bool {
+        let is_late = time < self.state.watermark;
         self.state.tally.events += 1;
-        if time < self.state.watermark {
-            self.state.tally.late += 1;
-            return;
-        }
-        if let Some(input) = input {
-            self.state.waiting.push(time, input);
-            self.deadline = Some(self.deadline.map_or(time, |deadline| deadline.min(time)));
-        }
+        self.state.tally.late += u64::from(is_late);
+        is_late
+    }
+
+    #[inline]
+    fn hold(&mut self, time: Timestamp, input: Input) {
+        self.state.waiting.push(time, input);
+        self.deadline = Some(self.deadline.map_or(time, |deadline| deadline.min(time)));
+    }
+
+    /// Moves the watermark as far as an input of this time does, or further if too much is waiting.
+    #[inline]
+    fn pass(&mut self, time: Timestamp) {
         self.advance(time - self.program.0.plan.lateness);
         if self.state.waiting.len() > self.options.max_partial
             && let Some(first) = self.state.waiting.first_time()

@@ -1,21 +1,22 @@
 //! All that one matcher holds for one key, and when that next needs waking.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use roundtable_ontology::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::backlog::{Backlog, Prospect};
-use super::fact::{Audience, Fact, Key};
+use super::fact::{Audience, Fact};
 use super::history::History;
-use super::planner::{Task, TaskId};
+use super::key::Key;
+use super::planner::{Steps, Task};
 use super::stream::Stream;
+use super::timers::Timers;
 use super::work::{Fit, Work};
 use crate::plan::Window;
 
-/// When which matcher's key next has something to do.
-pub(super) type Timers = BTreeSet<(Timestamp, TaskId, Key)>;
+/// For how many windows a key that was found busy is left alone, where its timer only frees memory.
+const LINGER: f64 = 8.0;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Partition {
@@ -45,39 +46,40 @@ impl Partition {
         self.timer.is_some_and(|timer| timer > now)
     }
 
-    /// Takes in an event of one of the pattern's types. It may be set aside if `has_room`.
+    /// Sets an event aside, or drops it, unless it must be matched now. Without room it is never set aside.
     #[inline]
-    pub(super) fn take(
+    pub(super) fn defers(
         &mut self,
         fact: &Arc<Fact>,
-        fit: &Fit,
+        suits: Steps,
         audience: Audience,
+        window: Span,
+        task: &Task,
         has_room: bool,
-        work: &mut Work<'_>,
-    ) {
-        let (task, now) = (work.task, fact.event.time);
-        if let Some(window) = patience(work) {
-            let prospect = self.backlog.weigh(fit.steps, now, window, task, self.stream.size() == 0);
-            self.backlog.expire(now, window);
-            match prospect {
-                Prospect::None => return,
-                Prospect::Later if has_room => return self.backlog.push(fact, audience),
-                Prospect::Later | Prospect::Now => {}
-            }
-        } else {
-            self.backlog.lose_track();
+    ) -> bool {
+        let (now, until) = (fact.event.time, fact.event.time + window);
+        self.backlog.expire(now);
+        match self.backlog.weigh(suits, (now, until), task, self.stream.size() == 0) {
+            Prospect::None => {}
+            Prospect::Later if has_room => self.backlog.push(until, fact, audience),
+            Prospect::Later | Prospect::Now => return false,
         }
+        true
+    }
+
+    /// Matches an event of one of the pattern's types, after all that were set aside.
+    pub(super) fn feed(&mut self, fact: &Arc<Fact>, fit: &Fit, audience: Audience, work: &mut Work<'_>) {
         self.catch_up(work);
         self.stream.feed(fact, fit, audience, work);
     }
 
     /// Lets the windows run out that end now.
     pub(super) fn tick(&mut self, work: &mut Work<'_>) {
-        match patience(work) {
-            Some(window) => self.backlog.expire(work.world.now, window),
-            // There is a backlog only if it was restored from an engine that reported no time-outs.
-            None => self.catch_up(work),
+        // With time-outs there is a backlog only if it was restored from an engine that reported none.
+        if work.wants_timeouts {
+            self.catch_up(work);
         }
+        self.backlog.expire(work.world.now);
         self.stream.tick(work.world.now, work);
     }
 
@@ -103,33 +105,47 @@ impl Partition {
         &mut self,
         key: &Key,
         task: &Task,
-        wants_timeouts: bool,
+        waking: Waking,
         now: Timestamp,
         timers: &mut Timers,
     ) {
-        // Where nothing comes of a window's end, a timer only frees memory, and one for each window's length will do.
-        let is_punctual = wants_timeouts || task.may_wait || !task.skips;
-        if !is_punctual && self.has_timer_after(now) {
+        let (window, running) = (task.window, self.timer.filter(|&timer| timer > now));
+        let to_come = |time: &Timestamp| *time > now;
+        let due = if waking == Waking::Punctual {
+            let settles =
+                self.history.as_ref().zip(task.horizon).and_then(|(it, horizon)| it.due(window, horizon));
+            [self.stream.due(window), self.backlog.expires(), settles]
+                .into_iter()
+                .flatten()
+                .filter(to_come)
+                .min()
+        } else if running.is_some() {
             return;
-        }
-        let window = task.window;
-        let closes = if is_punctual { self.stream.due(window) } else { self.stream.forgotten(window) };
-        let expires = self.backlog.latest().zip(window.time).map(|(latest, length)| latest + length);
-        let settles =
-            self.history.as_ref().zip(task.horizon).and_then(|(it, horizon)| it.due(window, horizon));
-        let running = self.timer.filter(|&timer| timer > now);
-        self.timer =
-            [running, closes, expires, settles].into_iter().flatten().filter(|&time| time > now).min();
-        if self.timer != running {
-            if let Some(running) = running {
-                timers.remove(&(running, task.id, key.clone()));
-            }
-            timers.extend(self.timer.map(|timer| (timer, task.id, key.clone())));
+        } else {
+            let has_woken = self.timer.is_some();
+            let slack =
+                window.time.filter(|_| waking == Waking::Lax && has_woken).unwrap_or_default() * LINGER;
+            self.stream
+                .forgotten(window)
+                .max(self.backlog.expires())
+                .map(|empty| empty + slack)
+                .filter(to_come)
+        };
+        self.timer = running;
+        if let Some(due) = due.filter(|&due| running.is_none_or(|running| due < running)) {
+            timers.set(due, task.id, key, running);
+            self.timer = Some(due);
         }
     }
 }
 
-/// A time-out is a partial match, so none can be spared while those are reported.
-fn patience(work: &Work<'_>) -> Option<Span> {
-    work.task.patience().filter(|_| !work.wants_timeouts)
+/// How soon after a window has run out its key must be woken.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Waking {
+    /// At once, since that may be an output.
+    Punctual,
+    /// When all its windows have, to free their room.
+    WhenEmpty,
+    /// There is room to spare, so a key that has outlived one timer may linger.
+    Lax,
 }

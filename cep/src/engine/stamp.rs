@@ -8,14 +8,15 @@ use roundtable_ontology::Timestamp;
 use super::contexts::Deed;
 use super::deliver::Delivery;
 use super::eval::World;
-use super::fact::{Change, Key};
+use super::fact::Change;
 use super::findings::Findings;
 use super::intake::{admit_final, id_of};
+use super::key::Key;
 use super::matcher::Shift;
 use super::planner::TaskId;
 use super::waiting::Input;
 use super::{Engine, State};
-use crate::{Output, Overflow};
+use crate::{Event, Output, Overflow};
 
 /// What one time stamp needs while it lasts. It is kept between them only for its allocations.
 #[derive(Debug, Default)]
@@ -36,8 +37,8 @@ impl Engine {
     /// Works off the time stamp `now`. With `flush`, windows that count events run out too.
     pub(super) fn work_off(&mut self, now: Timestamp, flush: bool) {
         self.state.now = now;
-        while self.state.timers.first().is_some_and(|timer| timer.0 <= now) {
-            self.scratch.woken.extend(self.state.timers.pop_first().map(|(_, task, key)| (task, key)));
+        while let Some(woken) = self.state.timers.pop_due(now) {
+            self.scratch.woken.push(woken);
         }
         self.admit_input();
         for stage in 0..self.schedule.stages.len() {
@@ -70,24 +71,31 @@ impl Engine {
     }
 
     fn admit_input(&mut self) {
-        let (state, types) = (&mut self.state, &self.program.0.plan.types);
-        while let Some(input) = state.waiting.pop_at(state.now) {
-            let kind = match &input {
-                Input::Event(event) => event.kind,
-                &Input::Retraction(kind, _) => kind,
-            };
-            let versions = &mut state.versions[kind];
-            versions.settle(&types[kind], state.now);
+        while let Some(input) = self.state.waiting.pop_at(self.state.now) {
             match input {
-                Input::Retraction(_, id) => self.scratch.changes.extend(versions.retract(&id)),
-                Input::Event(event) => match id_of(&event, &types[kind]) {
-                    Some(id) if versions.len() >= self.options.max_partial && !versions.knows(&id) => {
-                        state.overflow(format!("the revisable events of type {}", types[kind].name), 1);
-                    }
-                    Some(id) => self.scratch.changes.push(versions.admit(event, id, &mut state.serial)),
-                    None => self.scratch.changes.push(admit_final(event, &mut state.serial)),
-                },
+                Input::Event(event) if self.program.0.plan.types[event.kind].revisable.is_none() => {
+                    self.scratch.changes.push(admit_final(event, &mut self.state.serial));
+                }
+                input => self.admit_revisable(input),
             }
+        }
+    }
+
+    #[inline(never)]
+    fn admit_revisable(&mut self, input: Input) {
+        let (state, changes) = (&mut self.state, &mut self.scratch.changes);
+        let (Input::Event(Event { kind, .. }) | Input::Retraction(kind, _)) = input;
+        let (versions, kind) = (&mut state.versions[kind], &self.program.0.plan.types[kind]);
+        versions.settle(kind, state.now);
+        match input {
+            Input::Retraction(_, id) => changes.extend(versions.retract(&id)),
+            Input::Event(event) => match id_of(&event, kind) {
+                Some(id) if versions.len() >= self.options.max_partial && !versions.knows(&id) => {
+                    state.overflow(format!("the revisable events of type {}", kind.name), 1);
+                }
+                Some(id) => changes.push(versions.admit(event, id, &mut state.serial)),
+                None => changes.push(admit_final(event, &mut state.serial)),
+            },
         }
     }
 
@@ -150,6 +158,7 @@ impl Engine {
     }
 
     /// Hands the reports to their rules. It goes rule by rule, so that sharing does not show in the order.
+    #[inline(never)]
     fn deliver(&mut self) {
         let (program, tasks, state) = (&*self.program.0, &self.schedule.tasks, &mut self.state);
         let Scratch { changes, findings, shares, deeds, .. } = &mut self.scratch;
@@ -188,6 +197,7 @@ impl Engine {
         findings.clear();
     }
 
+    #[cold]
     fn change_contexts(&mut self) {
         let (program, state) = (&*self.program.0, &mut self.state);
         let (declared, Scratch { deeds, findings, stale, refusals, .. }) =
@@ -227,8 +237,8 @@ impl State {
     #[inline]
     pub(super) fn next_deadline(&self) -> Option<Timestamp> {
         match (self.timers.first(), self.waiting.first_time()) {
-            (Some(timer), Some(input)) => Some(input.min(timer.0)),
-            (timer, input) => input.or(timer.map(|timer| timer.0)),
+            (Some(timer), Some(input)) => Some(input.min(timer)),
+            (timer, input) => input.or(timer),
         }
     }
 

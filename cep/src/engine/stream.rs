@@ -61,6 +61,7 @@ impl Stream {
     }
 
     /// Lets the windows run out that end by `now`.
+    #[inline]
     pub(super) fn tick(&mut self, now: Timestamp, work: &mut Work<'_>) {
         let Some(forgotten) = self.forgotten(work.task.window) else { return };
         while let Some(attempt) = self.attempts.pop_front_if(|attempt| attempt.until <= now) {

@@ -25,6 +25,7 @@ pub(super) struct Waiting {
 }
 
 impl Waiting {
+    #[inline]
     pub(super) fn len(&self) -> usize {
         self.queue.len() + self.stragglers.len()
     }

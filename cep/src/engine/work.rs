@@ -3,8 +3,9 @@
 use smallvec::SmallVec;
 
 use super::eval::{Scope, World};
-use super::fact::{Fact, Key};
+use super::fact::Fact;
 use super::findings::Findings;
+use super::key::Key;
 use super::planner::{FilterId, Filters, Odds, StepId, Steps, Task, bit, each};
 use crate::Event;
 use crate::plan::Var;
@@ -31,6 +32,7 @@ impl<'a> Work<'a> {
         Scope::new(self.world, &self.task.per, self.key, matched)
     }
 
+    #[inline(always)]
     pub(super) fn fit(&mut self, fact: &Fact) -> Fit {
         self.sieve.fit(fact, self.task, self.world)
     }
@@ -54,7 +56,6 @@ impl<'a> Work<'a> {
 }
 
 /// The steps that an event suits, by its type and the conditions on it alone.
-#[derive(Default)]
 pub(super) struct Fit {
     pub(super) steps: Steps,
     /// Its chance of meeting them, where that is below 1.
@@ -80,9 +81,9 @@ impl Sieve {
         Self { verdicts: vec![Default::default(); filters.0.len()], filters }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn fit(&mut self, fact: &Fact, task: &Task, world: &World<'_>) -> Fit {
-        let mut fit = Fit { steps: task.steps_of_type[fact.event.kind], ..Fit::default() };
+        let mut fit = Fit { steps: task.steps_of_type[fact.event.kind], doubts: SmallVec::new() };
         for step in each(fit.steps & task.filtered) {
             // However unlikely an event is to be forbidden, that lowers a match's probability.
             let hopeless = if task.negated & bit(step) == 0 { task.hopeless } else { 0.0 };
@@ -97,12 +98,13 @@ impl Sieve {
     }
 
     /// The chance that the event passes them all, or 0 if that is below `hopeless`.
+    #[inline(never)]
     fn passes(&mut self, filters: &[FilterId], fact: &Fact, hopeless: f64, world: &World<'_>) -> f64 {
         let mut chance = 1.0;
         for &id in filters {
             let (filter, verdict) = (&self.filters.0[id], &mut self.verdicts[id]);
             let exactly =
-                || Scope::new(world, &[], &Key::default(), &[]).holds_with(&filter.check, 0, &fact.event);
+                || Scope::new(world, &[], &Key::None, &[]).holds_with(&filter.check, 0, &fact.event);
             if !filter.is_remembered || verdict.0 != fact.serial {
                 let odds = filter.check.odds((0, &fact.event), |_| None);
                 *verdict = (fact.serial, odds.unwrap_or_else(|| exactly().into()));

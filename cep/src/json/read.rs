@@ -7,11 +7,10 @@ use std::borrow::Cow;
 use std::fmt;
 
 use roundtable_ontology::{LabelTree, Name, Timestamp};
-use serde::de::{DeserializeOwned, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
-use smallvec::SmallVec;
+use serde::de::DeserializeOwned;
 
+use super::members::Members;
+use crate::event::{EventBuilder, declared};
 use crate::value::Type;
 use crate::{Event, IllTyped, Program, Uncertain, Value};
 
@@ -40,8 +39,8 @@ impl Program {
         let malformed = |cause: &str| IllTyped::Malformed(cause.to_owned());
         let members = Members::of(line).ok_or_else(|| malformed("the line is not a JSON object"))?;
         let name = members.get("type").and_then(text).ok_or_else(|| malformed("there is no text `type`"))?;
-        let declared = self.0.plan.types.iter().find(|kind| kind.declared && kind.name == *name);
-        let kind = declared.ok_or_else(|| IllTyped::Undeclared(name.as_ref().into()))?;
+        let (index, kind) =
+            declared(&self.0.plan.types, &name).ok_or_else(|| IllTyped::Undeclared(name.as_ref().into()))?;
 
         let lacks =
             |attribute: &str| IllTyped::Lacks { kind: kind.name.clone(), attribute: attribute.into() };
@@ -59,7 +58,7 @@ impl Program {
             return Ok(Input::Retraction { kind: kind.name.clone(), id: id.into(), at });
         }
 
-        let mut event = self.event(&kind.name, at);
+        let mut event = EventBuilder::of(index, kind, &self.0.atlas, at);
         if time_sd != 0.0 {
             event = event.time_sd(time_sd);
         }
@@ -70,50 +69,10 @@ impl Program {
             let is_worked_out = kind.zoned.is_some_and(|(_, zone)| zone == slot);
             if let Some(json) = members.get(&attribute.name).filter(|_| !is_worked_out) {
                 let value = value(json, attribute.kind, self.labels());
-                event =
-                    event.with(&attribute.name, value.map_err(|expected| wrong(&attribute.name, expected))?);
+                event.set(slot, value.map_err(|expected| wrong(&attribute.name, expected))?);
             }
         }
         event.build().map(Input::Event)
-    }
-}
-
-/// An object's names, each with the text of its value.
-struct Members<'a>(SmallVec<[(Text<'a>, &'a RawValue); 8]>);
-
-/// A string that is copied only if it has escapes.
-#[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
-
-impl<'a> Members<'a> {
-    fn of(json: &'a str) -> Option<Self> {
-        let (mut members, mut parser) = (Self(SmallVec::new()), serde_json::Deserializer::from_str(json));
-        parser.deserialize_map(&mut members).and_then(|()| parser.end()).ok()?;
-        Some(members)
-    }
-
-    /// Of two members with one name, the last counts, as it does in most parsers.
-    fn get(&self, name: &str) -> Option<&'a str> {
-        self.0
-            .iter()
-            .rfind(|(key, _)| key.0 == name)
-            .map(|(_, json)| json.get())
-            .filter(|&json| json != "null")
-    }
-}
-
-impl<'a> Visitor<'a> for &mut Members<'a> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
-        }
-        Ok(())
     }
 }
 
@@ -154,7 +113,7 @@ fn spelling(kind: Type) -> &'static str {
 
 fn text(json: &str) -> Option<Cow<'_, str>> {
     let inner = json.strip_prefix('"')?.strip_suffix('"')?;
-    if inner.contains('\\') { serde_json::from_str(json).ok() } else { Some(inner.into()) }
+    if inner.bytes().any(|byte| byte == b'\\') { serde_json::from_str(json).ok() } else { Some(inner.into()) }
 }
 
 /// Programs that know only floats write 3 as `3.0`.

@@ -50,6 +50,7 @@ pub enum Value {
 
 impl Value {
     /// Its type, unless it is missing.
+    #[inline]
     pub(crate) fn kind(&self) -> Option<Type> {
         Some(match self {
             Self::Missing => return None,
@@ -68,6 +69,7 @@ impl Value {
 
     /// The value as one of that type, if it is one and its numbers are sound. An int will do for a real, and a
     /// missing value for anything.
+    #[inline(always)]
     pub(crate) fn coerced(self, to: Type) -> Option<Self> {
         match self {
             Self::Int(int) if to == Type::Real => Some((int as f64).into()),
@@ -80,6 +82,7 @@ impl Value {
         if let Self::Bool(chance) = *self { chance } else { 0.0 }
     }
 
+    #[inline(always)]
     fn is_sound(&self) -> bool {
         match self {
             Self::Bool(chance) => (0.0..=1.0).contains(chance),
@@ -88,6 +91,7 @@ impl Value {
     }
 
     /// Its size, if it has one: a bare number, metres, or seconds, which for a time count from the epoch.
+    #[inline]
     fn magnitude(&self) -> Option<Uncertain> {
         match *self {
             Self::Int(int) => Some((int as f64).into()),
@@ -126,6 +130,7 @@ impl Value {
 macro_rules! value_from {
     ($($name:ident: $from:ty => $value:expr,)*) => {$(
         impl From<$from> for Value {
+            #[inline]
             fn from($name: $from) -> Self {
                 $value
             }

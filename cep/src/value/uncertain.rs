@@ -15,6 +15,7 @@ pub struct Uncertain {
 }
 
 impl Uncertain {
+    #[inline]
     pub(super) fn is_sound(self) -> bool {
         self.value.is_finite() && self.sd.is_finite() && self.sd >= 0.0
     }

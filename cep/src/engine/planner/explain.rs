@@ -9,7 +9,7 @@ use super::condition::Moment;
 use super::filters::Filters;
 use super::schedule::Schedule;
 use super::steps::Branch;
-use super::task::{Eager, Task};
+use super::task::{Eager, Task, has_rarer};
 use super::{bit, each};
 use crate::plan::{Action, ContextId, Pattern, Plan, Rule, Selection, Shape, Vars, Window};
 
@@ -90,7 +90,7 @@ fn write_branch(
 }
 
 fn start(branch: &Branch, task: &Task, pattern: &Pattern) -> String {
-    let why = match task.eager {
+    let why = match if has_rarer(branch, &task.steps) { task.eager } else { Some(Eager::NoneRarer) } {
         None => {
             let required = names(branch.automaton.required, pattern);
             return format!(

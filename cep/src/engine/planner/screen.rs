@@ -14,8 +14,8 @@ use crate::{Event, Uncertain, Value};
 
 /// From 2⁵³ on, a float cannot tell whole numbers apart.
 const HUGE: f64 = 9_007_199_254_740_992.0;
-/// A product of three numbers above this does not underflow, so no doubt is ever rounded away.
-const TINY: f64 = 1e-100;
+/// Products and quotients of five numbers above this stay within range, so no doubt is ever rounded away.
+const TINY: f64 = 1e-50;
 /// From z² = 81 on, a Gaussian's tail is below [`FAR_TAIL`], and one minus that is exactly one.
 const FAR: usize = 81;
 const FAR_TAIL: f64 = 1e-18;
@@ -89,10 +89,12 @@ impl Screen {
     /// `None` if it cannot tell, as when a value is missing or no number.
     #[inline]
     pub(super) fn odds<'a>(&self, event_of: &impl Fn(Var) -> Option<&'a Event>) -> Option<Odds> {
-        let (left, right) = (self.left.value(event_of)?, self.right.value(event_of)?);
+        let (left, right) = (self.left.value(event_of), self.right.value(event_of));
         let (gap, variance) = (right.mean - left.mean, left.variance + right.variance);
         let holds = if self.is_equality { gap == 0.0 } else { gap > 0.0 } != self.is_negated;
-        if variance == 0.0 {
+        if gap.is_nan() {
+            return None;
+        } else if variance == 0.0 {
             return Some(f64::from(holds).into());
         } else if self.is_equality {
             return None;
@@ -102,7 +104,8 @@ impl Screen {
     }
 }
 
-/// A Gaussian by its variance, which adds up without a root.
+/// A Gaussian by its variance, which adds up without a root. A mean that is not a number stands for all that a
+/// screen cannot judge, and spreads through the arithmetic by itself.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Rough {
     mean: f64,
@@ -110,24 +113,32 @@ struct Rough {
 }
 
 impl Rough {
-    #[inline]
-    fn of(value: &Value) -> Option<Self> {
+    const UNKNOWN: Self = Self { mean: f64::NAN, variance: 0.0 };
+
+    #[inline(always)]
+    fn of(value: &Value) -> Self {
         match *value {
-            Value::Int(int) => Self::new(int as f64, 0.0),
-            Value::Real(size) | Value::Duration(size) | Value::Distance(size) => {
-                Self::new(size.value, size.sd * size.sd).filter(|_| is_ordinary(size.sd))
+            Value::Real(size) | Value::Duration(size) | Value::Distance(size) if is_ordinary(size.sd) => {
+                Self::new(size.value, size.sd * size.sd)
             }
-            _ => None,
+            Value::Int(int) => Self::new(int as f64, 0.0),
+            _ => Self::UNKNOWN,
         }
     }
 
-    #[inline]
-    fn new(mean: f64, variance: f64) -> Option<Self> {
-        (is_ordinary(mean.abs()) & is_ordinary(variance)).then_some(Self { mean, variance })
+    #[inline(always)]
+    fn new(mean: f64, variance: f64) -> Self {
+        if mean.abs() < HUGE { Self { mean, variance } } else { Self::UNKNOWN }
+    }
+
+    /// Itself, if it is safe to multiply and divide by.
+    #[inline(always)]
+    fn factor(self) -> Self {
+        if is_ordinary(self.mean.abs()) & is_ordinary(self.variance) { self } else { Self::UNKNOWN }
     }
 }
 
-#[inline]
+#[inline(always)]
 fn is_ordinary(size: f64) -> bool {
     (size == 0.0) | ((TINY < size) & (size < HUGE))
 }
@@ -139,42 +150,58 @@ enum Term {
     Call(Box<Operation>),
 }
 
+/// An operator that takes one term ignores `b`.
 #[derive(Clone, Debug, PartialEq)]
-enum Operation {
-    Neg(Term),
-    Abs(Term),
-    Sqrt(Term),
-    Add(Term, Term),
-    Sub(Term, Term),
-    Mul(Term, Term),
-    Div(Term, Term),
+struct Operation {
+    operator: Operator,
+    a: Term,
+    b: Term,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Operator {
+    Abs,
+    Sqrt,
+    Add,
+    Sub,
+    Mul,
+    Div,
 }
 
 impl Term {
     fn of(expr: &Expr) -> Option<Self> {
         match expr {
-            Expr::Constant(value) => Rough::of(value).map(Self::Constant),
+            Expr::Constant(value) => {
+                Some(Rough::of(value)).filter(|it| !it.mean.is_nan()).map(Self::Constant)
+            }
             &Expr::Field(var, Field::Attribute(slot)) => Some(Self::Attribute(var, slot)),
-            Expr::Call(function, args) => Some(Self::Call(Box::new(match (function.name(), &args[..]) {
-                ("-", [a]) => Operation::Neg(Self::of(a)?),
-                ("abs", [a]) => Operation::Abs(Self::of(a)?),
-                ("sqrt", [a]) => Operation::Sqrt(Self::of(a)?),
-                ("+", [a, b]) => Operation::Add(Self::of(a)?, Self::of(b)?),
-                ("-", [a, b]) => Operation::Sub(Self::of(a)?, Self::of(b)?),
-                ("*", [a, b]) => Operation::Mul(Self::of(a)?, Self::of(b)?),
-                ("/", [a, b]) => Operation::Div(Self::of(a)?, Self::of(b)?),
-                _ => return None,
-            }))),
+            Expr::Call(function, args) => {
+                let zero = &Expr::Constant(Value::Int(0));
+                let (operator, a, b) = match (function.name(), &args[..]) {
+                    ("abs", [a]) => (Operator::Abs, a, zero),
+                    ("sqrt", [a]) => (Operator::Sqrt, a, zero),
+                    ("-", [b]) => (Operator::Sub, zero, b),
+                    ("+", [a, b]) => (Operator::Add, a, b),
+                    ("-", [a, b]) => (Operator::Sub, a, b),
+                    ("*", [a, b]) => (Operator::Mul, a, b),
+                    ("/", [a, b]) => (Operator::Div, a, b),
+                    _ => return None,
+                };
+                Some(Self::Call(Box::new(Operation { operator, a: Self::of(a)?, b: Self::of(b)? })))
+            }
             _ => None,
         }
     }
 
     /// It is apart from [`Operation::value`] so that a leaf costs no call.
     #[inline(always)]
-    fn value<'a>(&self, event_of: &impl Fn(Var) -> Option<&'a Event>) -> Option<Rough> {
+    fn value<'a>(&self, event_of: &impl Fn(Var) -> Option<&'a Event>) -> Rough {
         match self {
-            Self::Constant(value) => Some(*value),
-            Self::Attribute(var, slot) => Rough::of(event_of(*var)?.values.get(*slot)?),
+            Self::Constant(value) => *value,
+            Self::Attribute(var, slot) => match event_of(*var) {
+                Some(event) => Rough::of(&event.values[*slot]),
+                None => Rough::UNKNOWN,
+            },
             Self::Call(operation) => operation.value(event_of),
         }
     }
@@ -182,27 +209,24 @@ impl Term {
 
 impl Operation {
     /// The means are worked out just as [`Uncertain`] does it, and the variances are the squares of its deviations.
-    fn value<'a>(&self, event_of: &impl Fn(Var) -> Option<&'a Event>) -> Option<Rough> {
-        let both = |a: &Term, b: &Term| Some((a.value(event_of)?, b.value(event_of)?));
-        match self {
-            Self::Neg(a) => a.value(event_of).map(|a| Rough { mean: -a.mean, ..a }),
-            Self::Abs(a) => a.value(event_of).map(|a| Rough { mean: a.mean.abs(), ..a }),
-            Self::Sqrt(a) => a.value(event_of).and_then(|Rough { mean, variance }| {
-                Rough::new(mean.sqrt(), (variance / (4.0 * mean)).min(variance.sqrt()))
-            }),
-            Self::Add(a, b) => {
-                both(a, b).and_then(|(a, b)| Rough::new(a.mean + b.mean, a.variance + b.variance))
+    fn value<'a>(&self, event_of: &impl Fn(Var) -> Option<&'a Event>) -> Rough {
+        let (a, b) = (self.a.value(event_of), self.b.value(event_of));
+        match self.operator {
+            Operator::Abs => Rough { mean: a.mean.abs(), ..a },
+            Operator::Sqrt => {
+                Rough::new(a.mean.sqrt(), (a.variance / (4.0 * a.mean.abs())).min(a.variance.sqrt()))
             }
-            Self::Sub(a, b) => {
-                both(a, b).and_then(|(a, b)| Rough::new(a.mean - b.mean, a.variance + b.variance))
-            }
-            Self::Mul(a, b) => both(a, b).and_then(|(a, b)| {
+            Operator::Add => Rough::new(a.mean + b.mean, a.variance + b.variance),
+            Operator::Sub => Rough::new(a.mean - b.mean, a.variance + b.variance),
+            Operator::Mul => {
+                let (a, b) = (a.factor(), b.factor());
                 Rough::new(a.mean * b.mean, a.variance * b.mean * b.mean + b.variance * a.mean * a.mean)
-            }),
-            Self::Div(a, b) => both(a, b).and_then(|(a, b)| {
+            }
+            Operator::Div => {
+                let (a, b) = (a.factor(), b.factor());
                 let mean = a.mean / b.mean;
                 Rough::new(mean, (a.variance + b.variance * mean * mean) / (b.mean * b.mean))
-            }),
+            }
         }
     }
 }

@@ -10,7 +10,8 @@ use super::{bit, each};
 use crate::Event;
 use crate::engine::LIKELY;
 use crate::engine::eval::World;
-use crate::engine::fact::{Audience, Key};
+use crate::engine::fact::Audience;
+use crate::engine::key::Key;
 use crate::event::TypeId;
 use crate::plan::{ContextId, Pattern, Plan, Rule, Selection, Window};
 
@@ -108,7 +109,7 @@ impl Task {
         let takes_all = matches!(&steps[..], [only] if only.place.max == u32::MAX);
         let is_cut_one_way = window.tumbling && (window.time.is_none() || window.count.is_none());
         let positional = if optimised { positional(pattern, plan) } else { Some(Eager::Unoptimised) };
-        let none_rarer = branches.iter().any(|branch| !has_rarer(branch, &steps));
+        let none_rarer = !branches.iter().any(|branch| has_rarer(branch, &steps));
         let is_unanimous = rules.iter().all(|&rule| plan.rules[rule].contexts == *contexts);
         Self {
             id,
@@ -198,7 +199,7 @@ pub(super) fn positional(pattern: &Pattern, plan: &Plan) -> Option<Eager> {
 }
 
 /// Whether its matches need two variables that take different events.
-fn has_rarer(branch: &Branch, steps: &[Step]) -> bool {
+pub(super) fn has_rarer(branch: &Branch, steps: &[Step]) -> bool {
     let mut takes = each(branch.steps_of(branch.automaton.required))
         .map(|step| &steps[usize::from(step)])
         .map(|step| (step.place.kind, &step.filters));

@@ -5,6 +5,7 @@ use std::fmt;
 use roundtable_ontology::{Name, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use crate::spelling::{Spelling, position};
 use crate::value::{Atlas, Type, Value};
 
 /// A position among a program's event types.
@@ -13,6 +14,7 @@ pub(crate) type TypeId = usize;
 #[derive(Debug)]
 pub(crate) struct EventType {
     pub(crate) name: Name,
+    spelling: Spelling,
     pub(crate) attributes: Vec<Attribute>,
     /// Whether an `event` declaration names it, so that it can come as input.
     pub(crate) declared: bool,
@@ -26,18 +28,30 @@ pub(crate) struct EventType {
 #[derive(Debug)]
 pub(crate) struct Attribute {
     pub(crate) name: Name,
+    spelling: Spelling,
     pub(crate) kind: Type,
     pub(crate) optional: bool,
 }
 
+impl Attribute {
+    pub(crate) fn new(name: Name, kind: Type, optional: bool) -> Self {
+        Self { spelling: Spelling::of(&name), name, kind, optional }
+    }
+}
+
 impl EventType {
-    #[inline]
+    /// A type that has no attributes yet.
+    pub(crate) fn new(name: Name, declared: bool, revisable: Option<Span>) -> Self {
+        Self { spelling: Spelling::of(&name), name, attributes: Vec::new(), declared, revisable, zoned: None }
+    }
+
+    #[inline(always)]
     pub(crate) fn slot(&self, attribute: &str) -> Option<usize> {
-        self.attributes.iter().position(|known| is_same(&known.name, attribute))
+        position(&self.attributes, attribute, |known| (known.spelling, &known.name))
     }
 
     /// Fills in `zone` from `area`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn locate(&self, values: &mut [Value], atlas: &Atlas) {
         if let Some((area, zone)) = self.zoned {
             values[zone] = atlas.zone_of(&values[area]);
@@ -46,15 +60,10 @@ impl EventType {
 }
 
 /// The type of this name, if it can come as input.
-#[inline]
+#[inline(always)]
 pub(crate) fn declared<'a>(types: &'a [EventType], name: &str) -> Option<(TypeId, &'a EventType)> {
-    types.iter().enumerate().find(|(_, kind)| kind.declared && is_same(&kind.name, name))
-}
-
-/// Names are so short that `==`, which calls `memcmp`, takes longer than this.
-#[inline]
-pub(crate) fn is_same(a: &str, b: &str) -> bool {
-    a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| a == b)
+    let index = position(types, name, |kind| (kind.spelling, &kind.name))?;
+    Some((index, &types[index])).filter(|(_, kind)| kind.declared)
 }
 
 /// Something that happened, with the attributes that its type declares. It belongs to the

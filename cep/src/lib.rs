@@ -33,6 +33,7 @@ mod outline;
 mod output;
 mod plan;
 mod program;
+mod spelling;
 mod syntax;
 mod value;
 

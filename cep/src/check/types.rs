@@ -58,7 +58,7 @@ impl Types {
     fn insert(&mut self, name: &Word, declared: bool, revisable: Option<Span>) -> TypeId {
         let name = name.text.clone();
         self.ids.insert(name.clone(), self.list.len());
-        self.list.push(EventType { name, attributes: Vec::new(), declared, revisable, zoned: None });
+        self.list.push(EventType::new(name, declared, revisable));
         self.list.len() - 1
     }
 
@@ -95,7 +95,7 @@ impl Types {
         if event.slot(&name.text).is_some() {
             return Err(Mistake::duplicate("attribute", name));
         }
-        event.attributes.push(Attribute { name: name.text.clone(), kind, optional });
+        event.attributes.push(Attribute::new(name.text.clone(), kind, optional));
         if matches!(name.text.as_str(), "area" | "zone") && area_slot(event).and(event.slot("zone")).is_some()
         {
             return Err(zone_is_derived(name));
@@ -231,7 +231,7 @@ fn area_slot(event: &EventType) -> Option<usize> {
 fn append_zone(event: &mut EventType) {
     if let (Some(area), None) = (area_slot(event), event.slot("zone")) {
         event.zoned = Some((area, event.attributes.len()));
-        event.attributes.push(Attribute { name: "zone".into(), kind: Type::Text, optional: false });
+        event.attributes.push(Attribute::new("zone".into(), Type::Text, false));
     }
 }
 

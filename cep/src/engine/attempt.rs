@@ -18,8 +18,9 @@ use super::work::{Fit, Work};
 use crate::Event;
 use crate::plan::{Selection, Var};
 
-/// Most attempts stay within this many nodes, and so never move them.
-const USUAL_NODES: usize = 8;
+/// How many emptied attempts a matcher keeps for their allocations, and how many nodes each may have room for.
+const SPARE_ATTEMPTS: usize = 32;
+const SPARE_NODES: usize = 64;
 
 /// An event, and how many of its key's came before it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -82,6 +83,10 @@ pub(super) struct Attempt {
     runs: Vec<Run>,
 }
 
+/// The allocations of attempts that are over.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Spares(Vec<(Vec<Node>, Vec<Run>)>);
+
 impl Attempt {
     /// The attempt that begins with this event. Matches that it completes alone go to `complete`.
     pub(super) fn begin(
@@ -91,14 +96,22 @@ impl Attempt {
         complete: &mut Complete,
         work: &mut Work<'_>,
     ) -> Self {
-        let (waiting, nodes, runs) =
-            (Vec::new(), Vec::with_capacity(USUAL_NODES), Vec::with_capacity(USUAL_NODES));
+        let (waiting, (nodes, runs)) = (Vec::new(), work.spares.0.pop().unwrap_or_default());
         let mut attempt =
             Self { until, until_position, audience, matched: false, passed_over: 0, waiting, nodes, runs };
         for step in each(work.task.initial & offer.fit.steps) {
             attempt.extend(None, step, offer, offer.fit.chance(step), complete, work);
         }
         attempt
+    }
+
+    /// Empties it, and leaves its allocations to a later one.
+    pub(super) fn retire(&mut self, spares: &mut Spares) {
+        self.nodes.clear();
+        self.runs.clear();
+        if spares.0.len() < SPARE_ATTEMPTS && (1..=SPARE_NODES).contains(&self.nodes.capacity()) {
+            spares.0.push((std::mem::take(&mut self.nodes), std::mem::take(&mut self.runs)));
+        }
     }
 
     pub(super) fn size(&self) -> usize {

@@ -36,7 +36,7 @@ impl Court<'_> {
     }
 
     /// Reports what waited for the end of an attempt's window, or else that it has timed out.
-    pub(super) fn close(&mut self, mut attempt: Attempt, work: &mut Work<'_>) {
+    pub(super) fn close(&mut self, attempt: &mut Attempt, work: &mut Work<'_>) {
         let longest = work.task.longest;
         let waiting = std::mem::take(&mut attempt.waiting).into_iter();
         let mut ranked: Vec<_> =
@@ -45,7 +45,7 @@ impl Court<'_> {
         // With `longest`, shorter matches are looked at only if all longer ones fail.
         for equals in ranked.chunk_by(|a, b| a.0 == b.0) {
             let complete: Complete = equals.iter().map(|&(_, node)| (node, Audience::MAX)).collect();
-            if self.decide(&mut attempt, &complete, work) {
+            if self.decide(attempt, &complete, work) {
                 break;
             }
         }

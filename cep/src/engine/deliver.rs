@@ -171,6 +171,7 @@ impl<'a> Delivery<'a> {
         self.output(None, Revision::New, event, Vec::new());
     }
 
+    #[inline(always)]
     fn event(&self, emit: &Emit, found: Match<'_>) -> Event {
         let program = self.world.program;
         let mut values: Vec<Value> = self.evaluate(&emit.values, found);
@@ -180,6 +181,7 @@ impl<'a> Delivery<'a> {
         Event { kind: emit.kind, time: found.time, time_sd, probability: found.probability(), values }
     }
 
+    #[inline(always)]
     fn evaluate(&self, exprs: &[Expr], found: Match<'_>) -> Vec<Value> {
         let mut matched = SmallVec::<[(Var, &Event); 8]>::new();
         matched.extend(found.events.iter().map(|(var, fact)| (*var, &fact.event)));
@@ -220,7 +222,7 @@ impl<'a> Delivery<'a> {
         self.changes.push(change);
     }
 
-    #[inline]
+    #[inline(always)]
     fn output(&mut self, id: Option<Name>, revision: Revision, event: Event, support: Vec<Name>) {
         let (rule, at) = (self.rule.name.clone(), self.world.now);
         self.tally.derived += u64::from(revision == Revision::New);

@@ -105,6 +105,7 @@ impl<'a> Scope<'a> {
         match expr {
             Expr::Constant(value) => value.clone(),
             &Expr::Field(var, field) => self.field(var, field),
+            Expr::Aggregate(aggregate, args) => self.aggregate(*aggregate, args),
             _ => self.compute(expr),
         }
     }
@@ -142,6 +143,11 @@ impl<'a> Scope<'a> {
             let events = self.matched.iter().filter(|(of, _)| *of == var);
             return aggregate.apply(events.map(|&(_, event)| read(Some(event), field)));
         }
+        self.pool(aggregate, args)
+    }
+
+    #[inline(never)]
+    fn pool(&mut self, aggregate: Aggregate, args: &[(Var, Expr)]) -> Value {
         let pooled = self.matched.iter().flat_map(|&(var, event)| {
             args.iter().filter(move |(of, _)| *of == var).map(move |(_, arg)| (var, event, arg))
         });
@@ -183,9 +189,10 @@ impl<'a> Scope<'a> {
 
 #[inline(always)]
 fn read(event: Option<&Event>, field: Field) -> Value {
-    event.map_or(Value::Missing, |event| match field {
+    let Some(event) = event else { return Value::Missing };
+    match field {
         Field::Attribute(slot) => event.values[slot].clone(),
         Field::Time => Value::Time(event.time, event.time_sd),
         Field::Probability => Value::Real(Uncertain { value: event.probability, sd: 0.0 }),
-    })
+    }
 }

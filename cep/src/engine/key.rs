@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Event, Value};
 
 /// Only keys of one length are ever compared.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(from = "Vec<Part>", into = "Vec<Part>")]
 pub(super) enum Key {
     #[default]
@@ -76,6 +76,17 @@ impl Part {
             Value::Text(text) => Some(Self::Text(text.clone())),
             Value::Label(label) => Some(Self::Label(*label)),
             _ => None,
+        }
+    }
+}
+
+impl PartialEq for Key {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::One(Part::Int(own)), Self::One(Part::Int(other))) => own == other,
+            (Self::One(Part::Text(own)), Self::One(Part::Text(other))) => own == other,
+            _ => self.parts() == other.parts(),
         }
     }
 }

@@ -7,6 +7,7 @@ use roundtable_ontology::Timestamp;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::attempt::Spares;
 use super::eval::World;
 use super::fact::{Change, Fact, pairs};
 use super::findings::{Findings, Standing};
@@ -82,6 +83,8 @@ pub(super) struct Matcher {
     /// How many events they have set aside. That has a cap of its own, beyond which they are matched at once.
     #[serde(default)]
     set_aside: usize,
+    #[serde(skip)]
+    spares: Spares,
 }
 
 impl Matcher {
@@ -237,9 +240,10 @@ impl Matcher {
         let reported = self.reported.filter(|&(at, _)| at == now).map_or(0, |(_, events)| events);
         let (room, match_room) =
             (cap.saturating_sub(self.load), cap.saturating_mul(EVENTS_PER_MATCH).saturating_sub(reported));
+        let spares = &mut self.spares;
         let wants_timeouts = options.report_timeouts && standing == Standing::New;
         let mut work =
-            Work { world, task, key, sieve, findings, room, refused: 0, match_room, wants_timeouts };
+            Work { world, task, key, sieve, findings, spares, room, refused: 0, match_room, wants_timeouts };
 
         let mut fresh = None;
         let (is_known, partition) = match self.partitions.get_mut(key) {

@@ -198,7 +198,7 @@ impl Engine {
     }
 
     /// Takes in an event that this engine's program has built, or a revision of one.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, event: Event) {
         let time = event.time;
         if self.is_late(time) {
@@ -227,7 +227,7 @@ impl Engine {
     }
 
     /// Declares that no event from before `watermark` is to come, and works off all time stamps before it.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, watermark: Timestamp) {
         self.state.watermark = self.state.watermark.max(watermark);
         while let Some(now) = self.next_deadline().filter(|&next| next < self.state.watermark) {
@@ -273,19 +273,24 @@ impl Engine {
         is_late
     }
 
-    #[inline]
+    #[inline(always)]
     fn hold(&mut self, time: Timestamp, input: Input) {
         self.state.waiting.push(time, input);
         self.deadline = Some(self.deadline.map_or(time, |deadline| deadline.min(time)));
     }
 
     /// Moves the watermark as far as an input of this time does, or further if too much is waiting.
-    #[inline]
+    #[inline(always)]
     fn pass(&mut self, time: Timestamp) {
         self.advance(time - self.program.0.plan.lateness);
-        if self.state.waiting.len() > self.options.max_partial
-            && let Some(first) = self.state.waiting.first_time()
-        {
+        if self.state.waiting.len() > self.options.max_partial {
+            self.make_room();
+        }
+    }
+
+    #[cold]
+    fn make_room(&mut self) {
+        if let Some(first) = self.state.waiting.first_time() {
             self.advance(first + Span::from_millis(1));
             self.state.overflow("the events that wait for the watermark".to_owned(), 0);
         }

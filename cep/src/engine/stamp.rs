@@ -102,9 +102,13 @@ impl Engine {
     /// Brings the recent events that surveys look at up to date.
     #[inline]
     fn update_surveys(&mut self) {
-        if !self.schedule.has_surveys {
-            return;
+        if self.schedule.has_surveys {
+            self.survey_changes();
         }
+    }
+
+    #[inline(never)]
+    fn survey_changes(&mut self) {
         let (state, scratch) = (&mut self.state, &mut self.scratch);
         for Change { old, new, .. } in &scratch.changes[scratch.surveyed..] {
             let Some(kind) = new.as_ref().or(old.as_ref()).map(|fact| fact.event.kind) else { continue };

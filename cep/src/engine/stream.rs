@@ -124,8 +124,11 @@ impl Stream {
                 let before = attempt.size();
                 attempt.offer(offer, &mut complete, work);
                 court.hear(attempt, &mut complete, work);
-                self.nodes += attempt.size() - before;
-                any_spent |= attempt.is_spent();
+                if attempt.is_spent() {
+                    attempt.retire(work.spares);
+                    any_spent = true;
+                }
+                self.nodes = self.nodes + attempt.size() - before;
             }
         }
         if fit.steps & task.initial != 0 {
@@ -140,7 +143,9 @@ impl Stream {
             if !(task.gathers && self.attempts.back().is_some_and(covers)) {
                 let mut attempt = Attempt::begin(offer, limits, audience, &mut complete, work);
                 court.hear(&mut attempt, &mut complete, work);
-                if !attempt.is_spent() {
+                if attempt.is_spent() {
+                    attempt.retire(work.spares);
+                } else {
                     self.nodes += attempt.size();
                     self.attempts.push_back(attempt);
                 }
@@ -157,12 +162,13 @@ impl Stream {
         }
     }
 
-    fn close(&mut self, now: Timestamp, attempt: Attempt, work: &mut Work<'_>) {
+    fn close(&mut self, now: Timestamp, mut attempt: Attempt, work: &mut Work<'_>) {
         self.nodes -= attempt.size();
         if !attempt.waiting.is_empty() || work.wants_timeouts {
             Court { suspects: &self.suspects, uses: &mut self.uses, kept: &mut self.kept, now }
-                .close(attempt, work);
+                .close(&mut attempt, work);
         }
+        attempt.retire(work.spares);
     }
 
     /// Drops what no match that is yet to be reported can refer to.

@@ -30,7 +30,7 @@ impl Waiting {
         self.queue.len() + self.stragglers.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, time: Timestamp, input: Input) {
         if self.queue.back().is_none_or(|&(last, _)| last <= time) {
             self.queue.push_back((time, input));
@@ -46,7 +46,7 @@ impl Waiting {
     }
 
     /// The next input of the time stamp `now`, which must be the first that there is any for.
-    #[inline]
+    #[inline(always)]
     pub(super) fn pop_at(&mut self, now: Timestamp) -> Option<Input> {
         match self.queue.pop_front_if(|(time, _)| *time <= now) {
             Some((_, input)) => Some(input),

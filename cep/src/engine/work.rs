@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::attempt::Spares;
 use super::eval::{Scope, World};
 use super::fact::Fact;
 use super::findings::Findings;
@@ -16,6 +17,7 @@ pub(super) struct Work<'a> {
     pub(super) key: &'a Key,
     pub(super) sieve: &'a mut Sieve,
     pub(super) findings: &'a mut Findings,
+    pub(super) spares: &'a mut Spares,
     /// How many more things may be stored, and how many were refused for want of room.
     pub(super) room: usize,
     pub(super) refused: u64,

@@ -8,8 +8,6 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use smallvec::SmallVec;
 
-use crate::event::is_same;
-
 /// An object's names, each with the text of its value.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Members<'a>(SmallVec<[(Cow<'a, str>, &'a str); 8]>);
@@ -62,6 +60,12 @@ impl<'a> Members<'a> {
             }
         }
     }
+}
+
+/// Names are so short that `==`, which calls `memcmp`, takes longer than this.
+#[inline]
+fn is_same(a: &str, b: &str) -> bool {
+    a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| a == b)
 }
 
 /// The length of a string's content, if it has no escapes and no control characters.

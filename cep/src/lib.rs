@@ -34,6 +34,7 @@ mod output;
 mod parallel;
 mod plan;
 mod program;
+mod spelling;
 mod syntax;
 mod value;
 

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use roundtable_ontology::Timestamp;
 
 use super::Engine;
-use super::fact::Key;
+use super::key::Key;
 use crate::Output;
 use crate::event::TypeId;
 
@@ -51,6 +51,7 @@ impl Trail {
     }
 
     /// Puts the outputs that have come since the last note down to this origin.
+    #[inline(never)]
     pub(super) fn note(&mut self, outputs: usize, now: Timestamp, origin: Origin) {
         if !matches!(origin, Origin::Rule(..)) {
             self.reports_before.clear();

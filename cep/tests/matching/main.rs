@@ -5,6 +5,7 @@ mod brute_force;
 mod examples;
 mod limits;
 mod parallel;
+mod planner;
 mod properties;
 mod random;
 mod saved;

@@ -44,8 +44,8 @@ impl Crew {
         let mut split: Vec<(Scheme, Vec<usize>)> = Vec::new();
         let mut unsplit = vec![Vec::new(); count.min(plan.rules.len())];
         for unit in units(plan, whole, is_capped) {
-            let rules = match if is_capped { Scheme::ByRule } else { Scheme::of(&unit, plan) } {
-                Scheme::ByRule => unsplit.iter_mut().min_by_key(|rules| rules.len()),
+            let rules = match if is_capped { Scheme::Whole } else { Scheme::of(&unit, plan) } {
+                Scheme::Whole => unsplit.iter_mut().min_by_key(|rules| rules.len()),
                 scheme => {
                     if split.iter().all(|(known, _)| *known != scheme) {
                         split.push((scheme.clone(), Vec::new()));
@@ -57,7 +57,7 @@ impl Crew {
         }
         // The jobs that cannot be split are begun first.
         let unsplit =
-            unsplit.into_iter().filter(|rules| !rules.is_empty()).map(|rules| (Scheme::ByRule, rules));
+            unsplit.into_iter().filter(|rules| !rules.is_empty()).map(|rules| (Scheme::Whole, rules));
         let lane = |(scheme, rules): (_, Vec<_>)| Lane::new((program, whole), options, &rules, scheme, count);
         let stages = whole.matchers().last().map_or(0, |(stage, _)| stage + 1);
         Self { lanes: unsplit.chain(split).map(lane).collect(), threads, stages }

@@ -51,7 +51,7 @@ impl Lane {
 
         let program = with_only(program, staged.iter().map(|&(rule, _)| rule));
         let (types, engine) = (&program.0.plan.types, Engine::new(program.clone(), options.clone()));
-        let per = if let Scheme::ByKey(per) = &scheme { per.as_slice() } else { &[] };
+        let per = if let Scheme::Keyed(per) = &scheme { per.as_slice() } else { &[] };
         let key_slots =
             types.iter().map(|kind| per.iter().filter_map(|name| kind.slot(name)).collect()).collect();
         let heard = (0..types.len()).map(|kind| engine.hears(kind)).collect();
@@ -70,7 +70,7 @@ impl Lane {
 
     /// The engines that it begins with, and keeps from round to round.
     pub(super) fn engines(&self) -> Vec<Engine> {
-        let count = if matches!(self.scheme, Scheme::ByKey(_)) { self.threads } else { 1 };
+        let count = if matches!(self.scheme, Scheme::Keyed(_)) { self.threads } else { 1 };
         (0..count).map(|_| self.engine()).collect()
     }
 
@@ -82,12 +82,12 @@ impl Lane {
     pub(super) fn jobs<'a>(&'a self, engines: Vec<Engine>, round: &'a Round) -> Vec<Job<'a>> {
         let mut shares = vec![Share::all(round)];
         match &self.scheme {
-            Scheme::ByRule => {}
-            Scheme::ByKey(_) => {
+            Scheme::Whole => {}
+            Scheme::Keyed(_) => {
                 shares =
                     (0..self.threads).map(|keys| Share { keys: Some(keys), ..Share::all(round) }).collect();
             }
-            Scheme::ByBatch(overlap) => shares = self.batches(overlap, round),
+            Scheme::Batched(overlap) => shares = self.batches(overlap, round),
         }
         let engines = engines.into_iter().chain(std::iter::repeat_with(|| self.engine()));
         shares.into_iter().zip(engines).map(|(share, engine)| Job::new(self, engine, round, share)).collect()

@@ -12,11 +12,11 @@ use crate::{Engine, Options, Program};
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Scheme {
     /// One engine sees all their input.
-    ByRule,
+    Whole,
     /// Each engine sees some of the values of these attributes.
-    ByKey(Vec<Name>),
+    Keyed(Vec<Name>),
     /// Each engine sees a stretch of time, and this much of what came before.
-    ByBatch(Overlap),
+    Batched(Overlap),
 }
 
 /// So much of the past decides all that some rules do from then on.
@@ -34,7 +34,7 @@ impl Scheme {
     /// Keys come before batches, since they need no event twice.
     pub(super) fn of(unit: &[usize], plan: &Plan) -> Self {
         let rules = rules_of(unit, plan);
-        by_key(&rules, plan).or_else(|_| by_batch(&rules, plan)).unwrap_or(Self::ByRule)
+        by_key(&rules, plan).or_else(|_| by_batch(&rules, plan)).unwrap_or(Self::Whole)
     }
 }
 
@@ -62,7 +62,7 @@ fn by_key(rules: &[&Rule], plan: &Plan) -> Result<Scheme, Obstacle> {
     }
     unless(is_chain(rules, plan), "derived events are matched in one order for all keys")?;
     // What else is in one unit shares a matcher, and so its key.
-    rules.first().map(|rule| Scheme::ByKey(rule.pattern.per.clone())).ok_or("there is no rule")
+    rules.first().map(|rule| Scheme::Keyed(rule.pattern.per.clone())).ok_or("there is no rule")
 }
 
 fn by_batch(rules: &[&Rule], plan: &Plan) -> Result<Scheme, Obstacle> {
@@ -93,7 +93,7 @@ fn by_batch(rules: &[&Rule], plan: &Plan) -> Result<Scheme, Obstacle> {
         let own = pattern.window.time.unwrap_or_default() * f64::from(windows);
         reaches.push(inherited + own + ties.surveys.unwrap_or_default());
     }
-    Ok(Scheme::ByBatch(counted.unwrap_or(Overlap::Time(reaches.into_iter().max().unwrap_or_default()))))
+    Ok(Scheme::Batched(counted.unwrap_or(Overlap::Time(reaches.into_iter().max().unwrap_or_default()))))
 }
 
 fn negates(shape: &Shape) -> bool {
@@ -133,19 +133,19 @@ fn write_unit(rules: &[&Rule], plan: &Plan, out: &mut String) -> std::fmt::Resul
     let names: Vec<&str> = rules.iter().map(|rule| rule.name.as_str()).collect();
     let (keys, batches) = (by_key(rules, plan), by_batch(rules, plan));
     let scheme = match keys.as_ref().or(batches.as_ref()) {
-        Ok(Scheme::ByKey(per)) => {
+        Ok(Scheme::Keyed(per)) => {
             format!("by key, since nothing passes from one {} to another", per.join(" and "))
         }
-        Ok(Scheme::ByBatch(Overlap::Time(Span::ZERO))) => {
+        Ok(Scheme::Batched(Overlap::Time(Span::ZERO))) => {
             "by batches, since each event is judged alone".to_owned()
         }
-        Ok(Scheme::ByBatch(Overlap::Time(span))) => {
+        Ok(Scheme::Batched(Overlap::Time(span))) => {
             format!("by batches that overlap by {}, since nothing older matters", as_written(*span))
         }
-        Ok(Scheme::ByBatch(Overlap::Events(count, _))) => {
+        Ok(Scheme::Batched(Overlap::Events(count, _))) => {
             format!("by batches that overlap by {count} events, since nothing older matters")
         }
-        Ok(Scheme::ByRule) | Err(_) => "by rule, on one thread".to_owned(),
+        Ok(Scheme::Whole) | Err(_) => "by rule, on one thread".to_owned(),
     };
     writeln!(out, "  {}: {scheme}", names.join(", "))?;
     if rules.len() > 1 {

@@ -73,6 +73,7 @@ pub(super) struct Branch {
     open: Set,
     /// How many places were open in the branch that it is half of.
     inherited: usize,
+    /// Whether `inner` is larger than in that branch.
     has_grown: bool,
     /// So many of the weightiest places are known to be closed.
     passed: usize,
@@ -93,7 +94,8 @@ impl Branch {
         }
     }
 
-    /// Takes in the open places that all its boxes meet, and returns the work that counts for that.
+    /// Takes in the open places that all its boxes meet, and returns the work that counts for that: one for
+    /// each place that was open, however quickly the sets tell them apart, and one for each number added.
     pub(super) fn settle(&mut self, places: &Places<'_>) -> usize {
         let mut profiles = 0;
         if self.has_grown {

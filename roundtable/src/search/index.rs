@@ -89,3 +89,32 @@ impl ByPlace {
         &self.entries[self.starts[place as usize] as usize..self.starts[place as usize + 1] as usize]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::search::{Field, TIME};
+
+    /// Sizes differ, and many sides tie.
+    fn extent(number: usize) -> Cuboid {
+        let low = [number * 37 % 211, number * 11 % 17, number % 5].map(|side| side as f64);
+        Cuboid { low, high: low.map(|side| side + (number % 4) as f64) }
+    }
+
+    #[test]
+    fn the_index_finds_what_a_scan_does_while_reports_come_and_are_replaced() {
+        let mut field = Field::new(1);
+        // So many places that most marks have no set of their own.
+        for number in 0..5 * SETS {
+            field.push(extent(number), &[1.0]);
+            for replaced in [None, Some(number / 2)] {
+                replaced.into_iter().for_each(|report| field.replace(report, extent(number / 3), &[1.0]));
+                let mut cuboid = extent(7 * number);
+                cuboid.high[0] += (number % 90) as f64;
+                (cuboid.low[TIME], cuboid.high[TIME]) = (f64::NEG_INFINITY, f64::INFINITY);
+                let over: Vec<usize> = field.over(&cuboid).iter().map(|report| report as usize).collect();
+                assert_eq!(over, field.within(&cuboid));
+            }
+        }
+    }
+}

@@ -12,13 +12,16 @@ use crate::Event;
 /// An event that reaches a result by two paths brings the same factor twice, and it counts once.
 pub(super) type Factor = (u64, f64);
 
+/// Those of one event. Two fit inline, as for one that is derived from one doubtful reading.
+pub(super) type OwnFactors = SmallVec<[Factor; 2]>;
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Fact {
     pub(super) event: Event,
     /// Rises in the order in which events are worked off. A revision keeps it.
     pub(super) serial: u64,
     /// The factors of its probability that are below 1, by serial number.
-    pub(super) factors: SmallVec<[Factor; 1]>,
+    pub(super) factors: OwnFactors,
     /// The revisable input events that it rests on, in their order.
     pub(super) support: Vec<(Timestamp, u64, Name)>,
 }

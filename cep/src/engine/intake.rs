@@ -67,7 +67,7 @@ pub(super) fn admit_final(event: Event, serial: &mut u64) -> Change {
 #[inline]
 fn numbered(event: Event, serial: u64, support: Vec<(Timestamp, u64, Name)>) -> Arc<Fact> {
     let factors =
-        SmallVec::from_buf_and_len([(serial, event.probability)], usize::from(event.probability < 1.0));
+        SmallVec::from_buf_and_len([(serial, event.probability); 2], usize::from(event.probability < 1.0));
     Arc::new(Fact { event, serial, factors, support })
 }
 

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use roundtable_ontology::{Name, Span, Timestamp};
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
-use super::fact::{Change, Fact, Factor, pairs};
+use super::fact::{Change, Fact, OwnFactors, pairs};
 use super::findings::Standing;
 use super::key::Key;
 use crate::{Event, Revision};
@@ -17,7 +16,7 @@ use crate::{Event, Revision};
 pub(super) struct Draft {
     pub(super) event: Event,
     pub(super) chance: f64,
-    pub(super) factors: SmallVec<[Factor; 1]>,
+    pub(super) factors: OwnFactors,
     pub(super) support: Vec<(Timestamp, u64, Name)>,
     /// Of the matches with one key, the highest stands for all: by time, last event, length and probability.
     pub(super) rank: (Timestamp, u64, usize, f64),

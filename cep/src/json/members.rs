@@ -43,7 +43,12 @@ impl<'a> Members<'a> {
 
     fn scan(&mut self, json: &'a str) -> Option<()> {
         let bytes = json.as_bytes();
-        let blanks = |from: usize| from + bytes[from..].iter().take_while(|&&byte| byte == b' ').count();
+        let blanks = |mut at: usize| {
+            while bytes.get(at) == Some(&b' ') {
+                at += 1;
+            }
+            at
+        };
         let past = |sign: u8, from: usize| {
             Some(blanks(from)).filter(|&at| bytes.get(at) == Some(&sign)).map(|at| at + 1)
         };
@@ -70,8 +75,21 @@ fn is_same(a: &str, b: &str) -> bool {
 
 /// The length of a string's content, if it has no escapes and no control characters.
 #[inline]
-fn plain_text(bytes: &[u8]) -> Option<usize> {
-    bytes.iter().position(|&byte| matches!(byte, b'"' | b'\\' | ..b' ')).filter(|&end| bytes[end] == b'"')
+pub(super) fn plain_text(bytes: &[u8]) -> Option<usize> {
+    // Eight bytes at a time. A subtraction borrows only from the first byte below the limit on, so that one is exact.
+    let each = |byte: u8| u64::from_ne_bytes([byte; 8]);
+    let below = |word: u64, limit: u8| word.wrapping_sub(each(limit)) & !word & each(0x80);
+    let mut end = 0;
+    while let Some(&chunk) = bytes[end..].first_chunk() {
+        let word = u64::from_le_bytes(chunk);
+        let stops = below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1) | below(word, b' ');
+        end += stops.trailing_zeros() as usize / 8;
+        if stops != 0 {
+            return (bytes[end] == b'"').then_some(end);
+        }
+    }
+    end += bytes[end..].iter().position(|&byte| matches!(byte, b'"' | b'\\' | ..b' '))?;
+    (bytes[end] == b'"').then_some(end)
 }
 
 /// The length of a plain string, a word, or a number with no exponent.
@@ -113,7 +131,7 @@ mod tests {
 
     #[test]
     fn what_the_scanner_takes_the_parser_reads_the_same() {
-        let line = r#"{"a":"é b", "c": -10.25,"d":0,"e":true,"f":null , "":false}"#;
+        let line = r#"{"a":"é b and a good deal more", "c": -10.25,"d":0,"e":true,"f":null , "":false}"#;
         assert!(Members::default().scan(line).is_some());
         for (at, old) in line.char_indices() {
             for new in ["", " ", "\t", "\"", "\\", ",", ":", "{", "}", "[", "0", "1", "-", ".", "e", "é"] {

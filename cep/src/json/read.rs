@@ -9,7 +9,7 @@ use std::fmt;
 use roundtable_ontology::{LabelTree, Name, Timestamp};
 use serde::de::DeserializeOwned;
 
-use super::members::Members;
+use super::members::{Members, plain_text};
 use crate::event::{EventBuilder, declared};
 use crate::value::Type;
 use crate::{Event, IllTyped, Program, Uncertain, Value};
@@ -112,8 +112,11 @@ fn spelling(kind: Type) -> &'static str {
 }
 
 fn text(json: &str) -> Option<Cow<'_, str>> {
-    let inner = json.strip_prefix('"')?.strip_suffix('"')?;
-    if inner.bytes().any(|byte| byte == b'\\') { serde_json::from_str(json).ok() } else { Some(inner.into()) }
+    let rest = json.strip_prefix('"')?;
+    match plain_text(rest.as_bytes()) {
+        Some(length) => rest.get(..length).map(Cow::Borrowed),
+        None => serde_json::from_str(json).ok(),
+    }
 }
 
 /// Programs that know only floats write 3 as `3.0`.

@@ -118,16 +118,15 @@ impl Branch {
         km.min(size(&self.outer)).max(size(&self.inner))
     }
 
-    /// Its two halves, on the side that is furthest from its weightiest open place, with the more hopeful one last.
-    /// With no place open, it is given back.
-    pub(super) fn split(mut self, places: &Places<'_>) -> Result<[Self; 2], Self> {
-        let Some(closed) =
-            places.by_weight[self.passed..].iter().position(|&place| self.open.contains(place))
-        else {
-            return Err(self);
-        };
-        (self.passed, self.inherited) = (self.passed + closed, self.open.len());
-        let place = places.by_weight[self.passed];
+    /// The open place that can add or cost most.
+    pub(super) fn weightiest(&mut self, places: &Places<'_>) -> Option<u32> {
+        self.passed += places.by_weight[self.passed..].iter().position(|&place| self.open.contains(place))?;
+        Some(places.by_weight[self.passed])
+    }
+
+    /// Its two halves, on the side that is furthest from an open place. The more hopeful one comes last.
+    pub(super) fn split(mut self, place: u32, places: &Places<'_>) -> [Self; 2] {
+        self.inherited = self.open.len();
         let needs = needs(&places.extents.list[place as usize]);
         let (side, _) = super::best((0..4).map(|side| needs[side] - self.inner[side]));
         let mut short = self.clone();
@@ -137,7 +136,7 @@ impl Branch {
         // The opposite side cannot lie beyond this one.
         short.has_grown = -short.outer[side] > short.inner[side ^ 1];
         short.inner[side ^ 1] = short.inner[side ^ 1].max(-short.outer[side]);
-        Ok(if places.hopeful.contains(place) { [short, self] } else { [self, short] })
+        if places.hopeful.contains(place) { [short, self] } else { [self, short] }
     }
 
     /// With no place open, its least box that has this size and this stretch of time.

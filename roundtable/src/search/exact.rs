@@ -105,10 +105,10 @@ impl<'a> Search<'a> {
             else {
                 continue;
             };
-            match branch.split(&places) {
-                Ok(halves) => branches.extend(halves),
-                Err(closed) => {
-                    self.best = Fit { leaf, cuboid: closed.draw(size_km, &self.timeline, stretch), score }
+            match branch.weightiest(&places) {
+                Some(place) => branches.extend(branch.split(place, &places)),
+                None => {
+                    self.best = Fit { leaf, cuboid: branch.draw(size_km, &self.timeline, stretch), score }
                 }
             }
         }

@@ -20,11 +20,12 @@ const TINY: f64 = 1e-50;
 const FAR: usize = 81;
 const FAR_TAIL: f64 = 1e-18;
 
-/// For each whole z², a little more than the tail beyond z, to allow for the rounding of the exact result.
-static TAILS: LazyLock<[f64; FAR]> = LazyLock::new(|| {
+/// For each whole z², a little more than the tail beyond z, to allow for the rounding of the exact result. It has an
+/// entry for every byte, so that looking one up takes no branch, which noise would make hard to predict.
+static TAILS: LazyLock<[f64; 256]> = LazyLock::new(|| {
     std::array::from_fn(|z_squared| {
         let beyond = Uncertain { value: (z_squared as f64).sqrt(), sd: 1.0 };
-        chance_less(beyond, 0.0.into()) * 1.001 + 2.0 * f64::EPSILON
+        if z_squared < FAR { chance_less(beyond, 0.0.into()) * 1.001 + 2.0 * f64::EPSILON } else { FAR_TAIL }
     })
 });
 
@@ -99,7 +100,7 @@ impl Screen {
         } else if self.is_equality {
             return None;
         }
-        let tail = TAILS.get((gap * gap / variance) as u32 as usize).copied().unwrap_or(FAR_TAIL);
+        let tail = TAILS[usize::from((gap * gap / variance) as u8)];
         Some(if holds { Odds { low: 1.0 - tail, high: 1.0 } } else { Odds { low: 0.0, high: tail } })
     }
 }
@@ -118,8 +119,9 @@ impl Rough {
     #[inline(always)]
     fn of(value: &Value) -> Self {
         match *value {
-            Value::Real(size) | Value::Duration(size) | Value::Distance(size) if is_ordinary(size.sd) => {
-                Self::new(size.value, size.sd * size.sd)
+            // A variance may be too large, but not too small, and the square of a tiny deviation would vanish.
+            Value::Real(size) | Value::Duration(size) | Value::Distance(size) => {
+                Self::new(size.value, size.sd * size.sd + if size.sd < TINY { size.sd } else { 0.0 })
             }
             Value::Int(int) => Self::new(int as f64, 0.0),
             _ => Self::UNKNOWN,
@@ -214,6 +216,7 @@ impl Operation {
         match self.operator {
             Operator::Abs => Rough { mean: a.mean.abs(), ..a },
             Operator::Sqrt => {
+                let a = a.factor();
                 Rough::new(a.mean.sqrt(), (a.variance / (4.0 * a.mean.abs())).min(a.variance.sqrt()))
             }
             Operator::Add => Rough::new(a.mean + b.mean, a.variance + b.variance),

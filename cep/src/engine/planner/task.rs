@@ -134,7 +134,11 @@ impl Task {
             gathers: optimised && pattern.longest && is_cut_one_way && takes_all && only_filters,
             skips: positional.is_none(),
             // `select next` must still know which events were likely to fit, and a revision which may matter.
-            hopeless: if optimised && horizon.is_none() { floor.min(LIKELY) * (1.0 - 1e-6) } else { 0.0 },
+            hopeless: if optimised && horizon.is_none() {
+                (floor / confidence).min(LIKELY) * (1.0 - 1e-6)
+            } else {
+                0.0
+            },
             eager: none_rarer.then_some(Eager::NoneRarer).or(positional),
             gate: gate(&rules, plan),
             unanimous: is_unanimous.then(|| branches.iter().fold(0, |all, branch| all | branch.audience)),

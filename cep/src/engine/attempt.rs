@@ -18,6 +18,10 @@ use super::work::{Fit, Work};
 use crate::Event;
 use crate::plan::{Selection, Var};
 
+/// How many emptied attempts a matcher keeps for their allocations, and how many nodes each may have room for.
+const SPARE_ATTEMPTS: usize = 32;
+const SPARE_NODES: usize = 64;
+
 /// An event, and how many of its key's came before it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Seen {
@@ -79,6 +83,10 @@ pub(super) struct Attempt {
     runs: Vec<Run>,
 }
 
+/// The allocations of attempts that are over.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Spares(Vec<(Vec<Node>, Vec<Run>)>);
+
 impl Attempt {
     /// The attempt that begins with this event. Matches that it completes alone go to `complete`.
     pub(super) fn begin(
@@ -88,13 +96,22 @@ impl Attempt {
         complete: &mut Complete,
         work: &mut Work<'_>,
     ) -> Self {
-        let (waiting, nodes, runs) = (Vec::new(), Vec::new(), Vec::new());
+        let (waiting, (nodes, runs)) = (Vec::new(), work.spares.0.pop().unwrap_or_default());
         let mut attempt =
             Self { until, until_position, audience, matched: false, passed_over: 0, waiting, nodes, runs };
         for step in each(work.task.initial & offer.fit.steps) {
             attempt.extend(None, step, offer, offer.fit.chance(step), complete, work);
         }
         attempt
+    }
+
+    /// Empties it, and leaves its allocations to a later one.
+    pub(super) fn retire(&mut self, spares: &mut Spares) {
+        self.nodes.clear();
+        self.runs.clear();
+        if spares.0.len() < SPARE_ATTEMPTS && (1..=SPARE_NODES).contains(&self.nodes.capacity()) {
+            spares.0.push((std::mem::take(&mut self.nodes), std::mem::take(&mut self.runs)));
+        }
     }
 
     pub(super) fn size(&self) -> usize {
@@ -252,9 +269,11 @@ impl Attempt {
 
     /// Appends the path that ends at a node.
     pub(super) fn trace<'a>(&'a self, last: NodeId, task: &Task, paths: &mut Paths<'a>) {
-        let start = paths.len();
-        self.back_from(last).for_each(|node| paths.push((node.var(task), &node.seen)));
-        paths[start..].reverse();
+        let (start, end) = (paths.len(), &self.nodes[last as usize]);
+        paths.resize(start + end.length as usize, (0, &end.seen));
+        for (place, node) in paths[start..].iter_mut().rev().zip(self.back_from(last)) {
+            *place = (node.var(task), &node.seen);
+        }
     }
 
     pub(super) fn length(&self, node: NodeId) -> u32 {

@@ -286,7 +286,8 @@ fn a_nations_feeds_are_in_time_order_with_no_name_twice_and_only_from_the_times_
         posts.iter().map(|it| it.time).collect(),
     ];
     for times in times {
-        let counts: Vec<_> = during.iter().map(|it| times.iter().filter(|&&time| it.contains(time)).count()).collect();
+        let counts: Vec<_> =
+            during.iter().map(|it| times.iter().filter(|&&time| it.contains(time)).count()).collect();
         assert!(times.is_sorted() && counts[0] > 0 && counts[1] > 0 && counts[0] + counts[1] == times.len());
     }
     assert!(Nation::new(0, &small()).err().unwrap().to_string().contains("the number of cities is 0"));

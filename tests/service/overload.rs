@@ -21,7 +21,7 @@ fn at_three_times_its_load_it_sheds_the_least_likely_says_so_and_announces_the_s
         let reports: Value = numbers.map(|number| faint(number, minute)).collect();
         service.agent("east").post("reports", &reports).expect(202);
     }
-    assert_eq!(service.alarm("flood", 7.0, 10)["properties"]["label"], "flood");
+    assert_eq!(service.alarm("flood", 7.0, 10)["label"], "flood");
 
     let is_said = |it: &Value| it["shedding"] == true && it["counts"]["tables_anomalies"] == 125;
     let overview = wait_for("it to say so", || Some(overview()).filter(is_said));

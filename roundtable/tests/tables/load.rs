@@ -75,14 +75,18 @@ fn a_report_that_moves_away_leaves_its_table_however_many_others_are_open() {
         (1..=others).for_each(|number| room.post("phone", anomaly(20 * number, 4.0)));
         room.post("phone", anomaly(0, 9.0));
         let here = square(0, 0, 1).centre();
-        let table = room.run_until(10).queries.iter().find(|it| it.area.contains(here)).unwrap().table.clone();
-        room.post("bus", RtData { table: Some(table.clone()), ..report("7", square(0, 0, 1), 0..15, &[("fire", 3.0)]) });
+        let table =
+            room.run_until(10).queries.iter().find(|it| it.area.contains(here)).unwrap().table.clone();
+        room.post(
+            "bus",
+            RtData { table: Some(table.clone()), ..report("7", square(0, 0, 1), 0..20, &[("fire", 3.0)]) },
+        );
         let evidence = |room: &Room| {
             let fire = room.manager.likelihoods(&table).unwrap();
             fire.listed().iter().map(|&(_, log)| log).fold(0.0, f64::max)
         };
-        assert_eq!(evidence(room.run_until(15)), 12.0);
-        room.post("bus", report("7", square(0, 90, 1), 0..20, &[("fire", 3.0)]));
-        assert_eq!(evidence(room.run_until(20)), 9.0);
+        assert_eq!(evidence(room.run_until(20)), 12.0);
+        room.post("bus", report("7", square(0, 90, 1), 0..30, &[("fire", 3.0)]));
+        assert_eq!(evidence(room.run_until(30)), 9.0);
     }
 }

@@ -77,7 +77,8 @@ function* current(): Generator<Warning> {
     };
   }
   if (shedding) {
-    const detail = "The least likely tables are being shed. Strong incidents are still announced; weak ones may be missed.";
+    const detail =
+      "The least likely tables are being shed. Strong incidents are still announced; weak ones may be missed.";
     yield { tone: "warn", title: "The service is overloaded", detail, href: link("sources") };
   }
   if (reload_fault) {

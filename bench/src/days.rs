@@ -1,6 +1,5 @@
 //! One city for many days, after its agents have learnt as much as they keep.
 
-use std::fs;
 use std::time::Instant;
 
 use anyhow::Context;
@@ -9,6 +8,7 @@ use roundtable_runtime::replay_streams;
 use roundtable_sim::Nation;
 use serde_json::{Value, json};
 
+use crate::memory::resident_bytes;
 use crate::world;
 
 #[derive(clap::Args)]
@@ -37,10 +37,4 @@ pub(crate) fn measure(args: &Args) -> anyhow::Result<Value> {
         "resident_bytes": resident.into_iter().collect::<Option<Vec<_>>>().context("only Linux tells the memory in use")?,
         "incidents": replayed.incidents.len(),
     }))
-}
-
-fn resident_bytes() -> Option<u64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"))?;
-    kibibytes.trim().parse().ok().map(|kibibytes: u64| kibibytes << 10)
 }

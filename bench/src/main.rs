@@ -4,6 +4,7 @@
 
 mod days;
 mod live;
+mod memory;
 mod nation;
 mod overload;
 mod service;

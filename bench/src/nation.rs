@@ -12,12 +12,16 @@ use roundtable_runtime::replay_streams;
 use roundtable_sim::Nation;
 use serde_json::{Value, json};
 
+use crate::memory;
 use crate::world::{self, QUIET_DAYS};
 
 /// The core starts at this hour, and is timed from an hour later, when as many tables close as open.
 const START_HOUR: i64 = 15;
 /// Agents work ahead, and must still be at work when the core comes to the end of the timed hour.
 const OVERRUN: Span = Span::minutes(20);
+
+/// Twice the target.
+const MOST_BYTES: u64 = 8 << 30;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -30,6 +34,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn measure(args: &Args) -> anyhow::Result<Value> {
+    memory::give_up_beyond(MOST_BYTES);
     let (nation, folder) = (Nation::new(args.cities, &world::large_city(1))?, tempfile::tempdir()?);
     // Nothing is to be saved by shedding it.
     let limits = "[tables]\nmax_tables = 5000\nmax_reports = 5000000";
@@ -58,6 +63,8 @@ pub(crate) fn measure(args: &Args) -> anyhow::Result<Value> {
 
     let (mut began, mut ended, mut open) = (None, None, Vec::new());
     let replayed = replay_streams(&deployment, streams.collect(), |at| {
+        let mebibytes = memory::resident_bytes().unwrap_or(0) >> 20;
+        eprintln!("{}: {} tables, {} incidents, {mebibytes} MiB", at.time, at.open_tables, at.incidents);
         if at.time <= timed_from {
             began = Some(Instant::now());
         } else if at.time <= end {

@@ -1,12 +1,13 @@
 """A simulated nation, and how time and memory grow with sensors, days and tables."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from statistics import median
 
 from . import cargo
 from .context import Context
 from .process import Finished, fastest, note, run
-from .table import MIB, Row, Verdict, attempt, duration, mebibytes, times
+from .table import MIB, NotMeasured, Row, Verdict, attempt, duration, mebibytes, times
 
 NATION = "A simulated nation, with warm baselines"
 NATION_TARGET = "≥ 50× real time, under 4 GiB"
@@ -17,7 +18,7 @@ MOST_GROWTH = 1.05
 
 
 def nation(context: Context) -> Iterator[Row]:
-    yield from attempt(NATION, NATION_TARGET, whole_and_tenth())
+    yield from attempt(NATION, NATION_TARGET, tenth_and_whole())
 
 
 def growth(context: Context) -> Iterator[Row]:
@@ -25,23 +26,32 @@ def growth(context: Context) -> Iterator[Row]:
     yield from attempt("Ten times the open tables", GROWTH_TARGET, tables(context))
 
 
-def whole_and_tenth() -> Iterator[Row]:
-    note("Warming a nation's baselines, which takes some minutes")
-    whole = run([cargo.system_bench(), "nation", "--cities", 100])
-    figures = whole.json()
-    simulated = figures["simulated_seconds"]
-    speed, vehicles = simulated / figures["seconds"], figures["positions"] / simulated * 30
-    yield Row(
-        work=f"{NATION}: {figures['cells']:,} cells every 5 min, {vehicles:,.0f} positions every 30 s, "
-        f"{figures['posts'] / simulated:,.0f} posts a second, {figures['open_tables']} open tables",
-        measured=f"{duration(figures['seconds'])}, {mebibytes(whole.peak_bytes)}",
-        beside=f"The clock: {simulated:,.0f} s",
-        ratio=times(speed),
-        target=NATION_TARGET,
-        verdict=Verdict.of(speed >= 50 and whole.peak_bytes < 4096 * MIB),
-    )
+def tenth_and_whole() -> Iterator[Row]:
     tenth = run([cargo.system_bench(), "nation", "--cities", 10])
+    yield beside_the_clock("A tenth of a simulated nation", tenth)
+    note("Warming a nation's baselines, which takes a quarter of an hour")
+    whole = run([cargo.system_bench(), "nation", "--cities", 100])
+    if limit := whole.json().get("gave_up_at_bytes"):
+        measured = f"Given up at {mebibytes(limit)}"
+        yield Row(work=NATION, measured=measured, target=NATION_TARGET, verdict=Verdict.SHORT)
+        raise NotMeasured("the time for ten times the sensors needs the whole nation")
+    figures = whole.json()
+    is_met = figures["simulated_seconds"] >= 50 * figures["seconds"] and whole.peak_bytes < 4096 * MIB
+    yield replace(beside_the_clock(NATION, whole), target=NATION_TARGET, verdict=Verdict.of(is_met))
     yield tenfold("sensors", whole, tenth, "{cells:,} cells")
+
+
+def beside_the_clock(work: str, finished: Finished) -> Row:
+    figures = finished.json()
+    simulated = figures["simulated_seconds"]
+    return Row(
+        work=f"{work}: {figures['cells']:,} cells every 5 min, "
+        f"{figures['positions'] / simulated * 30:,.0f} positions every 30 s, "
+        f"{figures['posts'] / simulated:,.0f} posts a second, {figures['open_tables']} open tables",
+        measured=f"{duration(figures['seconds'])}, {mebibytes(finished.peak_bytes)}",
+        beside=f"The clock: {simulated:,.0f} s",
+        ratio=times(simulated / figures["seconds"]),
+    )
 
 
 def days(context: Context) -> Iterator[Row]:

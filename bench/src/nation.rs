@@ -20,8 +20,9 @@ const START_HOUR: i64 = 15;
 /// Agents work ahead, and must still be at work when the core comes to the end of the timed hour.
 const OVERRUN: Span = Span::minutes(20);
 
-/// Twice the target.
-const MOST_BYTES: u64 = 8 << 30;
+/// A core that starts in the afternoon opens a table for every part of all that is going on, and needs several times
+/// the memory that it does later.
+const MOST_BYTES: u64 = 14 << 30;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -36,8 +37,7 @@ pub(crate) struct Args {
 pub(crate) fn measure(args: &Args) -> anyhow::Result<Value> {
     memory::give_up_beyond(MOST_BYTES);
     let (nation, folder) = (Nation::new(args.cities, &world::large_city(1))?, tempfile::tempdir()?);
-    // Nothing is to be saved by shedding it.
-    let limits = "[tables]\nmax_tables = 5000\nmax_reports = 5000000";
+    let limits = "[tables]\nmax_tables = 5000\nmax_reports = 2000000";
     let deployment = world::deploy(&nation, folder.path(), |_| String::new(), limits)?;
     let [start, timed_from, end] = [0, 1, 2].map(|hour| world::at_hour(&nation, START_HOUR + hour));
 
@@ -61,15 +61,17 @@ pub(crate) fn measure(args: &Args) -> anyhow::Result<Value> {
         },
     );
 
-    let (mut began, mut ended, mut open) = (None, None, Vec::new());
+    let warm_bytes = memory::resident_bytes().unwrap_or(0);
+    let (mut began, mut ended, mut open, mut timed_bytes) = (None, None, Vec::new(), 0);
     let replayed = replay_streams(&deployment, streams.collect(), |at| {
-        let mebibytes = memory::resident_bytes().unwrap_or(0) >> 20;
-        eprintln!("{}: {} tables, {} incidents, {mebibytes} MiB", at.time, at.open_tables, at.incidents);
+        let bytes = memory::resident_bytes().unwrap_or(0);
+        eprintln!("{}: {} tables, {} incidents, {} MiB", at.time, at.open_tables, at.incidents, bytes >> 20);
         if at.time <= timed_from {
             began = Some(Instant::now());
         } else if at.time <= end {
             ended = Some(Instant::now());
             open.push(at.open_tables);
+            timed_bytes = timed_bytes.max(bytes);
         }
     })?;
     let (began, ended) = began.zip(ended).context("no round was run in the timed hour")?;
@@ -77,6 +79,8 @@ pub(crate) fn measure(args: &Args) -> anyhow::Result<Value> {
     Ok(json!({
         "seconds": (ended - began).as_secs_f64(),
         "simulated_seconds": (end - timed_from).as_seconds(),
+        "warm_bytes": warm_bytes,
+        "timed_bytes": timed_bytes,
         "cells": deployment.sensors().len(),
         "readings": readings,
         "positions": positions,

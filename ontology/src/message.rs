@@ -44,6 +44,12 @@ pub struct Query {
     pub start: Timestamp,
 }
 
+impl Query {
+    /// An agent with more sensors or cells than this in the area may answer for an even sample of half as many, or
+    /// more. No city has so many, and a snowstorm over a nation is as certain from a sample.
+    pub const MOST_PLACES: usize = 6000;
+}
+
 /// Why an agent has nothing to tell a table. It counts neither for nor against an incident.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use roundtable_ontology::{
-    Area, Bounds, Interval, LabelTree, Metres, Name, Point, Received, RtData, Span, Timestamp,
+    Area, Bounds, Interval, LabelTree, Metres, Name, Point, Query, Received, RtData, Span, Timestamp,
 };
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,8 @@ const KM_PER_DEGREE: f64 = 111.195;
 /// allow for a report on the day that has just begun, and for one on a whole month.
 const MAX_AHEAD: Span = Span::days(1);
 const MAX_INTERVAL: Span = Span::days(31);
+/// A source with this many sites on a table may be answering for a sample of them.
+const CROWD: usize = Query::MOST_PLACES * 2 / 5;
 
 /// One agent's sensor, cell or district.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,6 +56,9 @@ pub(crate) struct Evidence {
     site_index: FxHashMap<(usize, [u64; 4]), usize>,
     #[serde(skip)]
     report_index: FxHashMap<(usize, Name), usize>,
+    /// How many sites each source has.
+    #[serde(skip)]
+    site_counts: FxHashMap<usize, usize>,
     /// What a box must meet of each site, at whatever time.
     #[serde(skip)]
     reaches: Vec<Cuboid>,
@@ -73,6 +78,7 @@ impl Evidence {
             sources: Vec::new(),
             site_index: FxHashMap::default(),
             report_index: FxHashMap::default(),
+            site_counts: FxHashMap::default(),
             reaches: Vec::new(),
             replaced: 0,
         }
@@ -82,6 +88,8 @@ impl Evidence {
     pub(crate) fn restore(&mut self, labels: &LabelTree, settings: &Settings) {
         let site_key = |site: &Site| (site.source, edges(&site.area));
         self.site_index = self.sites.iter().map(site_key).zip(0..).collect();
+        self.site_counts.clear();
+        self.sites.iter().for_each(|site| *self.site_counts.entry(site.source).or_default() += 1);
         let report_key =
             |(report, &site): (&Received, &usize)| (self.sites[site].source, report.data.id.clone());
         self.report_index = self.reports.iter().zip(&self.site_of).map(report_key).zip(0..).collect();
@@ -121,6 +129,14 @@ impl Evidence {
         let source = self.sources.iter().position(|name| *name == report.agent)?;
         let &number = self.report_index.get(&(source, report.data.id.clone()))?;
         Some(&self.reports[number].data)
+    }
+
+    /// Whether an anomaly is from outside its source's sample. Such places are heard of only when they look bad, and
+    /// to count that would make noise add up to an incident.
+    pub(crate) fn is_outside_sample(&self, anomaly: &Received) -> bool {
+        let source = self.sources.iter().position(|name| *name == anomaly.agent);
+        source.and_then(|source| self.site_counts.get(&source)).is_some_and(|&sites| sites >= CROWD)
+            && self.version_of(anomaly).is_none()
     }
 
     /// A new set of the reports that end after `start`.
@@ -189,6 +205,7 @@ impl Evidence {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {
                 self.sites.push(Site::new(source, area));
+                *self.site_counts.entry(source).or_default() += 1;
                 *new.insert(self.sites.len() - 1)
             }
         }

@@ -47,8 +47,10 @@ def beside_the_clock(work: str, finished: Finished) -> Row:
     return Row(
         work=f"{work}: {figures['cells']:,} cells every 5 min, "
         f"{figures['positions'] / simulated * 30:,.0f} positions every 30 s, "
-        f"{figures['posts'] / simulated:,.0f} posts a second, {figures['open_tables']} open tables",
-        measured=f"{duration(figures['seconds'])}, {mebibytes(finished.peak_bytes)}",
+        f"{figures['posts'] / simulated:,.0f} posts a second, {figures['open_tables']} open tables; "
+        f"{figures['tables']['shed']:,} of {figures['tables']['opened']:,} shed",
+        measured=f"{duration(figures['seconds'])}; {mebibytes(figures['warm_bytes'])} once warm, "
+        f"{mebibytes(figures['timed_bytes'])} in that hour, {mebibytes(finished.peak_bytes)} at the peak",
         beside=f"The clock: {simulated:,.0f} s",
         ratio=times(simulated / figures["seconds"]),
     )

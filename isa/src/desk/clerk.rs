@@ -10,6 +10,7 @@ use serde::{Serialize, Serializer};
 
 use super::history::{History, Packing};
 use super::quiet::Quiet;
+use super::sample::Sample;
 use super::{Finding, Note, Notes, SiteId};
 use crate::disclosure::Shown;
 use crate::saving::{Reader, RestoreError, Writer};
@@ -42,6 +43,7 @@ struct Standing {
     query: Query,
     /// In order.
     sites: Vec<SiteId>,
+    sample: Sample,
     has_data: bool,
 }
 
@@ -172,6 +174,7 @@ impl Clerk {
         self.shown.insert(site.shown.area.bounds(), id);
         for (table, standing) in &mut self.queries {
             if standing.query.area.bounds().intersects(site.shown.area.bounds())
+                && standing.sample.has(&site.name)
                 && let Err(at) = standing.sites.binary_search(&id)
             {
                 standing.sites.insert(at, id);
@@ -227,7 +230,9 @@ impl Clerk {
     /// Sends what the table has not had yet, and keeps its query standing.
     fn answer(&mut self, query: &Query) {
         let earlier = self.withdraw(&query.table);
-        let sites = self.shown.meeting(query.area.bounds());
+        let mut sites = self.shown.meeting(query.area.bounds());
+        let sample = Sample::of(sites.len());
+        sites.retain(|&site| sample.has(&self.sites[site].name));
         let mut has_data = earlier.as_ref().is_some_and(|earlier| earlier.has_data);
         for &id in &sites {
             self.sites[id].watch(&query.table);
@@ -256,7 +261,7 @@ impl Clerk {
         if !has_data {
             self.outbox.push_back(Upward::NoData(query.table.clone(), self.excuse(&sites)));
         }
-        self.queries.insert(query.table.clone(), Standing { query: query.clone(), sites, has_data });
+        self.queries.insert(query.table.clone(), Standing { query: query.clone(), sites, sample, has_data });
         self.progress.answered = self.progress.answered.max(query.serial);
         self.report_progress();
     }

@@ -8,6 +8,7 @@ mod clerk;
 mod finding;
 mod history;
 pub(crate) mod quiet;
+mod sample;
 
 use roundtable_ontology::{Area, Bounds, BoundsIndex, Name, Span, Timestamp};
 

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use jiff::civil::Weekday;
 use jiff::tz::TimeZone;
-use roundtable_ontology::{NoData, RtData, Shape, Span};
+use roundtable_ontology::{Area, Metres, NoData, Query, RtData, Shape, Span};
 
 use crate::bench::{Bench, Noise, at, place};
 
@@ -178,4 +178,21 @@ fn a_row_with_a_wrong_date_sets_no_interval() {
     let health = town.bench.agent.health();
     assert_eq!((health.set_aside["long before all others"], health.gaps.len()), (1, 1));
     assert_eq!(town.bench.agent.next_deadline(), None);
+}
+
+#[test]
+fn a_question_about_a_nation_is_answered_for_an_even_sample() {
+    let (side, step) = (120, Span::days(1));
+    let points: Vec<_> = (0..side * side).map(|n| place((n % side) as f64, (n / side) as f64)).collect();
+    let mut bench = Bench::new(roundtable_isa::cellular, &points, &[]);
+    for day in 0..10 {
+        (0..points.len()).for_each(|tower| bench.read(at(0, 0.0) + step * day as f64, tower, 100.0));
+    }
+    bench.reports(at(10, 0.0));
+
+    let answers = bench.ask(place(60.0, 60.0), 100.0, at(9, 1.0)).unwrap();
+    assert!((Query::MOST_PLACES / 2..=Query::MOST_PLACES).contains(&answers.len()), "{}", answers.len());
+    let corner = Area::circle(place(20.0, 20.0), Metres(15_000.0)).unwrap();
+    let there = answers.iter().filter(|answer| corner.contains(answer.area.centre())).count();
+    assert!((140..215).contains(&there), "{there} for a quarter of 707");
 }

@@ -9,10 +9,17 @@ use super::tally::Outcome;
 use crate::table::Table;
 
 impl Manager {
+    /// Sheds in the middle of a round, if its answers alone have filled the tables once more.
+    pub(super) fn shed_flood(&mut self, now: Timestamp) {
+        if self.load() / 2 > self.rules.settings.max_reports {
+            self.shed_load(now);
+        }
+    }
+
     /// Shortens histories, the longest first, and if that is not enough closes the least likely tables.
     pub(super) fn shed_load(&mut self, now: Timestamp) {
         let limit = self.rules.settings.max_reports;
-        let mut load: usize = self.tables.values().map(Table::load).sum();
+        let mut load = self.load();
         if load <= limit {
             return;
         }
@@ -32,6 +39,10 @@ impl Manager {
             let Some(id) = self.least_worth().map(|table| table.id.clone()) else { return };
             load -= self.close(&id, Outcome::Shed, now).map_or(0, |table| table.load());
         }
+    }
+
+    fn load(&self) -> usize {
+        self.tables.values().map(Table::load).sum()
     }
 
     /// The table that would be missed least. One that an expert has decided about is never given up.

@@ -147,6 +147,7 @@ impl Manager {
         self.invitations.stop_waiting();
         self.infer(now);
         self.merge(now);
+        self.shed_flood(now);
         self.seat_anomalies(now);
         self.infer_on_incomplete(now);
         !self.asking.is_empty()

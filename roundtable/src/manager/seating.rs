@@ -28,6 +28,7 @@ impl Manager {
             let host = around
                 .iter()
                 .filter_map(|id| self.tables.get(id))
+                .filter(|table| table.published.is_some() || !table.passes_over(&anomaly))
                 .filter(|table| self.is_near(table, &anomaly, fits));
             let host = host.min_by_key(|table| seniority(table)).map(|table| table.id.clone());
 
@@ -66,7 +67,9 @@ impl Manager {
     fn show(&mut self, anomaly: &Received, around: &[TableId], host: Option<&TableId>) {
         let holders = self.holders.of(anomaly, &self.tables);
         for id in around.iter().chain(holders.iter().filter(|id| !around.contains(id))) {
-            let Some(table) = self.tables.get_mut(id) else { continue };
+            let Some(table) = self.tables.get_mut(id).filter(|table| !table.passes_over(anomaly)) else {
+                continue;
+            };
             self.holders.note(anomaly, id);
             if host == Some(id) {
                 table.take_anomaly(anomaly.clone(), &self.rules);

@@ -181,6 +181,11 @@ impl Table {
         self.evidence.version_of(report).is_some()
     }
 
+    /// Whether it goes by a sample of this anomaly's source, and the anomaly is not in that.
+    pub(crate) fn passes_over(&self, anomaly: &Received) -> bool {
+        self.evidence.is_outside_sample(anomaly)
+    }
+
     /// Whether an answer is one that it has had, or has no use for.
     pub(crate) fn can_do_without(&self, answer: &Received) -> bool {
         let RtData { generated_at, table, area, .. } = &answer.data;
@@ -334,14 +339,15 @@ impl Table {
     pub(crate) fn shorten(&mut self, now: Timestamp, rules: &Rules) {
         let Some(verdict) = &self.verdict else { return };
         let since = verdict.end.min(now) - rules.settings.short_history.max(verdict.step * 2.0);
+        if self.reports().iter().all(|report| end_of(&report.data) > since) {
+            return;
+        }
         let recent = self.evidence.since(since, &rules.labels, &rules.settings);
         let Some(anchor) = recent.field.strongest_within(&verdict.fit.cuboid, verdict.leaf) else { return };
-        if recent.reports.len() < self.load() {
-            self.forgotten = self.published.as_ref().and_then(|_| self.incident(now, rules));
-            (self.since, self.earliest) = (self.since.max(since), self.since.max(since));
-            (self.evidence, self.anchor) = (recent, Some(anchor));
-            self.restarts.clear();
-            self.search(now, rules);
-        }
+        self.forgotten = self.published.as_ref().and_then(|_| self.incident(now, rules));
+        (self.since, self.earliest) = (self.since.max(since), self.since.max(since));
+        (self.evidence, self.anchor) = (recent, Some(anchor));
+        self.restarts.clear();
+        self.search(now, rules);
     }
 }

@@ -1,6 +1,6 @@
 //! What the manager gives up under load, and that it counts it.
 
-use roundtable_ontology::{RtData, Status};
+use roundtable_ontology::{Query, RtData, Status};
 
 use crate::room::Room;
 use crate::world::{Agent, at, report, sign, square};
@@ -89,4 +89,28 @@ fn a_report_that_moves_away_leaves_its_table_however_many_others_are_open() {
         room.post("bus", report("7", square(0, 90, 1), 0..30, &[("fire", 3.0)]));
         assert_eq!(evidence(room.run_until(30)), 9.0);
     }
+}
+
+#[test]
+fn a_table_that_goes_by_a_sample_leaves_an_anomaly_outside_it_to_a_table_of_its_own() {
+    let mut room = Room::new([]);
+    let wide = room.manager.investigate(&square(0, 0, 120), at(0), at(0));
+    for number in 0..Query::MOST_PLACES as i32 / 2 {
+        let area = square(2 * (number % 60), 2 * (number / 60), 1);
+        let answer = report(&number.to_string(), area, 0..10, &[("fire", -1.0)]);
+        room.post("phone", RtData { table: Some(wide.clone()), ..answer });
+    }
+    room.run_until(10).post("phone", report("between", square(1, 1, 1), 0..10, &[("fire", 9.0)]));
+    let mut held: Vec<_> = room.run_until(20).manager.open_tables().iter().map(|it| it.reports).collect();
+    held.sort_unstable();
+    assert_eq!(held, [1, Query::MOST_PLACES / 2]);
+}
+
+#[test]
+fn a_flood_of_answers_is_shed_before_its_round_is_over() {
+    let mut room = Room::with_settings([], |settings| settings.max_reports = 2);
+    (0..5).for_each(|number| room.post("phone", anomaly(20 * number, 4.0 + f64::from(number))));
+    room.manager.deliberate(at(10));
+    room.manager.deliberate(at(10));
+    assert_eq!((room.manager.open_count(), room.manager.tally().shed), (2, 3));
 }

@@ -22,7 +22,7 @@ const OVERRUN: Span = Span::minutes(20);
 
 /// A core that starts in the afternoon opens a table for every part of all that is going on, and needs several times
 /// the memory that it does later.
-const MOST_BYTES: u64 = 14 << 30;
+const MOST_BYTES: u64 = 19 << 30;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -37,7 +37,8 @@ pub(crate) struct Args {
 pub(crate) fn measure(args: &Args) -> anyhow::Result<Value> {
     memory::give_up_beyond(MOST_BYTES);
     let (nation, folder) = (Nation::new(args.cities, &world::large_city(1))?, tempfile::tempdir()?);
-    let limits = "[tables]\nmax_tables = 5000\nmax_reports = 2000000";
+    // With room for fewer reports, shed tables open and ask again, which costs more than to keep them.
+    let limits = "[tables]\nmax_tables = 5000\nmax_reports = 10000000";
     let deployment = world::deploy(&nation, folder.path(), |_| String::new(), limits)?;
     let [start, timed_from, end] = [0, 1, 2].map(|hour| world::at_hour(&nation, START_HOUR + hour));
 

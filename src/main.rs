@@ -28,7 +28,7 @@ mod warn;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Replay makes and drops millions of small reports, which the system's allocator is slow at.
 #[global_allocator]
@@ -71,6 +71,11 @@ enum Command {
     Score(score::Args),
     /// Propose settings that fit experts' verdicts or known incidents, and apply them when accepted
     Learn(learn::Args),
+    /// Print the script with which a shell completes these commands
+    Completions {
+        /// Which shell
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
@@ -101,6 +106,12 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Simulate(args) => simulate::run(args)?,
         Command::Score(args) => score::run(args)?,
         Command::Learn(args) => learn::run(args)?,
+        Command::Completions { shell } => {
+            // It would panic at a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "roundtable", &mut script);
+            io::stdout().write_all(&script)?;
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

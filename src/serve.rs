@@ -22,6 +22,9 @@ pub(crate) struct Args {
     /// The address and port, in place of the deployment's or 127.0.0.1:8080. Port 0 takes a free one
     #[arg(long, value_name = "ADDR", value_parser = address)]
     listen: Option<SocketAddr>,
+    /// Run as one worker of the cluster on these NATS servers, such as nats://a:4222,nats://b:4222
+    #[arg(long, value_name = "URL")]
+    nats: Option<String>,
     #[command(flatten)]
     logging: logging::Args,
 }
@@ -32,7 +35,7 @@ pub(crate) fn address(text: &str) -> Result<SocketAddr, &'static str> {
     numeric.parse().map_err(|_| "give an IP address and a port, such as 127.0.0.1:8080 or [::]:8443")
 }
 
-pub(crate) fn run(Args { deployment: file, data, listen, logging }: Args) -> anyhow::Result<()> {
+pub(crate) fn run(Args { deployment: file, data, listen, nats, logging }: Args) -> anyhow::Result<()> {
     logging::start(&logging)?;
     let load = move |listen| {
         let mut additions = Additions::default();
@@ -47,7 +50,11 @@ pub(crate) fn run(Args { deployment: file, data, listen, logging }: Args) -> any
     let load = move || load(Some(address));
     actix::System::new().block_on(async {
         let signals = Signals::listen()?;
-        let server = Server::start(Service::start(&data, load).await?, listener)?;
+        let service = match &nats {
+            Some(servers) => Service::join(&data, servers, load).await?,
+            None => Service::start(&data, load).await?,
+        };
+        let server = Server::start(service, listener)?;
         let _ = writeln!(io::stdout(), "Listening on {}", server.url());
         until_stopped(server, signals).await;
         Ok(())

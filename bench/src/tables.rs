@@ -78,6 +78,7 @@ pub(crate) fn measure(args: &Args) -> anyhow::Result<Value> {
             while let Some(addressed) = core.poll_message() {
                 match addressed.message {
                     Downward::Cancel(table) => drop(asked.remove(&table)),
+                    Downward::Watch(_) => {}
                     Downward::Query(query) => {
                         let cells = index.meeting(query.area.bounds());
                         cells.iter().for_each(|&number| {

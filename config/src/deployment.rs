@@ -1,5 +1,6 @@
 //! A deployment with all that it names read and checked, ready to build agents and a core from.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -20,9 +21,9 @@ use crate::map::MapSettings;
 use crate::places::Places;
 use crate::plan::{Given, Plan};
 use crate::remote::RemoteSettings;
-use crate::rules::Rules;
+use crate::rules::{self, Rules};
 use crate::webhooks::{Heartbeat, Webhook};
-use crate::{Additions, ServiceSettings, Source, SourceKind, labels, signatures, words};
+use crate::{Additions, ClusterSettings, ServiceSettings, Source, SourceKind, labels, signatures, words};
 
 /// A sound deployment.
 #[derive(Clone, Debug)]
@@ -44,9 +45,12 @@ pub struct Deployment {
     heartbeat: Option<Heartbeat>,
     absent_labels: Vec<Name>,
     rule_files: Vec<cep::Source>,
+    edits: Vec<cep::Source>,
+    source_rules: BTreeMap<Name, cep::Program>,
     learnt: Learnt,
     service: ServiceSettings,
     remote: RemoteSettings,
+    cluster: ClusterSettings,
     reference_files: Vec<FileSummary>,
     sensor_hints: read::Hints,
 }
@@ -79,6 +83,11 @@ impl Deployment {
         let with_defaults = plan.default_rules.unwrap_or(true);
         let rules =
             Rules::load(with_defaults, &plan.rules, &plan.zones, &labels, &learnt.confidences, faults);
+        let named_zones = rules.as_ref().map_or(&[][..], |rules| rules.program.zones());
+        let source_rules = plan.source_rules.iter().filter_map(|(source, files)| {
+            Some((source.clone(), rules::load_for_source(files, &labels, named_zones, faults)?))
+        });
+        let source_rules = source_rules.collect();
         let alarms = plan.alarms.load(&labels, rules.as_ref().map(|rules| &rules.program), faults);
         let (webhooks, heartbeat) = plan.calls.load(&labels, faults);
         let alert_events = crate::events::load(&plan.alert_events, &labels, faults);
@@ -123,7 +132,7 @@ impl Deployment {
         let cap_sender;
         (setup.alarms, cap_sender) = alarms?;
         setup.alarms.exercise |= plan.simulated;
-        setup.exits = exits;
+        (setup.exits, setup.watch) = (exits, plan.watch);
         if plan.priors.unwrap_or(true) {
             setup.priors = priors;
         }
@@ -144,10 +153,13 @@ impl Deployment {
             webhooks,
             heartbeat,
             rule_files,
+            edits: Vec::new(),
+            source_rules,
             learnt,
             absent_labels,
             service: plan.service,
             remote: plan.remote,
+            cluster: plan.cluster,
             reference_files: sensors
                 .files
                 .into_iter()
@@ -315,11 +327,24 @@ impl Deployment {
             edited.iter().find(|edit| edit.name() == file.name()).unwrap_or(file).clone()
         };
         let sources: Vec<_> = [prelude()].into_iter().chain(self.rule_files.iter().map(current)).collect();
-        let mut deployment = self.clone();
+        let mut deployment = Self { edits: edited.to_vec(), ..self.clone() };
+        deployment.edits.retain(|edit| !self.rule_files.contains(edit));
+        deployment.edits.sort_by(|a, b| a.name().cmp(b.name()));
+        deployment.edits.dedup_by(|a, b| a.name() == b.name());
         let (labels, zones) = (self.setup.rules.labels(), self.setup.rules.zones().to_vec());
         deployment.setup.rules =
             cep::Program::compile_with(&sources, labels, zones, &self.learnt.confidences)?;
         Ok(deployment)
+    }
+
+    /// The texts that it was given [in place of its files](Self::with_rules) and that differ from them, by name.
+    pub fn edits(&self) -> &[cep::Source] {
+        &self.edits
+    }
+
+    /// The rules over a source's raw records, if it has any.
+    pub fn rules_of(&self, source: &str) -> Option<&cep::Program> {
+        self.source_rules.get(source)
     }
 
     /// What it has learnt.
@@ -345,6 +370,11 @@ impl Deployment {
     /// Where its agents dial when they run at a provider's site.
     pub fn remote(&self) -> &RemoteSettings {
         &self.remote
+    }
+
+    /// How its service is spread over workers, if it is.
+    pub fn cluster(&self) -> &ClusterSettings {
+        &self.cluster
     }
 
     /// Opens all of a source's recordings: its history, and what it plays.

@@ -3,6 +3,7 @@
 //! Loading does not stop at a fault. It returns all of them, each with its file, its line and a remedy.
 
 mod alarms;
+mod cluster;
 mod deployment;
 mod document;
 mod events;
@@ -23,6 +24,7 @@ mod webhooks;
 mod wording;
 mod words;
 
+pub use cluster::ClusterSettings;
 pub use deployment::{Deployment, time_zone};
 pub use fault::{Fault, Faults};
 pub use http::HttpSettings;

@@ -7,13 +7,14 @@ use jiff::civil::Weekday;
 use roundtable_connectors::live::Feed;
 use roundtable_connectors::read::{self, Hints};
 use roundtable_connectors::secret::SecretSource;
-use roundtable_engine::ExitRule;
+use roundtable_engine::{ExitRule, WatchSettings};
 use roundtable_ontology::{CITIZENS, Name, Span};
 use serde::Deserialize;
 use toml::Spanned;
 
 use crate::ServiceSettings;
 use crate::alarms::{AlarmsPlan, AlarmsSection};
+use crate::cluster::ClusterSettings;
 use crate::document::Document;
 use crate::fault::{Fault, Place};
 use crate::http::HttpSettings;
@@ -168,6 +169,10 @@ pub(crate) struct Plan {
     pub(crate) undecided: Vec<Given<ExitRule>>,
     pub(crate) service: ServiceSettings,
     pub(crate) remote: RemoteSettings,
+    pub(crate) cluster: ClusterSettings,
+    pub(crate) watch: WatchSettings,
+    /// The files of rules over each source's raw records.
+    pub(crate) source_rules: Vec<(Name, Vec<Given<PathBuf>>)>,
     pub(crate) sources: Vec<Given<Source>>,
     /// The sources' files once more, each with its own line.
     pub(crate) recordings: Vec<(Name, Given<PathBuf>)>,
@@ -208,6 +213,8 @@ struct File {
     undecided: Vec<Spanned<ExitRule>>,
     service: ServiceSettings,
     remote: RemoteSettings,
+    cluster: ClusterSettings,
+    watch: WatchSettings,
     source: Vec<SourceSection>,
 }
 
@@ -220,6 +227,8 @@ struct SourceSection {
     files: Vec<Spanned<PathBuf>>,
     #[serde(default)]
     play: Vec<Spanned<PathBuf>>,
+    #[serde(default)]
+    rules: Vec<Spanned<PathBuf>>,
     #[serde(default)]
     read: Hints,
     #[serde(default)]
@@ -257,6 +266,8 @@ impl Plan {
             ("tables", file.tables.faults()),
             ("service", file.service.faults()),
             ("remote", file.remote.faults()),
+            ("cluster", file.cluster.faults()),
+            ("watch", file.watch.faults()),
         ] {
             for (key, must_be) in out_of_range {
                 faults.push(Fault::at(
@@ -308,10 +319,18 @@ impl Plan {
             undecided: crate::undecided::read(file.undecided, &document, faults),
             service: file.service,
             remote: file.remote.located(folder),
+            cluster: file.cluster.located(folder),
+            watch: file.watch,
+            source_rules: Vec::new(),
             sources: Vec::new(),
             recordings: Vec::new(),
         };
-        for SourceSection { name, kind, files, play, read, feed, stale_after, mut token } in file.source {
+        for SourceSection { name, kind, files, play, rules, read, feed, stale_after, mut token } in
+            file.source
+        {
+            if !rules.is_empty() {
+                plan.source_rules.push((name.get_ref().into(), rules.into_iter().map(locate).collect()));
+            }
             let [files, play] = [files, play].map(|paths| {
                 let located: Vec<_> = paths.into_iter().map(locate).collect();
                 plan.recordings.extend(located.iter().map(|file| (name.get_ref().into(), file.clone())));
@@ -328,6 +347,13 @@ impl Plan {
             let source =
                 Source { name: name.get_ref().into(), kind, files, play, feeds, read, stale_after, token };
             plan.add_source(source, Some(document.place(name.span())), faults);
+        }
+        let known: Vec<_> =
+            plan.sources.iter().map(|(source, _)| &source.name).chain(&plan.service.expect).collect();
+        for name in plan.watch.sources.iter().filter(|name| !known.contains(name)) {
+            let message =
+                format!("`{name}` is neither a [[source]] nor among those that [service] is to `expect`");
+            faults.push(Fault::at(document.place_of("watch", "sources").as_ref(), message));
         }
         Some(plan)
     }

@@ -15,9 +15,12 @@ use crate::plan::Given;
 
 /// The types that the prelude declares.
 const PRELUDE_TYPES: [&str; 2] = ["Incident", "Situation"];
+/// Those that the prelude for a source's own rules declares.
+const SOURCE_TYPES: [&str; 4] = ["Reading", "Position", "Delay", "Post"];
+const ANOMALY: &str = "Anomaly";
 
 /// Compiles files of rules that run alone, with the default labels unless a tree is given. The prelude is added
-/// if they speak of `Incident` or `Situation` and declare neither.
+/// if they speak of `Incident` or `Situation` and declare neither; and likewise that for a source's own rules.
 pub fn load_rules(rules: &[PathBuf], labels: Option<&Path>, zones: &[PathBuf]) -> Result<Program, Faults> {
     let given = |paths: &[PathBuf]| paths.iter().map(|path| (path.clone(), None)).collect::<Vec<_>>();
     let mut faults = Vec::new();
@@ -26,7 +29,7 @@ pub fn load_rules(rules: &[PathBuf], labels: Option<&Path>, zones: &[PathBuf]) -
     let zones = read_zones(&given(zones), &mut faults);
     // With a file or a label missing, the faults of the rules would mostly be echoes.
     Faults::unless_empty(faults)?;
-    compile(needs_prelude(&documents), &documents, &labels, zones, &BTreeMap::new()).map_err(Faults)
+    compile(prelude_for(&documents), &documents, &labels, zones, &BTreeMap::new()).map_err(Faults)
 }
 
 /// A deployment's rules.
@@ -53,7 +56,7 @@ impl Rules {
         let mut labels = labels.clone();
         let absent_labels = defaults.as_ref().map_or_else(Vec::new, |it| add_absent(it, &mut labels));
         let documents: Vec<_> = defaults.into_iter().chain(Document::open_all(files, faults)).collect();
-        let compiled = compile(true, &documents, &labels, read_zones(zones, faults), confidences);
+        let compiled = compile(Some(prelude()), &documents, &labels, read_zones(zones, faults), confidences);
         Some(Self {
             program: compiled.map_err(|found| faults.extend(found)).ok()?,
             files: short_named(&documents),
@@ -89,10 +92,42 @@ fn add_absent(rules: &Document, labels: &mut LabelTree) -> Vec<Name> {
     named.filter(|name| labels.add(name, LabelId::INCIDENT).is_ok()).cloned().collect()
 }
 
-fn needs_prelude(documents: &[Document]) -> bool {
+/// The prelude of which they name one of the telling types and declare none.
+fn prelude_for(documents: &[Document]) -> Option<Source> {
     let words: Vec<&str> = documents.iter().flat_map(words).collect();
-    let is_declaration = |&[keyword, name]: &[&str; 2]| keyword == "event" && PRELUDE_TYPES.contains(&name);
-    words.iter().any(|word| PRELUDE_TYPES.contains(word)) && !words.array_windows().any(is_declaration)
+    let declares = |types: &[&str]| {
+        words.array_windows().any(|&[keyword, name]| keyword == "event" && types.contains(&name))
+    };
+    let names = |types: &[&str]| words.iter().any(|word| types.contains(word));
+    if names(&PRELUDE_TYPES) && !declares(&PRELUDE_TYPES) {
+        return Some(prelude());
+    }
+    (names(&[ANOMALY]) && names(&SOURCE_TYPES) && !declares(&[ANOMALY]) && !declares(&SOURCE_TYPES))
+        .then(source_prelude)
+}
+
+fn source_prelude() -> Source {
+    Source::new("source-prelude.rules", include_str!("../defaults/source-prelude.rules"))
+}
+
+/// Compiles the rules over one source's raw records.
+pub(crate) fn load_for_source(
+    files: &[Given<PathBuf>],
+    labels: &LabelTree,
+    zones: &[Zone],
+    faults: &mut Vec<Fault>,
+) -> Option<Program> {
+    let (before, documents) = (faults.len(), Document::open_all(files, faults));
+    let compiled = compile(Some(source_prelude()), &documents, labels, zones.to_vec(), &BTreeMap::new());
+    let program = compiled.map_err(|found| faults.extend(found)).ok()?;
+    if faults.len() == before
+        && program.outline().rules.iter().all(|rule| rule.emits.as_deref() != Some(ANOMALY))
+    {
+        let place = files.first().and_then(|(_, place)| place.as_ref());
+        faults
+            .push(Fault::at(place, "no rule in these files emits an `Anomaly`, so they would raise nothing"));
+    }
+    Some(program)
 }
 
 /// The words of a file of rules, but for those in comments and between quotes.
@@ -117,14 +152,14 @@ fn read_zones(files: &[Given<PathBuf>], faults: &mut Vec<Fault>) -> Vec<Zone> {
 }
 
 fn compile(
-    with_prelude: bool,
+    prelude: Option<Source>,
     documents: &[Document],
     labels: &LabelTree,
     zones: Vec<Zone>,
     confidences: &BTreeMap<Name, f64>,
 ) -> Result<Program, Vec<Fault>> {
     let sources = documents.iter().map(|it| Source::new(it.name(), it.text()));
-    let sources: Vec<_> = with_prelude.then(prelude).into_iter().chain(sources).collect();
+    let sources: Vec<_> = prelude.into_iter().chain(sources).collect();
     Program::compile_with(&sources, labels, zones, confidences).map_err(|errors| {
         errors.iter().map(|error| Fault::in_rules(error.file(), error.line(), error)).collect()
     })

@@ -3,15 +3,15 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// The fault of a secret that stands in the deployment file itself.
 pub const MISPLACED: &str =
     r#"a secret does not belong in this file; say where it is, as { env = "NAME" } or { file = "PATH" }"#;
 
 /// Where a secret is kept: `{ env = "NAME" }` or `{ file = "PATH" }`.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "serde_json::Value")]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "serde_json::Value", rename_all = "lowercase")]
 pub enum SecretSource {
     /// In this variable of the environment.
     Env(String),

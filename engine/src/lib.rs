@@ -18,6 +18,7 @@ mod people;
 mod rounds;
 mod saving;
 mod situations;
+mod watch;
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -36,6 +37,8 @@ use crate::rounds::Round;
 pub use crate::saving::RestoreError;
 use crate::situations::Situations;
 pub use crate::situations::{RuleTally, Trial, prelude};
+use crate::watch::Watch;
+pub use crate::watch::{WatchSettings, WatchTally};
 
 /// All that a deployment lays down for the core.
 #[derive(Clone, Debug)]
@@ -55,6 +58,8 @@ pub struct Setup {
     pub alarms: AlarmPolicy,
     /// What becomes of undecided tables.
     pub exits: ExitPolicy,
+    /// Whose faint evidence is added up.
+    pub watch: WatchSettings,
 }
 
 impl Setup {
@@ -69,6 +74,7 @@ impl Setup {
             round: Span::minutes(1),
             alarms: AlarmPolicy::default(),
             exits: ExitPolicy::default(),
+            watch: WatchSettings::default(),
         }
     }
 
@@ -90,6 +96,7 @@ pub struct Core {
     alarms: Alarms,
     people: People,
     agents: Agents,
+    watch: Watch,
     /// Reports that are not applied yet, by the end of their round.
     inbox: BTreeMap<Timestamp, Vec<Received>>,
     outbox: VecDeque<Addressed>,
@@ -107,7 +114,8 @@ impl Core {
     /// [`handle_timeout`](Self::handle_timeout) moves time on.
     pub fn new(setup: Setup, agents: impl IntoIterator<Item = Name>) -> Self {
         let setup = setup.sound();
-        Self {
+        let mut core = Self {
+            watch: Watch::default(),
             manager: Manager::new(setup.labels.clone(), setup.priors.clone(), setup.tables.clone()),
             situations: Situations::new(setup.rules.clone()),
             setup,
@@ -121,7 +129,9 @@ impl Core {
             round: None,
             closed: Timestamp::MIN,
             clock: Timestamp::MIN,
-        }
+        };
+        core.set_up_watch();
+        core
     }
 
     /// Takes in one message from an agent, and runs every round that it makes possible.
@@ -137,6 +147,7 @@ impl Core {
                 }
             }
             Upward::NoData(table, reason) => self.agents.handle_no_data(agent, table, reason),
+            Upward::Level(patch, level) => self.watch.hear(agent, patch, level),
             Upward::Progress(progress) => {
                 self.agents.handle_progress(agent, progress);
                 self.run();

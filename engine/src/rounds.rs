@@ -29,6 +29,7 @@ impl Core {
         let length = self.setup.round;
         let deadlines = [
             self.tables_deadline(),
+            self.watch.next_deadline(),
             self.people.next_deadline(&self.setup),
             self.alarms.next_deadline(self.setup.terms()),
         ];
@@ -55,6 +56,10 @@ impl Core {
                 self.closed = self.closed.max(self.agents.watermark().floor(PROMPT));
                 return;
             };
+            if round.passes == 0 && self.keep_watch(round.end) {
+                self.round = Some(round);
+                continue;
+            }
             // A round that only people or alarms need passes the tables by, or it would change when they search.
             let is_for_tables =
                 round.passes > 0 || self.tables_deadline().is_some_and(|due| due <= round.end);

@@ -4,7 +4,7 @@
 //! add one with a default and still read older snapshots. Indexes and all that the set-up gives are left out.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use roundtable::{Manager, digest};
 use roundtable_ontology::{LabelId, LabelTree, Name, Received, Record, Timestamp};
@@ -15,6 +15,7 @@ use crate::alarms::Alarms;
 use crate::people::People;
 use crate::rounds::{PROMPT, Round};
 use crate::situations::{self, Situations};
+use crate::watch::Watch;
 use crate::{Core, Setup};
 
 /// Rises when older snapshots can no longer be read, or would be misread. That includes a change to how rules
@@ -45,6 +46,8 @@ struct State<'a> {
     alarms: Cow<'a, Alarms>,
     people: Cow<'a, People>,
     agents: Cow<'a, Agents>,
+    #[serde(default)]
+    watch: Cow<'a, Watch>,
     inbox: Cow<'a, BTreeMap<Timestamp, Vec<Received>>>,
     last_query: u64,
     round: Option<Round>,
@@ -61,6 +64,7 @@ impl Core {
             alarms: Cow::Borrowed(&self.alarms),
             people: Cow::Borrowed(&self.people),
             agents: Cow::Borrowed(&self.agents),
+            watch: Cow::Borrowed(&self.watch),
             inbox: Cow::Borrowed(&self.inbox),
             last_query: self.last_query,
             round: self.round,
@@ -100,6 +104,8 @@ impl Core {
             alarms: state.alarms.into_owned(),
             people: state.people.into_owned(),
             agents: state.agents.into_owned(),
+            watch: state.watch.into_owned(),
+            outbox: VecDeque::new(),
             inbox: state.inbox.into_owned(),
             last_query: state.last_query,
             round: state.round,
@@ -107,6 +113,7 @@ impl Core {
             clock: state.clock,
             ..Self::new(setup, [])
         };
+        core.set_up_watch();
         core.announce_new_rules();
         Ok(core)
     }
@@ -141,6 +148,7 @@ impl Core {
         self.manager.reconfigure(setup.priors.clone(), setup.tables.clone());
         self.situations.reconfigure(setup.rules.clone(), self.closed);
         self.setup = setup.sound();
+        self.set_up_watch();
         self.announce_new_rules();
         Ok(())
     }

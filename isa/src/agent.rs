@@ -11,7 +11,7 @@ use crate::posts::Posts;
 use crate::saving::{Reader, RestoreError, Writer};
 use crate::signature::Effects;
 use crate::transit::Transit;
-use crate::{Calendar, Disclosure, Health, Lexicon, Settings, Signature};
+use crate::{Calendar, Disclosure, Health, Lexicon, Settings, Signature, Territory};
 
 /// A sensor agent, as a state machine.
 ///
@@ -45,6 +45,9 @@ pub trait Agent: Send {
 
     /// From now on reveals no more than this. It drops its queries.
     fn limit(&mut self, disclosure: Disclosure);
+
+    /// Makes it one of several for its source. That must come before its first record, and before a restore.
+    fn confine(&mut self, _territory: Box<dyn Territory>) {}
 
     /// All that it has learnt and found, but not its queries, its limits or messages that were not polled.
     fn snapshot(&self) -> Vec<u8>;
@@ -152,8 +155,8 @@ struct Shell<D> {
 }
 
 fn shell(detector: impl Detector, unit: &'static str, knowledge: &Arc<Knowledge>) -> Box<dyn Agent> {
-    let (leaves, history) = (knowledge.labels.leaves().to_vec(), knowledge.settings.history);
-    let desk = Desk::new(Clerk::new(Name::new_static(unit), leaves, history, detector.packing()), knowledge);
+    let (labels, history) = (&knowledge.labels, knowledge.settings.history);
+    let desk = Desk::new(Clerk::new(Name::new_static(unit), labels, history, detector.packing()), knowledge);
     Box::new(Shell { detector, desk, knowledge: Arc::clone(knowledge), lag: Span::ZERO })
 }
 
@@ -196,6 +199,8 @@ impl<D: Detector> Agent for Shell<D> {
 
     fn advance(&mut self, now: Timestamp) {
         self.work_until(now - self.lag);
+        // Others do not wait for a region whose feed lags, since the core waits for them.
+        self.desk.pass(now);
         self.desk.set_time(now);
         self.desk.clerk.report_progress();
     }
@@ -222,6 +227,10 @@ impl<D: Detector> Agent for Shell<D> {
 
     fn limit(&mut self, disclosure: Disclosure) {
         self.desk.limit(disclosure);
+    }
+
+    fn confine(&mut self, territory: Box<dyn Territory>) {
+        self.desk.confine(territory);
     }
 
     fn snapshot(&self) -> Vec<u8> {

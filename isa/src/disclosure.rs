@@ -4,8 +4,9 @@
 //! find a sensor, by asking about smaller and smaller areas and seeing which are answered.
 
 use std::fmt;
+use std::sync::Arc;
 
-use roundtable_ontology::{Area, Metres, Name};
+use roundtable_ontology::{Area, Metres, Name, Point};
 
 use crate::grid::Grid;
 
@@ -15,9 +16,10 @@ const SPARE: f64 = 1.05;
 /// The least of its shown area that a site is taken to speak for.
 const MIN_SHARE: f64 = 1.0 / 256.0;
 
-type Pseudonym = Box<dyn Fn(&str) -> Name + Send>;
+type Pseudonym = Arc<dyn Fn(&str) -> Name + Send + Sync>;
 
 /// The smallest area and count that an agent may reveal.
+#[derive(Clone)]
 pub struct Disclosure {
     min_side: Metres,
     pub(crate) min_count: u32,
@@ -28,8 +30,28 @@ impl Disclosure {
     /// A site smaller than a square of `min_side` is shown as the cell of a grid that coarse, and under the
     /// `pseudonym` of its name. A finding that rests on fewer than `min_count` is withheld. So is one that rests
     /// on none, or silence would say that there are a few.
-    pub fn new(min_side: Metres, min_count: u32, pseudonym: impl Fn(&str) -> Name + Send + 'static) -> Self {
-        Self { min_side, min_count, pseudonym: Box::new(pseudonym) }
+    pub fn new(
+        min_side: Metres,
+        min_count: u32,
+        pseudonym: impl Fn(&str) -> Name + Send + Sync + 'static,
+    ) -> Self {
+        Self { min_side, min_count, pseudonym: Arc::new(pseudonym) }
+    }
+
+    /// An area that was drawn from raw records, as it may be shown: the coarse cells around it. However large it is,
+    /// its corners may be somebody's positions.
+    pub fn blur(&self, area: &Area) -> Area {
+        if self.min_side.0 == 0.0 {
+            return area.clone();
+        }
+        let (grid, bounds) = (Grid::new(self.min_side * SPARE), area.bounds());
+        let cell = |lat, lon| *grid.area(grid.cell(Point::wrapping(lat, lon))).bounds();
+        cell(bounds.south(), bounds.west()).union(&cell(bounds.north(), bounds.east())).into()
+    }
+
+    /// A name as it may be shown or kept.
+    pub fn pseudonym(&self, name: &str) -> Name {
+        (self.pseudonym)(name)
     }
 
     pub(crate) fn show(&self, name: &Name, area: &Area) -> Shown {
@@ -44,7 +66,7 @@ impl Disclosure {
     }
 
     /// Whether what rests on this count may be told. `None` is for what counts nobody.
-    pub(crate) fn permits(&self, count: Option<f64>) -> bool {
+    pub fn permits(&self, count: Option<f64>) -> bool {
         count.is_none_or(|count| count >= f64::from(self.min_count))
     }
 }

@@ -24,6 +24,15 @@ impl Fading {
         self.count * (-(now - self.at).ratio(memory)).exp()
     }
 
+    /// This count and another together.
+    pub(crate) fn and(mut self, other: Self, memory: Span) -> Self {
+        if other.count > 0.0 {
+            let now = self.at.max(other.at);
+            self.add(other.get(now, memory), now, memory);
+        }
+        self
+    }
+
     /// Adds to the count, and returns it.
     pub(crate) fn add(&mut self, amount: f64, now: Timestamp, memory: Span) -> f64 {
         *self = Self { count: self.get(now, memory) + amount, at: now.max(self.at) };

@@ -30,6 +30,7 @@ mod series;
 mod settings;
 mod signature;
 mod slots;
+mod territory;
 mod transit;
 
 pub use agent::{Agent, Knowledge, cellular, counts, levels, posts, transit};
@@ -42,3 +43,4 @@ pub use posts::{Cue, Gist, Language, Lexicon, LexiconError, Pair, Stance, WordLi
 pub use saving::RestoreError;
 pub use settings::Settings;
 pub use signature::{Effect, Signature, Talk};
+pub use territory::{Moment, Territory};

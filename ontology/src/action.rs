@@ -73,7 +73,7 @@ pub enum Action {
 }
 
 /// Why an action was not carried out. It has then changed nothing.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Refusal {
     /// What it is about does not exist, or no longer does.
     #[error("{0}")]

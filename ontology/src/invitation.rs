@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Downward, Name};
 
@@ -19,12 +19,13 @@ pub struct Addressed {
 impl Addressed {
     /// The message, if it is for this agent.
     pub fn to(&self, agent: &Name) -> Option<&Downward> {
-        (!self.uninvited.contains(agent)).then_some(&self.message)
+        let is_anothers = matches!(&self.message, Downward::Watch(brief) if brief.agent != *agent);
+        (!is_anothers && !self.uninvited.contains(agent)).then_some(&self.message)
     }
 }
 
 /// How much use one agent has been to the tables that one kind of anomaly opens.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Invitation {
     /// The agent that raised the anomaly.
     pub source: Name,

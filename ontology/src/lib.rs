@@ -24,6 +24,7 @@ mod schema;
 mod situation;
 mod threshold;
 mod time;
+mod watch;
 
 pub use action::{Action, Refusal};
 pub use alarm::{
@@ -51,6 +52,7 @@ pub use report::{Likelihoods, Measurement, Received, RtData};
 pub use situation::{Detail, Situation, SituationChange, SituationEvent, SituationStatus};
 pub use threshold::Threshold;
 pub use time::{Interval, Span, TimeError, Timestamp};
+pub use watch::{Brief, Level, Patch, Zone};
 
 /// A name or id. Cheap to clone, and stored without allocation when short.
 pub type Name = smol_str::SmolStr;

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Area, Name, RtData, Timestamp};
+use crate::{Area, Brief, Level, Name, Patch, RtData, Timestamp};
 
 /// A table's id, which its incident keeps.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -92,6 +92,8 @@ pub enum Upward {
     Progress(Progress),
     /// The agent cannot answer this table, for now.
     NoData(TableId, NoData),
+    /// Its level in a patch, which has left its safe zone or was asked for.
+    Level(Patch, Level),
 }
 
 /// From the core to an agent.
@@ -102,4 +104,6 @@ pub enum Downward {
     Query(Query),
     /// The table has closed.
     Cancel(TableId),
+    /// The agent's part in watching a sum.
+    Watch(Brief),
 }

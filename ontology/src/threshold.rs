@@ -1,12 +1,12 @@
 //! What the manager has learnt about how much evidence an announcement needs.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Name;
 
 /// The threshold of one class of tables, which keeps it within its share of the false-alarm budget.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Threshold {
     /// The source that carries such a table's evidence alone, or none where several agree.
     pub source: Option<Name>,

@@ -1,9 +1,10 @@
 //! Why the service did not do something.
 
 use roundtable_ontology::Refusal;
+use serde::{Deserialize, Serialize};
 
 /// Why the service did not do something. Nothing has changed then.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 pub enum ServiceError {
     /// The request is at fault.

@@ -11,7 +11,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 use roundtable_connectors::live::{FeedHealth, FeedState};
 use roundtable_ontology::Threshold;
-use roundtable_runtime::SourceHealth;
+use roundtable_runtime::{ClusterState, SourceHealth};
 
 use crate::state::State;
 
@@ -84,6 +84,8 @@ pub(crate) fn encode(state: &State) -> Result<String, fmt::Error> {
     add_thresholds(registry.sub_registry_with_prefix("threshold"), &overview.thresholds);
     add_feeds(registry.sub_registry_with_prefix("feed"), &overview.sources);
 
+    overview.cluster.iter().for_each(|it| add_cluster(registry.sub_registry_with_prefix("cluster"), it));
+
     let mut encoded = String::new();
     text::encode(&mut encoded, &registry).map(|()| encoded)
 }
@@ -116,6 +118,20 @@ fn add_sources(registry: &mut Registry, sources: &[SourceHealth]) {
     counter("repeats", "Records that had come before", |source| source.repeats);
     counter("reports", "Reports that it has sent", |source| source.reports);
     counter("missed_deadlines", "Rounds that went on without it", |source| source.missed_deadlines);
+}
+
+fn add_cluster(registry: &mut Registry, ClusterState { workers, vacant, demand, .. }: &ClusterState) {
+    for (name, help, value) in [
+        ("workers", "Workers that are heard", workers.len() as f64),
+        ("workers_needed", "Workers that keep the delay within its bound", demand.workers_needed as f64),
+        ("vacant_roles", "Roles that no worker holds", vacant.len() as f64),
+        ("arrival_rate", "Records a second that come to the agents", demand.arrival_rate),
+        ("forecast_rate", "The same in ten minutes", demand.forecast_rate),
+        ("service_rate", "Records a second that one core works off", demand.service_rate.unwrap_or(f64::NAN)),
+        ("backlog", "Records that are overdue", demand.backlog as f64),
+    ] {
+        registry.register(name, help, ConstGauge::new(value));
+    }
 }
 
 fn add_feeds(registry: &mut Registry, sources: &[SourceHealth]) {

@@ -6,7 +6,9 @@
 
 mod accounts;
 mod alerts;
+mod at_source;
 mod client;
+mod cluster;
 mod crashes;
 mod dashboard;
 mod demo;
@@ -18,6 +20,7 @@ mod harness;
 mod learning;
 mod limits;
 mod lists;
+mod nats;
 mod operation;
 mod overload;
 mod parity;

@@ -4,7 +4,10 @@
 mod frame;
 mod wire;
 
-use roundtable_ontology::{Area, Name, NoData, Progress, Query, RtData, Span, TableId, Timestamp};
+use roundtable_ontology::{
+    Area, Brief, Level, Name, NoData, Patch, Progress, Query, RtData, Span, TableId, Timestamp,
+};
+use serde::{Deserialize, Serialize};
 
 use crate::live::FeedHealth;
 
@@ -16,7 +19,7 @@ pub const VERSION: u32 = 1;
 pub const MAX_FRAME_BYTES: usize = 1 << 20;
 
 /// From an agent to the service.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Up {
     /// The first message of a connection.
     Hello {
@@ -34,6 +37,8 @@ pub enum Up {
     },
     /// It cannot answer this table, for now.
     NoData(TableId, NoData),
+    /// Its level in a patch, which has left its safe zone or was asked for.
+    Level(Patch, Level),
     /// How far it has come.
     Progress {
         /// Its watermark, and the last query that it has answered.
@@ -46,7 +51,7 @@ pub enum Up {
 }
 
 /// From the service to an agent.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Down {
     /// The answer to `Hello`. Every earlier query is void; those that still stand follow.
     Welcome {
@@ -63,6 +68,8 @@ pub enum Down {
     Query(Query),
     /// The table has closed.
     Cancel(TableId),
+    /// The agent's part in watching a sum.
+    Watch(Brief),
     /// The core waits for this time. An agent that does not go beyond it is answered as in a replay.
     Pace(Timestamp),
     /// Every report up to this `seq` is on disk.
@@ -72,7 +79,7 @@ pub enum Down {
 }
 
 /// How an agent's feed is doing. It holds nothing of any one record but the time of the newest.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Vitals {
     /// The time of the newest record.
     pub newest_record: Option<Timestamp>,

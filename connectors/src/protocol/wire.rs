@@ -1,6 +1,8 @@
 //! The messages as JSON objects, tagged by `type`. Lengths of time are seconds, which any language can read.
 
-use roundtable_ontology::{Area, LabelTree, Name, NoData, Progress, Query, Span, TableId, Timestamp};
+use roundtable_ontology::{
+    Area, Brief, LabelTree, Level, Name, NoData, Patch, Progress, Query, Span, TableId, Timestamp,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -38,6 +40,10 @@ enum WireUp {
         answered: Option<u64>,
         #[serde(skip_serializing_if = "Option::is_none")]
         idle_until: Option<Timestamp>,
+    },
+    Level {
+        patch: Patch,
+        level: Level,
     },
     Vitals(WireVitals),
 }
@@ -83,6 +89,7 @@ enum WireDown {
     Cancel {
         table: TableId,
     },
+    Watch(Brief),
     Pace {
         until: Timestamp,
     },
@@ -106,6 +113,7 @@ pub(super) fn write_up(message: &Up, labels: &LabelTree) -> String {
             WireUp::Hello { version: Some(VERSION), stream: stream.clone(), kind: kind.clone() }
         }
         Up::NoData(table, reason) => WireUp::NoData { table: table.clone(), reason: Some(*reason) },
+        Up::Level(patch, level) => WireUp::Level { patch: *patch, level: level.clone() },
         &Up::Progress { progress: Progress { watermark, answered }, idle_until } => {
             WireUp::Progress { watermark, answered: Some(answered), idle_until }
         }
@@ -133,9 +141,9 @@ pub(super) fn read_up(json: &str, labels: &LabelTree) -> Result<Up, BadMessage> 
             Ok(report) => Ok(Up::Report { seq, report }),
             Err(cause) => Err(BadMessage { seq, ..BadMessage::new(cause) }),
         };
-    } else if !["hello", "no_data", "progress", "vitals"].contains(&kind.as_str()) {
+    } else if !["hello", "no_data", "level", "progress", "vitals"].contains(&kind.as_str()) {
         return Err(BadMessage::new(format!(
-            "`type` must be hello, report, no_data, progress or vitals, not `{kind}`"
+            "`type` must be hello, report, no_data, level, progress or vitals, not `{kind}`"
         )));
     }
     let wire =
@@ -148,6 +156,7 @@ pub(super) fn read_up(json: &str, labels: &LabelTree) -> Result<Up, BadMessage> 
         }
         WireUp::Hello { stream, kind, .. } => Up::Hello { stream, kind },
         WireUp::NoData { table, reason } => Up::NoData(table, reason.unwrap_or(NoData::Silent)),
+        WireUp::Level { patch, level } => Up::Level(patch, level),
         WireUp::Progress { watermark, answered, idle_until } => {
             Up::Progress { progress: Progress { watermark, answered: answered.unwrap_or(0) }, idle_until }
         }
@@ -179,6 +188,7 @@ pub(super) fn write_down(message: &Down) -> String {
             WireDown::Query { serial, table, area, bbox, start }
         }
         Down::Cancel(table) => WireDown::Cancel { table },
+        Down::Watch(brief) => WireDown::Watch(brief),
         Down::Pace(until) => WireDown::Pace { until },
         Down::Ack(seq) => WireDown::Ack { seq },
         Down::Fault(reason) => WireDown::Fault { reason },
@@ -195,6 +205,7 @@ pub(super) fn read_down(json: &str) -> Result<Option<Down>, BadMessage> {
             Down::Query(Query { serial, table, area, start })
         }
         WireDown::Cancel { table } => Down::Cancel(table),
+        WireDown::Watch(brief) => Down::Watch(brief),
         WireDown::Pace { until } => Down::Pace(until),
         WireDown::Ack { seq } => Down::Ack(seq),
         WireDown::Fault { reason } => Down::Fault(reason),

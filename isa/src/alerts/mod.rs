@@ -219,6 +219,11 @@ impl Agent for Alerts {
         match message {
             Downward::Query(query) => self.answer(query),
             Downward::Cancel(table) => drop(self.audiences.remove(table)),
+            // A warning is never faint.
+            Downward::Watch(brief) => {
+                self.answered = self.answered.max(brief.serial);
+                self.report_progress();
+            }
         }
     }
 

@@ -4,6 +4,7 @@
 //! that moment, and its neighbours. The network matters because a holiday or a shower moves every sensor;
 //! the neighbours because a cell that jumps alone is more often a faulty counter than an incident.
 
+mod level;
 mod profile;
 mod shift;
 mod weeks;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use roundtable_ontology::{Metres, Observation, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use self::level::{Share, network_level};
 use self::profile::{Normal, Profile};
 use self::shift::Shift;
 use crate::Knowledge;
@@ -26,8 +28,6 @@ use crate::saving::{Reader, RestoreError, Writer, saved_fields};
 use crate::series::{Complete, Moved, Series};
 use crate::signature::{Effects, discount};
 
-/// With fewer sensors than this, one incident could move them all, so there is no "rest of the network".
-const MIN_NETWORK: usize = 10;
 /// The spread is learnt for this many parts of the day, since nights are less regular than afternoons.
 const DAY_PARTS: usize = 6;
 const SPREAD_LIMITS: (f64, f64) = (0.05, 2.0);
@@ -96,7 +96,7 @@ impl Detector for Counts {
         self.series.next_deadline()
     }
 
-    fn work(&mut self, _deadline: Timestamp, desk: &mut Desk) {
+    fn work(&mut self, deadline: Timestamp, desk: &mut Desk) {
         let Some((now, readings)) = self.series.pop() else { return };
         let mut samples = Vec::with_capacity(readings.len());
         for together in readings.chunk_by(|a, b| (a.start, a.step) == (b.start, b.step)) {
@@ -104,7 +104,9 @@ impl Detector for Counts {
             samples.extend(together.iter().filter_map(|&reading| self.take(reading, local)));
         }
         let Some(step) = samples.iter().map(|sample| sample.reading.step).min() else { return };
-        let level = self.network_level(now);
+        let own = self.current_readings(now, desk);
+        let theirs = desk.pool(deadline, now.millis(), &own);
+        let level = network_level([own].into_iter().chain(theirs).flatten());
         // A second delivery for the same time is no news about the network.
         if let Some(level) = level.filter(|_| now > self.network.updated) {
             self.follow_network(now, step, level);
@@ -176,47 +178,14 @@ impl Counts {
         counter.latest
     }
 
-    /// The factor by which the network as a whole is off. A Huber estimate, so local incidents hardly move it.
-    fn network_level(&self, now: Timestamp) -> Option<Level> {
-        let fresh =
-            self.counters.iter().filter_map(|counter| Some((counter.current(now)?, counter.shift.factor())));
-        let mut readings: Vec<(f64, Normal, Noise)> = fresh
-            .filter(|(sample, _)| sample.normal.mean > 0.0)
-            .map(|(sample, shift)| {
-                let Normal { mean, low, high } = sample.normal;
-                (
-                    sample.reading.value,
-                    Normal { mean: mean * shift, low: low * shift, high: high * shift },
-                    sample.noise,
-                )
-            })
-            .collect();
-        if readings.len() < MIN_NETWORK {
-            return None;
-        }
-        let (middle, factor) =
-            (readings.len() / 2, |reading: &(f64, Normal, Noise)| reading.0 / reading.1.mean);
-        let mut times =
-            factor(readings.select_nth_unstable_by(middle, |a, b| factor(a).total_cmp(&factor(b))).1);
-        let weights: Vec<f64> = readings
-            .iter()
-            .map(|(_, normal, noise)| normal.mean / noise.deviation(normal.mean).powi(2))
-            .collect();
-        for _ in 0..3 {
-            let (mut seen, mut expected) = (0.0, 0.0);
-            for (&(value, normal, noise), weight) in readings.iter().zip(&weights) {
-                let (centre, deviation) = (normal.mean * times, noise.deviation(normal.mean * times));
-                seen += weight * value.clamp(centre - 2.0 * deviation, centre + 2.0 * deviation);
-                expected += weight * normal.mean;
-            }
-            times = seen / expected;
-        }
-        let total = |of: fn(&Normal) -> f64| {
-            readings.iter().map(|(_, normal, noise)| of(normal) / noise.quantum).sum::<f64>()
-        };
-        let counts = total(|normal| normal.mean);
-        let also_normal = (total(|normal| normal.low) / counts, total(|normal| normal.high) / counts);
-        Some(Level { times, also_normal, counts })
+    /// What its own sensors say of the network's level.
+    fn current_readings(&self, now: Timestamp, desk: &Desk) -> Vec<Share> {
+        let own = self.counters.iter().enumerate().filter(|&(site, _)| desk.owns(site));
+        own.filter_map(|(_, counter)| {
+            let sample = counter.current(now).filter(|sample| sample.normal.mean > 0.0)?;
+            Some(Share::new(sample.reading.value, sample.normal, counter.shift.factor(), sample.noise))
+        })
+        .collect()
     }
 
     fn follow_network(&mut self, now: Timestamp, step: Span, level: Level) {

@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use roundtable_ontology::{
-    Area, BoundsIndex, Downward, Interval, LabelId, Likelihoods, Measurement, Name, NoData, Progress, Query,
-    RtData, Span, TableId, Timestamp, Upward,
+    Area, BoundsIndex, Downward, Interval, LabelId, LabelTree, Likelihoods, Measurement, Name, NoData, Patch,
+    Progress, Query, RtData, Span, TableId, Timestamp, Upward,
 };
 use serde::{Serialize, Serializer};
 
 use super::history::{History, Packing};
+use super::lookout::Lookout;
 use super::quiet::Quiet;
 use super::sample::Sample;
-use super::{Finding, Note, Notes, SiteId};
+use super::{Finding, Note, Notes, Ownership, SiteId};
 use crate::disclosure::Shown;
 use crate::saving::{Reader, RestoreError, Writer};
 use crate::{Disclosure, Health};
@@ -21,6 +22,7 @@ use crate::{Disclosure, Health};
 struct Site {
     name: Name,
     area: Area,
+    own: Ownership,
     shown: Shown,
     history: History,
     /// The tables that ask about it, in order.
@@ -54,6 +56,7 @@ struct Standing {
 #[derive(Debug)]
 pub struct Clerk {
     leaves: Vec<LabelId>,
+    leaf_names: Vec<Name>,
     unit: Name,
     /// How many findings it keeps of each site, and how.
     history: usize,
@@ -64,6 +67,7 @@ pub struct Clerk {
     /// The sites by their shown areas, which alone decide what a query meets.
     shown: BoundsIndex<SiteId>,
     queries: BTreeMap<TableId, Standing>,
+    pub(super) lookout: Lookout,
     outbox: VecDeque<Upward>,
     progress: Progress,
     is_ready: bool,
@@ -85,6 +89,12 @@ impl Clerk {
         match message {
             Downward::Query(query) => self.answer(query),
             Downward::Cancel(table) => drop(self.withdraw(table)),
+            Downward::Watch(brief) => {
+                self.lookout.settle(&self.leaf_names, &mut self.outbox);
+                self.lookout.take_brief(brief, self.progress.watermark, &mut self.outbox);
+                self.progress.answered = self.progress.answered.max(brief.serial);
+                self.report_progress();
+            }
         }
     }
 
@@ -109,9 +119,11 @@ impl Clerk {
         health
     }
 
-    pub(crate) fn new(unit: Name, leaves: Vec<LabelId>, history: usize, packing: Packing) -> Self {
+    pub(crate) fn new(unit: Name, labels: &LabelTree, history: usize, packing: Packing) -> Self {
         Self {
-            leaves,
+            leaves: labels.leaves().to_vec(),
+            leaf_names: labels.leaves().iter().map(|&leaf| labels.name(leaf).clone()).collect(),
+            lookout: Lookout::default(),
             unit,
             history,
             packing,
@@ -131,7 +143,7 @@ impl Clerk {
 
     /// One who knows of nothing.
     pub(super) fn stand_in(&self) -> Self {
-        Self::new(self.unit.clone(), Vec::new(), self.history, Packing::in_columns(Vec::new()))
+        Self::new(self.unit.clone(), &LabelTree::default(), self.history, Packing::in_columns(Vec::new()))
     }
 
     pub(super) fn set_time(&mut self, now: Timestamp) {
@@ -140,20 +152,29 @@ impl Clerk {
 
     pub(super) fn take_note(&mut self, note: Note) {
         match note {
-            Note::Opened(name, area) => {
+            Note::Opened(name, area, own) => {
                 let shown = self.disclosure.show(&name, &area);
                 self.sites.push(Site {
                     name,
                     area,
+                    own,
                     shown,
                     history: History::default(),
                     watchers: Vec::new(),
                 });
                 self.expose(self.sites.len() - 1);
             }
-            Note::Moved(site, area) => self.move_site(site, area),
+            Note::Moved(site, area, own) => {
+                self.sites[site].own = own;
+                self.move_site(site, area);
+            }
             Note::Ready => self.is_ready = true,
-            Note::Found(site, finding) => self.file(site, &finding),
+            Note::Found(site, finding) => {
+                if self.lookout.is_on && self.sites[site].own.patch {
+                    self.look_out(site, &finding);
+                }
+                self.file(site, &finding);
+            }
             Note::Revised(site, finding, now) => self.revise(site, &finding, now),
             Note::Withheld => self.withheld += 1,
             Note::Closed(slot) => self.file_the_quiet(slot),
@@ -171,6 +192,9 @@ impl Clerk {
     /// Brings a site under the queries where it is shown, the standing ones too.
     fn expose(&mut self, id: SiteId) {
         let site = &mut self.sites[id];
+        if !site.own.site {
+            return;
+        }
         self.shown.insert(site.shown.area.bounds(), id);
         for (table, standing) in &mut self.queries {
             if standing.query.area.bounds().intersects(site.shown.area.bounds())
@@ -195,8 +219,26 @@ impl Clerk {
         }
     }
 
+    /// Adds a finding to the level of its patch, in place of any that it replaces.
+    fn look_out(&mut self, id: SiteId, finding: &Finding) {
+        if self.lookout.holds_other_than(finding.end) {
+            self.lookout.settle(&self.leaf_names, &mut self.outbox);
+        }
+        let (Site { shown, history, .. }, end) = (&self.sites[id], finding.end);
+        let since = finding.start + Span::from_millis(1)..=Timestamp::MAX;
+        let replaced = history.ends_with(finding.start).then(|| history.ending(&since, &self.packing).last());
+        let replaced = replaced.flatten().map(|it| self.packing.complete(it));
+        for (sign, finding) in [(1.0, finding)].into_iter().chain(replaced.as_ref().map(|it| (-1.0, it))) {
+            if self.disclosure.permits(finding.count) {
+                let ratios = finding.ratios.iter().map(|&ratio| sign * shown.weigh(ratio));
+                self.lookout.add(Patch::of(shown.area.centre()), end, ratios);
+            }
+        }
+    }
+
     fn file(&mut self, id: SiteId, finding: &Finding) {
-        let (watchers, raised) = (&self.sites[id].watchers, finding.may_raise);
+        let Site { watchers, own, .. } = &self.sites[id];
+        let raised = finding.may_raise && own.site;
         let copies = watchers.len() + usize::from(raised);
         if !self.disclosure.permits(finding.count) {
             self.withheld += copies as u64;
@@ -270,7 +312,7 @@ impl Clerk {
         self.queries.clear();
         self.sites.iter_mut().for_each(|site| site.watchers.clear());
         self.outbox.retain(|message| matches!(message, Upward::Report(report) if report.table.is_none()));
-        self.progress.answered = 0;
+        (self.progress.answered, self.lookout.is_heard) = (0, false);
     }
 
     /// From now on keeps to these limits. Standing queries were answered under others, and so are dropped.
@@ -281,6 +323,7 @@ impl Clerk {
     }
 
     pub(crate) fn report_progress(&mut self) {
+        self.lookout.settle(&self.leaf_names, &mut self.outbox);
         self.outbox.pop_back_if(|last| matches!(last, Upward::Progress(_)));
         self.outbox.push_back(Upward::Progress(self.progress));
     }
@@ -316,7 +359,7 @@ impl Clerk {
     }
 
     fn has_told(&self, site: &Site) -> bool {
-        site.history.counts().any(|count| self.disclosure.permits(Some(count)))
+        site.own.site && site.history.counts().any(|count| self.disclosure.permits(Some(count)))
     }
 
     fn withdraw(&mut self, table: &TableId) -> Option<Standing> {

@@ -7,10 +7,14 @@
 mod clerk;
 mod finding;
 mod history;
+mod lookout;
 pub(crate) mod quiet;
 mod sample;
 
-use roundtable_ontology::{Area, Bounds, BoundsIndex, Name, Span, Timestamp};
+use roundtable_ontology::{Area, Bounds, BoundsIndex, Name, Patch, Span, Timestamp};
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub use self::clerk::Clerk;
 pub(crate) use self::finding::{Ending, Finding, Ratios};
@@ -19,7 +23,7 @@ use self::quiet::Lesson;
 use crate::health::Vitals;
 use crate::saving::{Reader, RestoreError, Writer};
 use crate::signature::strongest;
-use crate::{Disclosure, Health, Knowledge};
+use crate::{Disclosure, Health, Knowledge, Moment, Territory};
 
 /// What ended longer ago than this is learnt from, and raises nothing. By default a table ends after as long
 /// without a word.
@@ -44,10 +48,18 @@ impl Notes {
     }
 }
 
+/// What of a site is the agent's own, where its source is spread over several.
+#[derive(Clone, Copy, Debug)]
+struct Ownership {
+    site: bool,
+    /// The patch that it lies in.
+    patch: bool,
+}
+
 #[derive(Debug)]
 enum Note {
-    Opened(Name, Area),
-    Moved(SiteId, Area),
+    Opened(Name, Area, Ownership),
+    Moved(SiteId, Area, Ownership),
     /// The agent knows what is normal, at least somewhere.
     Ready,
     /// It is an anomaly if it may raise one.
@@ -68,6 +80,9 @@ pub(crate) struct Desk {
     now: Timestamp,
     areas: Vec<Area>,
     index: BoundsIndex<SiteId>,
+    territory: Option<Box<dyn Territory>>,
+    /// The sites that it follows only as the neighbours of its own.
+    foreign: FxHashSet<SiteId>,
     pub(crate) vitals: Vitals,
     pub(crate) clerk: Clerk,
     /// Set once the clerk has left. One who knows of nothing then sits in its place.
@@ -82,6 +97,8 @@ impl Desk {
             now: Timestamp::MIN,
             areas: Vec::new(),
             index: BoundsIndex::default(),
+            territory: None,
+            foreign: FxHashSet::default(),
             vitals: Vitals::default(),
             clerk,
             pile: None,
@@ -110,8 +127,52 @@ impl Desk {
         let site = self.areas.len();
         self.index.insert(area.bounds(), site);
         self.areas.push(area.clone());
-        self.note(Note::Opened(name, area));
+        if self.territory.as_ref().is_some_and(|territory| !territory.owns(&name, &area)) {
+            self.foreign.insert(site);
+        }
+        let ownership = self.ownership(site);
+        self.note(Note::Opened(name, area, ownership));
         site
+    }
+
+    pub(crate) fn confine(&mut self, territory: Box<dyn Territory>) {
+        self.territory = Some(territory);
+    }
+
+    pub(crate) fn owns(&self, site: SiteId) -> bool {
+        !self.foreign.contains(&site)
+    }
+
+    fn ownership(&self, site: SiteId) -> Ownership {
+        let middle = || Patch::of(self.areas[site].centre()).area().centre();
+        Ownership {
+            site: self.owns(site),
+            patch: self.territory.as_ref().is_none_or(|it| it.holds(middle())),
+        }
+    }
+
+    /// How many sites are its own.
+    pub(crate) fn owned(&self) -> usize {
+        self.areas.len() - self.foreign.len()
+    }
+
+    /// Gives the agents of the other regions, if there are any, its share in a figure, and returns theirs.
+    pub(crate) fn pool<T: Serialize + DeserializeOwned>(
+        &mut self,
+        time: Timestamp,
+        step: i64,
+        own: &T,
+    ) -> Vec<T> {
+        let Some(territory) = &mut self.territory else { return Vec::new() };
+        let mut share = Vec::new();
+        let written = ciborium::into_writer(own, &mut share);
+        debug_assert!(written.is_ok());
+        let theirs = territory.pool(Moment { time, step }, share);
+        theirs.iter().filter_map(|share| ciborium::from_reader(share.as_slice()).ok()).collect()
+    }
+
+    pub(crate) fn pass(&mut self, time: Timestamp) {
+        self.territory.iter_mut().for_each(|territory| territory.pass(time));
     }
 
     /// Gives a site another area.
@@ -119,7 +180,7 @@ impl Desk {
         self.index.remove(self.areas[site].bounds(), site);
         self.index.insert(area.bounds(), site);
         self.areas[site] = area.clone();
-        self.note(Note::Moved(site, area));
+        self.note(Note::Moved(site, area, self.ownership(site)));
     }
 
     pub(crate) fn area(&self, site: SiteId) -> &Area {
@@ -201,6 +262,7 @@ impl Desk {
         let mut vitals = self.vitals.clone();
         self.clerk.count_into(&mut vitals.health);
         writer.put("vitals", &vitals);
+        writer.put("lookout", &self.clerk.lookout);
     }
 
     /// Fills a new desk.
@@ -211,6 +273,7 @@ impl Desk {
         }
         self.set_time(reader.take("watermark")?);
         self.vitals = reader.take("vitals")?;
+        self.clerk.lookout = reader.take_if_there("lookout")?;
         self.clerk.resume(&self.vitals.health);
         Ok(())
     }

@@ -23,6 +23,8 @@ pub(crate) struct Lesson {
     /// The long-run counts of the whole feed, and of the places that have changed.
     pub(crate) all: Fading,
     pub(crate) places: Vec<(SiteId, Fading)>,
+    /// How many more places there are in all regions together than the agent knows.
+    pub(crate) unseen: isize,
     /// The ends of the latest slots in which the feed was up, with what it was bringing in a slot.
     pub(crate) live_slots: VecDeque<(Timestamp, f64)>,
     pub(crate) slot: Span,
@@ -33,6 +35,7 @@ pub(crate) struct Lesson {
 pub(super) struct Quiet {
     all: Fading,
     places: Vec<Fading>,
+    unseen: isize,
     live_slots: VecDeque<(Timestamp, f64)>,
     slot: Span,
 }
@@ -40,6 +43,7 @@ pub(super) struct Quiet {
 impl Quiet {
     pub(super) fn learn(&mut self, lesson: Lesson, places: usize) {
         (self.all, self.live_slots, self.slot) = (lesson.all, lesson.live_slots, lesson.slot);
+        self.unseen = lesson.unseen;
         self.places.resize(places, Fading::default());
         lesson.places.into_iter().for_each(|(site, count)| self.places[site] = count);
     }
@@ -58,6 +62,7 @@ impl Quiet {
         (start, end, volume): (Timestamp, Timestamp, f64),
     ) -> Finding {
         let here = self.places.get(site).map_or(0.0, |count| count.get(end, LONG));
+        let places = places.saturating_add_signed(self.unseen);
         Finding {
             start,
             end,

@@ -6,8 +6,8 @@ use roundtable_ontology::Timestamp;
 
 use super::burst::{Background, Burst, Topic};
 use super::tally::{Tally, Usual};
-use super::{JUST_NOW, LONG, Posts};
-use crate::desk::{Finding, SiteId, quiet};
+use super::{LONG, Posts};
+use crate::desk::{Desk, Finding, SiteId, quiet};
 
 /// Before anything is known, a topic has this share of all posts, as if seen in this many.
 const PRIOR_SHARE: f64 = 0.003;
@@ -21,20 +21,23 @@ impl Posts {
         tally: Option<&Tally>,
         (start, end): (Timestamp, Timestamp),
         volume: f64,
+        desk: &Desk,
     ) -> Usual {
         let (settings, place) = (&self.knowledge.settings, &self.places[site]);
-        let (here, all) = (place.habit.posts.get(end, LONG), self.habit.posts.get(end, LONG));
+        let (abroad, here) = (&self.abroad, place.habit.posts.get(end, LONG));
+        let all = self.habit.posts.get(end, LONG) + abroad.habit.posts.get(end, LONG);
         let passed = (end - start).ratio(settings.posts_slot);
-        let expected = quiet::expected(passed * volume.max(1.0), (here, all), self.places.len());
+        let expected = quiet::expected(passed * volume.max(1.0), (here, all), desk.owned() + abroad.places);
         let (authors, remarks) = tally.map_or((0, &[][..]), |tally| (tally.authors, &tally.remarks));
         // In a crowd more is said about everything, so topics are measured against the posts that are there.
         let talk = expected.max(f64::from(authors) - remarks.len() as f64 - 1.0);
 
         let background = |topic: Topic| {
-            let everywhere = (self.habit.count(topic, end) + PRIOR_SHARE * PRIOR_POSTS) / (all + PRIOR_POSTS);
+            let count = self.habit.count(topic, end) + abroad.habit.count(topic, end);
+            let everywhere = (count + PRIOR_SHARE * PRIOR_POSTS) / (all + PRIOR_POSTS);
             let usual = everywhere.max((place.habit.count(topic, end) - 1.0) / (here + PRIOR_POSTS / 10.0));
-            let far = self.remarks.elsewhere(topic, place.centre);
-            let elsewhere = (far as f64 - 1.0) / (self.chatter.get(end, JUST_NOW) + 1.0);
+            let far = self.remarks.elsewhere(topic, place.centre, abroad.remarks(topic));
+            let elsewhere = (far as f64 - 1.0) / (self.all_chatter(end) + 1.0);
             Background { topic, usual: talk * usual, elsewhere: talk * elsewhere }
         };
         let topics: BTreeSet<Topic> = remarks.iter().flatten().copied().collect();

@@ -7,6 +7,7 @@
 //! about a place elsewhere, only shows that the feed is up. One whose author is no witness, by its words or by a
 //! name that is in the news ([`afar`]), counts as chatter. A deleted one is taken back ([`forgetting`]).
 
+mod abroad;
 mod afar;
 mod burst;
 mod counted;
@@ -25,6 +26,7 @@ use roundtable_ontology::{Area, Hearsay, Metres, Observation, Point, Span, Times
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use self::abroad::Abroad;
 use self::afar::Afar;
 use self::burst::{Burst, Talks, Topic};
 use self::counted::{Counted, Share};
@@ -93,6 +95,7 @@ pub(crate) struct Posts {
     counted: Counted,
     closed: Closed,
     afar: Afar,
+    abroad: Abroad,
 }
 
 impl Detector for Posts {
@@ -137,12 +140,12 @@ impl Detector for Posts {
         tally.authors += 1;
         tally.irrevocable += u32::from(!is_revocable);
         if topics.is_empty() {
-            self.chatter.add(1.0, now, JUST_NOW);
+            self.chatter.add(f64::from(desk.owns(site)), now, JUST_NOW);
         } else {
-            let (radius, post) = (post.radius, counted::mark(&post.id));
-            topics
-                .iter()
-                .for_each(|&topic| self.remarks.add(Remark { time: now, point, radius, topic, post }));
+            let (radius, post, is_foreign) = (post.radius, counted::mark(&post.id), !desk.owns(site));
+            topics.iter().for_each(|&topic| {
+                self.remarks.add(Remark { time: now, point, radius, topic, post, is_foreign })
+            });
             tally.remarks.push(topics);
             self.urgent.insert(site);
             self.tick.get_or_insert(now.max(self.slots.worked).floor(TICK) + TICK);
@@ -162,6 +165,9 @@ impl Detector for Posts {
         let slot = self.knowledge.settings.posts_slot;
         self.remarks.forget_before(now - JUST_NOW);
         (self.tick, self.slots.worked) = (None, now);
+        if now == end {
+            self.pool(end, 0, desk);
+        }
         let (urgent, volume) = (std::mem::take(&mut self.urgent), self.volume(now));
         let mut due: Vec<_> =
             if now < end { urgent.into_iter().collect() } else { self.tallies.keys().copied().collect() };
@@ -176,7 +182,7 @@ impl Detector for Posts {
                 desk.withhold();
                 continue;
             }
-            let usual = self.usual(site, tally.as_deref(), (end - slot, now), volume);
+            let usual = self.usual(site, tally.as_deref(), (end - slot, now), volume, desk);
             let finding = self.judge(site, tally.as_deref(), (end - slot, now), &usual);
             if let Some(tally) =
                 self.tallies.get(&site).filter(|it| now == end && it.authors > it.irrevocable)
@@ -198,6 +204,7 @@ impl Detector for Posts {
         writer.put("cell_m", &self.knowledge.settings.cell_m);
         self.put_fields(writer);
         writer.put("afar", &self.afar);
+        writer.put("abroad", &self.abroad);
     }
 
     fn restore(
@@ -209,6 +216,8 @@ impl Detector for Posts {
         reader.require("cell_m", &known.settings.cell_m, "`cell_m`")?;
         self.take_fields(reader)?;
         self.afar = reader.take_if_there("afar")?;
+        self.abroad = reader.take_if_there("abroad")?;
+        self.abroad.relabel(reader);
         let open_end = self.slots.end;
         self.slots.resume(known.settings.posts_slot);
         self.resume_counted(open_end, reader);
@@ -216,7 +225,7 @@ impl Detector for Posts {
         self.places.iter_mut().for_each(|place| place.habit.relabel(reader));
         self.tallies.values_mut().for_each(|tally| tally.relabel(reader));
         self.remarks.retain_topics(|topic| relabel(topic, reader));
-        desk.teach(self.lesson(0..self.places.len()));
+        desk.teach(self.lesson(0..self.places.len(), desk));
         Ok(())
     }
 }
@@ -249,6 +258,7 @@ impl Posts {
             counted: Counted::default(),
             closed: Closed::default(),
             afar: Afar::default(),
+            abroad: Abroad::default(),
         }
     }
 
@@ -296,13 +306,14 @@ impl Posts {
 
     /// How many posts without a topic the whole feed is bringing in a slot.
     fn volume(&self, now: Timestamp) -> f64 {
-        self.chatter.get(now, JUST_NOW) * self.knowledge.settings.posts_slot.ratio(JUST_NOW)
+        self.all_chatter(now) * self.knowledge.settings.posts_slot.ratio(JUST_NOW)
     }
 
     /// What is expected where nobody posts, now that these places have changed.
-    fn lesson(&self, changed: impl Iterator<Item = SiteId>) -> Lesson {
+    fn lesson(&self, changed: impl Iterator<Item = SiteId>, desk: &Desk) -> Lesson {
         Lesson {
-            all: self.habit.posts,
+            all: self.habit.posts.and(self.abroad.habit.posts, LONG),
+            unseen: (desk.owned() + self.abroad.places) as isize - self.places.len() as isize,
             places: changed.map(|site| (site, self.places[site].habit.posts)).collect(),
             live_slots: self.live_slots.clone(),
             slot: self.knowledge.settings.posts_slot,
@@ -310,8 +321,7 @@ impl Posts {
     }
 
     fn close_slot(&mut self, end: Timestamp, volume: f64, desk: &mut Desk) {
-        let settings = &self.knowledge.settings;
-        desk.close_slot((end - settings.posts_slot, end), volume);
+        desk.close_slot((end - self.knowledge.settings.posts_slot, end), volume);
         let mut tallies: Vec<_> = self.tallies.drain().collect();
         tallies.sort_unstable_by_key(|&(site, _)| site);
         for (site, tally) in &tallies {
@@ -320,20 +330,24 @@ impl Posts {
             let hot = place.hot_until > end && (place.hot_until < end + JUST_NOW || tally.remarks.len() > 1);
             let weight = if hot { 0.1 } else { 1.0 };
             place.habit.learn(tally, weight, end);
-            self.habit.learn(tally, weight, end);
+            if desk.owns(*site) {
+                self.habit.learn(tally, weight, end);
+            }
         }
+        self.pool(end, 1, desk);
+        let settings = &self.knowledge.settings;
         if self.has_history(end) {
             desk.set_ready();
             self.live_slots.drain(..self.live_slots.len().saturating_sub(settings.history - 1));
             self.live_slots.push_back((end, volume));
         }
-        desk.teach(self.lesson(tallies.iter().map(|&(site, _)| site)));
+        desk.teach(self.lesson(tallies.iter().map(|&(site, _)| site), desk));
         if end == end.floor(Span::hours(1)) {
             self.voices.forget(end);
             self.afar.forget(end);
         }
         // Silence is not evidence: once the feed seems down, no slot is reported on until a post comes.
-        let last = self.heard.map_or(end, |(_, last)| last);
+        let last = self.heard.map(|(_, last)| last).max(self.abroad.heard).unwrap_or(end);
         let silent = end + settings.posts_slot - last;
         let is_up =
             silent <= JUST_NOW && self.volume(last) * (end - last).ratio(settings.posts_slot) < MISSED_POSTS;

@@ -23,6 +23,9 @@ pub(super) struct Remark {
     pub(super) radius: Metres,
     pub(super) topic: Topic,
     pub(super) post: Mark,
+    /// Whether the agent of another region counts it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_foreign: bool,
 }
 
 impl Remark {
@@ -52,7 +55,7 @@ impl Remarks {
             self.drop_first();
         }
         let (count, index) = self.topics.entry(remark.topic).or_default();
-        *count += 1;
+        *count += usize::from(!remark.is_foreign);
         index.insert(&remark.surroundings(), self.first + self.all.len() as u64);
         self.all.push_back(Some(remark));
     }
@@ -71,10 +74,15 @@ impl Remarks {
         }
     }
 
-    /// How often the topic has come up far from `point`.
-    pub(super) fn elsewhere(&self, topic: Topic, point: Point) -> usize {
+    /// How often each topic has come up in the agent's own region.
+    pub(super) fn counts(&self) -> impl Iterator<Item = (Topic, usize)> {
+        self.topics.iter().map(|(&topic, &(count, _))| (topic, count))
+    }
+
+    /// How often the topic has come up far from `point`, if it has so often in the other regions.
+    pub(super) fn elsewhere(&self, topic: Topic, point: Point, abroad: usize) -> usize {
         let near = self.around(topic, point).filter(|it| it.point.is_within(it.reach(), point)).count();
-        self.topics.get(&topic).map_or(0, |(count, _)| count - near)
+        (self.topics.get(&topic).map_or(0, |&(count, _)| count) + abroad).saturating_sub(near)
     }
 
     /// Whether the topic has come up more than once near `point`.
@@ -103,7 +111,7 @@ impl Remarks {
         if let Some(remark) = self.all[at].take()
             && let Some((count, index)) = self.topics.get_mut(&remark.topic)
         {
-            *count -= 1;
+            *count -= usize::from(!remark.is_foreign);
             index.remove(&remark.surroundings(), self.first + at as u64);
         }
     }
@@ -139,13 +147,20 @@ mod tests {
         for post in 0..5000 {
             let (time, point) =
                 (Timestamp::from_millis(post), here.offset(Metres(post as f64 + 0.5), Metres(0.0)));
-            remarks.add(Remark { time, point, radius: Metres(0.0), topic: None, post: post as u64 });
+            remarks.add(Remark {
+                time,
+                point,
+                radius: Metres(0.0),
+                topic: None,
+                post: post as u64,
+                is_foreign: false,
+            });
         }
-        assert_eq!((remarks.elsewhere(None, here), remarks.is_echoed(None, here)), (2500, true));
+        assert_eq!((remarks.elsewhere(None, here, 0), remarks.is_echoed(None, here)), (2500, true));
 
         remarks.forget_before(Timestamp::from_millis(1198));
         assert!(remarks.is_echoed(None, here));
         [1199, 4000].into_iter().for_each(|post| remarks.take_back(post));
-        assert_eq!((remarks.elsewhere(None, here), remarks.is_echoed(None, here)), (2499, false));
+        assert_eq!((remarks.elsewhere(None, here, 0), remarks.is_echoed(None, here)), (2499, false));
     }
 }

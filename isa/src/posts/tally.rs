@@ -67,7 +67,7 @@ pub(super) struct Usual {
 }
 
 /// Long-run counts of posts, in all and by topic.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Habit {
     pub(super) posts: Fading,
     topics: BTreeMap<Topic, Fading>,
@@ -76,6 +76,14 @@ pub(super) struct Habit {
 impl Habit {
     pub(super) fn count(&self, topic: Topic, now: Timestamp) -> f64 {
         self.topics.get(&topic).map_or(0.0, |count| count.get(now, LONG))
+    }
+
+    pub(super) fn absorb(&mut self, other: &Self) {
+        self.posts = self.posts.and(other.posts, LONG);
+        for (&topic, &count) in &other.topics {
+            let own = self.topics.entry(topic).or_default();
+            *own = own.and(count, LONG);
+        }
     }
 
     pub(super) fn learn(&mut self, tally: &Tally, weight: f64, now: Timestamp) {

@@ -81,6 +81,10 @@ struct Visit {
     ratios: Option<Ratios>,
 }
 
+/// What a visit teaches of the whole network: when its place was first seen, its residuals, and its weight.
+#[derive(Debug, Serialize, Deserialize)]
+struct Lesson(Timestamp, [Option<f64>; 2], f32);
+
 #[derive(Debug)]
 pub(crate) struct Transit {
     knowledge: Arc<Knowledge>,
@@ -164,7 +168,7 @@ impl Detector for Transit {
         let mut visits: Vec<Visit> =
             filled.into_iter().map(|(key, progress)| self.visit(key, progress, &local)).collect();
 
-        let level = self.network_level(&visits, end);
+        let level = self.network_level(&visits, end, desk);
         for visit in &mut visits {
             visit.ratios = self.judge(visit, level, end);
             if visit.ratios.as_deref().is_some_and(|ratios| strongest(ratios) >= SLOW) {
@@ -173,6 +177,7 @@ impl Detector for Transit {
                 slow.push((visit.vehicle, end));
             }
         }
+        let mut lessons = Vec::new();
         for together in visits.chunk_by_mut(|a, b| a.site == b.site) {
             let mut finding = self.testify(together, (start, end), desk);
             if let Some(Finding { ratios, .. }) = &mut finding {
@@ -183,19 +188,19 @@ impl Detector for Transit {
             // A jam must not become what is usual, but a lasting change must, in the end.
             let weight = if finding.as_ref().is_some_and(|finding| finding.may_raise) { 0.2 } else { 1.0 };
             for visit in &*together {
-                let usuals =
-                    self.places[visit.site].usual.iter_mut().zip(&mut self.shared).zip(visit.residuals);
-                for ((usual, shared), residual) in usuals {
-                    residual
-                        .into_iter()
-                        .for_each(|residual| usual.learn(shared, &local, residual - level, weight));
+                let Place { usual, first_seen, .. } = &mut self.places[visit.site];
+                let residuals = visit.residuals.map(|residual| residual.map(|residual| residual - level));
+                for (usual, residual) in usual.iter_mut().zip(residuals) {
+                    residual.into_iter().for_each(|residual| usual.learn(&local, residual, weight));
                 }
+                lessons.extend(desk.owns(visit.site).then_some(Lesson(*first_seen, residuals, weight)));
             }
             if let Some(finding) = finding {
                 desk.set_ready();
                 desk.file(together[0].site, finding);
             }
         }
+        self.learn_for_all(lessons, &local, end, desk);
         self.vehicles.retain(|_, vehicle| end - vehicle.track.time < FORGET_AFTER);
         self.spent.retain(|_, &mut (_, at)| end - at < RECENTLY);
     }
@@ -253,9 +258,10 @@ impl Transit {
     }
 
     /// The log of the factor by which all vehicles are slower or faster than usual.
-    fn network_level(&mut self, visits: &[Visit], now: Timestamp) -> f64 {
-        let known = visits.iter().filter(|visit| self.knows(visit.site, 0, now));
+    fn network_level(&mut self, visits: &[Visit], now: Timestamp, desk: &mut Desk) -> f64 {
+        let known = visits.iter().filter(|visit| desk.owns(visit.site) && self.knows(visit.site, 0, now));
         let mut residuals: Vec<f64> = known.filter_map(|visit| visit.residuals[0]).collect();
+        residuals.extend(desk.pool(now, 0, &residuals).into_iter().flatten());
         if residuals.len() < MIN_NETWORK {
             return 0.0;
         }
@@ -269,6 +275,19 @@ impl Transit {
         self.network.update(now, self.knowledge.settings.transit_slot, level, &self.effects.distinct);
         // What the network does on any day is part of each place's usual scatter, and must be learnt as such.
         (log_level + self.network.spread()).min(0.0)
+    }
+
+    fn learn_for_all(&mut self, mut lessons: Vec<Lesson>, local: &Local, now: Timestamp, desk: &mut Desk) {
+        for theirs in desk.pool(now, 1, &lessons) {
+            lessons.extend(theirs);
+            // A running mean depends on the order, and this is that of one agent for all.
+            lessons.sort_by_key(|lesson| lesson.0);
+        }
+        for Lesson(_, residuals, weight) in lessons {
+            for (shared, residual) in self.shared.iter_mut().zip(residuals) {
+                residual.into_iter().for_each(|residual| shared.learn_for_all(local, residual, weight));
+            }
+        }
     }
 
     fn knows(&self, site: SiteId, rate: usize, now: Timestamp) -> bool {

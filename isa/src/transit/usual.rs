@@ -71,15 +71,20 @@ impl Usual {
         times.ln().clamp(LOWEST, LOWEST + BIN * (BINS - 1) as f64)
     }
 
-    /// Learns from one visit, here and for the network.
-    pub(super) fn learn(&mut self, network: &mut Self, local: &Local, residual: f64, weight: f32) {
+    /// Learns from one visit to its cell.
+    pub(super) fn learn(&mut self, local: &Local, residual: f64, weight: f32) {
         let error = residual.clamp(-1.0, 1.0);
         self.mean.learn(error, weight, 1.0, 300.0);
         self.by_hour[hour(local)].learn(error, weight, 12.0, 60.0);
-        network.mean.learn(error, weight, 5.0, 1e5);
-        network.by_hour[hour(local)].learn(error, weight, 50.0, 2e4);
         self.count(residual, weight, MAX_VISITS);
-        network.count(residual, weight, 100.0 * MAX_VISITS);
+    }
+
+    /// Learns from one visit anywhere, as the part that the whole network shares.
+    pub(super) fn learn_for_all(&mut self, local: &Local, residual: f64, weight: f32) {
+        let error = residual.clamp(-1.0, 1.0);
+        self.mean.learn(error, weight, 5.0, 1e5);
+        self.by_hour[hour(local)].learn(error, weight, 50.0, 2e4);
+        self.count(residual, weight, 100.0 * MAX_VISITS);
     }
 
     fn count(&mut self, residual: f64, weight: f32, limit: f32) {

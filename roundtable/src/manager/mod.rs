@@ -181,6 +181,12 @@ impl Manager {
         self.outbox.pop_front()
     }
 
+    /// A number among those of its queries, for a question that is not a table's.
+    pub fn next_serial(&mut self) -> u64 {
+        self.queries_sent += 1;
+        self.queries_sent
+    }
+
     /// The next change to an incident.
     pub fn poll_event(&mut self) -> Option<IncidentEvent> {
         self.events.pop_front()

@@ -109,8 +109,8 @@ fn a_table_that_goes_by_a_sample_leaves_an_anomaly_outside_it_to_a_table_of_its_
 #[test]
 fn a_flood_of_answers_is_shed_before_its_round_is_over() {
     let mut room = Room::with_settings([], |settings| settings.max_reports = 2);
-    (0..5).for_each(|number| room.post("phone", anomaly(20 * number, 4.0 + f64::from(number))));
+    (0..6).for_each(|number| room.post("phone", anomaly(20 * number, 4.0 + f64::from(number))));
     room.manager.deliberate(at(10));
     room.manager.deliberate(at(10));
-    assert_eq!((room.manager.open_count(), room.manager.tally().shed), (2, 3));
+    assert_eq!((room.manager.open_count(), room.manager.tally().shed), (2, 4));
 }

@@ -95,6 +95,7 @@ impl Room {
             match message.message {
                 Downward::Query(query) => self.queries.push(query),
                 Downward::Cancel(table) => self.cancelled.push(table),
+                Downward::Watch(_) => {}
             }
         }
     }
@@ -108,7 +109,7 @@ impl Room {
                     Upward::NoData(table, reason) => {
                         self.manager.handle_no_data(agent.clone(), &table, reason)
                     }
-                    Upward::Progress(_) => {}
+                    Upward::Progress(_) | Upward::Level(..) => {}
                 }
             }
         }

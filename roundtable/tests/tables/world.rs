@@ -147,6 +147,7 @@ impl Agent {
 
     pub(crate) fn handle(&mut self, message: &Downward) -> Vec<Upward> {
         match message {
+            Downward::Watch(_) => Vec::new(),
             Downward::Cancel(table) => {
                 self.queries.remove(table);
                 Vec::new()

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use roundtable_ontology::{Name, RecordKind, Timestamp};
-use rusqlite::{TransactionBehavior, params};
+use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::cluster::replica::Lane;
 use crate::{ServiceError, Store};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -29,8 +30,7 @@ impl Store {
     /// The ledgers of these webhooks. A new one starts at the present, and all others are forgotten.
     pub(super) fn ledgers(&self, webhooks: &[Name]) -> Result<BTreeMap<Name, Ledger>, ServiceError> {
         let fresh = Ledger { cursor: self.newest()?, ..Ledger::default() };
-        self.with(|connection| {
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        self.write(Lane::Holder, |transaction| {
             let names = json!(webhooks).to_string();
             transaction.execute(
                 "DELETE FROM outbox WHERE webhook NOT IN (SELECT value FROM json_each(?))",
@@ -46,13 +46,12 @@ impl Store {
                     Ok((row.get::<_, String>(0)?.into(), crate::store::json_column(row, 1)?))
                 })?
                 .collect::<Result<_, _>>()?;
-            transaction.commit()?;
             Ok(ledgers)
         })
     }
 
     pub(super) fn keep_ledger(&self, webhook: &str, ledger: &Ledger) -> Result<(), ServiceError> {
-        self.with(|connection| {
+        self.write(Lane::Holder, |connection| {
             let mut update = connection.prepare_cached("UPDATE outbox SET ledger = ? WHERE webhook = ?")?;
             update.execute(params![json!(ledger).to_string(), webhook])?;
             Ok(())

@@ -11,14 +11,14 @@ mod retry;
 mod worker;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use roundtable_config::{Deployment, Webhook};
 use roundtable_connectors::webhook::{Courier, SigningKey};
 use roundtable_ontology::{Name, Span, Timestamp};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
@@ -26,10 +26,10 @@ use tokio::task::AbortHandle;
 use self::heartbeat::Pulse;
 use self::ledger::Ledger;
 use self::worker::Worker;
-use crate::{Service, ServiceError, Store};
+use crate::{Service, ServiceError, Store, lock};
 
 /// How a webhook is doing.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct WebhookStatus {
     /// Its name.
@@ -158,17 +158,12 @@ impl Outbox {
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 async fn blocking<T: Send + 'static>(
     store: &Store,
     work: impl FnOnce(&Store) -> Result<T, ServiceError> + Send + 'static,
 ) -> Result<T, ServiceError> {
     let store = store.clone();
-    let done = tokio::task::spawn_blocking(move || work(&store)).await;
-    done.unwrap_or_else(|error| Err(ServiceError::Unavailable(error.to_string())))
+    crate::blocking(move || work(&store)).await
 }
 
 async fn sleep(span: Span) {

@@ -22,6 +22,7 @@ use self::seat::{Records, Seat};
 use self::summary::summarise;
 use crate::audit;
 use crate::latest::Latest;
+use crate::source_rules::with_rules;
 
 /// How far a replay has come.
 #[derive(Clone, Copy, Debug)]
@@ -114,7 +115,8 @@ fn run(
     watch: &mut impl FnMut(Position),
     note: &mut dyn FnMut(&Record),
 ) -> Result<Replayed, ReadError> {
-    let open = |source: &Source| Ok((deployment.agent(source.kind), deployment.recording(source, order)?));
+    let agent = |source: &Source| with_rules(deployment.agent(source.kind), deployment, source, |_| true);
+    let open = |source: &Source| Ok((agent(source), deployment.recording(source, order)?));
     let streams = deployment.sources().iter().map(open).collect::<Result<Vec<_>, ReadError>>()?;
     let progress: Vec<_> = streams.iter().map(|(_, recording)| recording.progress()).collect();
     let mut watch = |position| {
@@ -175,6 +177,10 @@ fn play<R: Records>(
                 .append(&mut health.coverage);
             sources.push(summarise(source, &health, &files(&records)));
         }
+        let watch = core.watch_tally().into_iter();
+        let watch =
+            watch.flat_map(|it| it.counts().into_iter().chain([("fingerprint", it.fingerprint.into())]));
+        let tables = core.manager().tally().counts().map(|(name, count)| (name.to_owned(), count));
         let summary = Summary {
             name: deployment.name().to_owned(),
             simulated: deployment.is_simulated(),
@@ -182,7 +188,7 @@ fn play<R: Records>(
             timezone: deployment.zone().and_then(|zone| zone.iana_name()).unwrap_or("UTC").to_owned(),
             period: first.map(|first| (first, now)),
             sources,
-            tables: core.manager().tally().counts().map(|(name, count)| (name.to_owned(), count)).collect(),
+            tables: tables.chain(watch.map(|(name, count)| (format!("watch_{name}"), count))).collect(),
             rules: core.rule_tally().counts().map(|(name, count)| (name.to_owned(), count)).into(),
             thresholds: core.manager().thresholds(),
             invitations: core.manager().invitations(),

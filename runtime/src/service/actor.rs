@@ -143,6 +143,7 @@ impl CoreActor {
         overview.taken_at = Some(wall_clock());
         overview.storage_fault = self.fault.as_ref().map(ServiceError::to_string);
         overview.reload_fault = self.board.reload_fault.borrow().clone();
+        overview.cluster = self.board.cluster.borrow().clone();
         overview.ready &= self.fault.is_none();
         overview.counts.insert("core_restarts".to_owned(), self.restarts);
         self.board.overview.send_replace(Arc::new(overview));

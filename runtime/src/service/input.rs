@@ -3,8 +3,8 @@
 use roundtable_connectors::rtdata;
 use roundtable_engine::Core;
 use roundtable_ontology::{
-    Action, LabelTree, Name, NoData, Progress, Received, ReportPack, RtData, Signed, SourceFault, TableId,
-    Timestamp, Upward,
+    Action, LabelTree, Level, Name, NoData, Patch, Progress, Received, ReportPack, RtData, Signed,
+    SourceFault, TableId, Timestamp, Upward,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -25,6 +25,7 @@ pub(super) enum Input<Report = RtData> {
 #[serde(rename_all = "snake_case")]
 pub(super) enum Step {
     NoData { agent: Name, at: Timestamp, table: TableId, reason: NoData },
+    Level { agent: Name, at: Timestamp, patch: Patch, level: Level },
     Progress { agent: Name, at: Timestamp, watermark: Timestamp, answered: u64 },
     Join { agent: Name, watermark: Timestamp },
     Leave { agent: Name },
@@ -40,6 +41,9 @@ impl Input {
             Self::Report { agent, at, report, .. } => core.handle(&agent, Upward::Report(report), at),
             Self::Step(Step::NoData { agent, at, table, reason }) => {
                 core.handle(&agent, Upward::NoData(table, reason), at)
+            }
+            Self::Step(Step::Level { agent, at, patch, level }) => {
+                core.handle(&agent, Upward::Level(patch, level), at)
             }
             Self::Step(Step::Progress { agent, at, watermark, answered }) => {
                 core.handle(&agent, Upward::Progress(Progress { watermark, answered }), at)

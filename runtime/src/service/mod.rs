@@ -16,6 +16,7 @@ mod rules;
 mod seat;
 mod signing;
 mod stations;
+mod worker;
 
 use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
@@ -23,7 +24,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use actix::{Addr, Arbiter, Supervisor};
+use actix::{Addr, Arbiter, ArbiterHandle, Supervisor};
 use roundtable_config::{Deployment, Faults};
 use roundtable_connectors::protocol::{Down, Up};
 use roundtable_ontology::{Action, Area, Incident, Name, Refusal, RtData, Span, TableId};
@@ -31,13 +32,15 @@ use tokio::sync::{Mutex, Semaphore, oneshot, watch};
 
 use self::actor::{CoreActor, Job, Stop};
 use self::hub::Hub;
-pub use self::overview::{Overview, Reach, SourceHealth};
+pub use self::overview::{ClusterState, Overview, Reach, SourceHealth};
 pub use self::rules::{Findings, RuleFile};
 use self::stations::Stations;
+use self::worker::{Call, Node};
+use crate::cluster::wire;
 use crate::outbox::{Calls, Outbox, WebhookStatus};
 use crate::station::check_feeds;
 use crate::store::journal::Journal;
-use crate::{Link, ServiceError, Store, wall_clock};
+use crate::{Link, ServiceError, Store, blocking, wall_clock};
 
 /// The most requests that may wait for the core at once.
 const MAX_WAITING: usize = 2048;
@@ -54,7 +57,10 @@ pub struct Service(Arc<Parts>);
 
 struct Parts {
     board: Arc<Board>,
-    core: Addr<CoreActor>,
+    /// The core and its thread, while this process has it.
+    core: watch::Sender<Option<(Addr<CoreActor>, ArbiterHandle)>>,
+    /// Set if it is one worker of a cluster.
+    node: Option<Node>,
     waiting: Semaphore,
     lines: AtomicU64,
     stations: Stations,
@@ -74,6 +80,7 @@ struct Board {
     overview: watch::Sender<Arc<Overview>>,
     coverage: watch::Sender<Coverage>,
     reload_fault: watch::Sender<Option<String>>,
+    cluster: watch::Sender<Option<ClusterState>>,
 }
 
 impl Board {
@@ -89,11 +96,21 @@ impl Service {
         data: &Path,
         load: impl Fn() -> Result<Deployment, Faults> + Send + Sync + 'static,
     ) -> Result<Self, ServiceError> {
-        let deployment = load().map_err(|faults| Refusal::Invalid(faults.to_string()))?;
-        let calls = Calls::of(&deployment).map_err(Refusal::Invalid)?;
-        check_feeds(&deployment).map_err(Refusal::Invalid)?;
-        let store = Store::open(data)?;
-        let lock = lock(data)?;
+        let deployment = checked(&load)?;
+        let service = Self::open(data, Arc::new(load), deployment, Store::open_alone(data)?, lock(data)?)?;
+        service.start_core().await?;
+        service.run_stations(&service.deployment()).await?;
+        Ok(service)
+    }
+
+    /// A service that has neither core nor agents yet.
+    fn open(
+        data: &Path,
+        load: Loader,
+        deployment: Deployment,
+        store: Store,
+        lock: File,
+    ) -> Result<Self, ServiceError> {
         let link_key = signing::key(&Journal::open(&store)?)?;
         // Edits can be mended only while it runs, so they must not keep it from starting.
         let (deployment, reload_fault) = match rules::with_edits(&deployment, &store) {
@@ -109,26 +126,49 @@ impl Service {
             overview: watch::Sender::default(),
             coverage: watch::Sender::default(),
             reload_fault: watch::Sender::new(reload_fault),
+            cluster: watch::Sender::default(),
             store,
         });
-        let mut first_account = board.overview.subscribe();
-        let actor = CoreActor::new(Arc::clone(&board), Hub::open(&board, true)?);
-        let service = Self(Arc::new(Parts {
-            core: Supervisor::start_in_arbiter(&Arbiter::new().handle(), |_| actor),
+        Ok(Self(Arc::new(Parts {
+            core: watch::Sender::default(),
+            node: board.store.replica().map(|replica| Node::new(replica, &deployment)),
             board,
             waiting: Semaphore::new(MAX_WAITING),
             lines: AtomicU64::new(0),
             stations: Stations::default(),
             outbox: Outbox::new(),
-            loader: Mutex::new(Arc::new(load)),
+            loader: Mutex::new(load),
             link_key,
             data: data.to_owned(),
             lock,
-        }));
-        service.0.outbox.follow(&service, calls).await?;
+        })))
+    }
+
+    /// Starts the core and its webhooks, from what is in the database.
+    async fn start_core(&self) -> Result<(), ServiceError> {
+        let _no_reload = self.0.loader.lock().await;
+        let (board, mut first_account) = (Arc::clone(&self.0.board), self.0.board.overview.subscribe());
+        let actor =
+            blocking(move || Ok(CoreActor::new(Arc::clone(&board), Hub::open(&board, true)?))).await?;
+        let thread = Arbiter::new().handle();
+        self.0.core.send_replace(Some((Supervisor::start_in_arbiter(&thread, |_| actor), thread)));
+        self.0.outbox.follow(self, Calls::of(&self.deployment()).map_err(Refusal::Invalid)?).await?;
         let _ = first_account.changed().await;
-        service.run_stations(&deployment).await?;
-        Ok(service)
+        Ok(())
+    }
+
+    async fn stop_core(&self) {
+        let _no_reload = self.0.loader.lock().await;
+        self.0.outbox.stop();
+        if let Some((core, thread)) = self.0.core.send_replace(None) {
+            let _ = core.send(Stop).await;
+            thread.stop();
+        }
+    }
+
+    fn core(&self) -> Result<Addr<CoreActor>, ServiceError> {
+        let core = self.0.core.borrow().as_ref().map(|(core, _)| core.clone());
+        core.ok_or_else(|| actix::MailboxError::Closed.into())
     }
 
     /// The deployment that is running.
@@ -157,12 +197,18 @@ impl Service {
 
     /// How each webhook is doing, by name.
     pub fn webhooks(&self) -> Vec<WebhookStatus> {
+        if let Some(node) = self.standby() {
+            return node.webhooks();
+        }
         let newest = *self.0.board.news.borrow();
         self.0.outbox.statuses(newest)
     }
 
     /// An active incident as its table sees it now, with the readings that have come since its last revision.
     pub async fn evidence(&self, incident: TableId) -> Option<Incident> {
+        if let Some(node) = self.standby() {
+            return node.call(&Call::Evidence(incident), &[]).await.ok()?;
+        }
         self.tell(move |hub| hub.evidence(&incident)).await.flatten()
     }
 
@@ -173,30 +219,45 @@ impl Service {
 
     /// Takes in all of these reports or none. They are on disk when it returns.
     pub async fn report(&self, agent: Name, reports: Vec<RtData>) -> Result<(), ServiceError> {
+        if let Some(node) = self.standby() {
+            return node.call(&Call::Report(agent), wire::pack(&reports).bytes()).await;
+        }
         self.request(move |hub| hub.report(&agent, reports)).await
     }
 
     /// Carries out what a person asks, and returns the id of what it made or changed. The action, its results and its
     /// entry in the audit trail are then on disk.
     pub async fn act(&self, by: Name, action: Action, note: Option<String>) -> Result<Name, ServiceError> {
+        if let Some(node) = self.standby() {
+            return node.call(&Call::Act { by, action: serde_json::json!(action), note }, &[]).await;
+        }
         self.request(move |hub| hub.act(by, action, note)).await
     }
 
     /// Forgets a remote agent that will not come back, and ends the alarm about it.
     pub async fn retire(&self, by: Name, agent: &str) -> Result<(), ServiceError> {
         let agent = Name::from(agent);
+        if let Some(node) = self.standby() {
+            return node.call(&Call::Retire { by, agent }, &[]).await;
+        }
         self.request(move |hub| hub.retire(&by, &agent)).await
     }
 
     /// A connection for a remote agent, in place of any that it had.
     pub async fn connect(&self, agent: Name) -> Result<Link<Up, Down>, ServiceError> {
-        self.open_line(agent, Reach::Remote).await
+        match self.standby() {
+            Some(node) => node.connect(agent).await,
+            None => self.open_line(agent, Reach::Remote).await,
+        }
     }
 
-    /// Writes snapshots, so that the next start is quick, and lets go of the data folder.
+    /// Writes snapshots, so that the next start is quick, and lets go of the data folder. A cluster's worker hands
+    /// over its roles.
     pub async fn stop(&self) {
-        let _ = self.0.core.send(Stop).await;
-        self.0.outbox.stop();
+        if let Some(node) = &self.0.node {
+            node.drain().await;
+        }
+        self.stop_core().await;
         self.stop_stations().await;
         let _ = self.0.lock.unlock();
     }
@@ -238,7 +299,7 @@ impl Service {
                 None
             }
         }));
-        self.0.core.send(job).await?;
+        self.core()?.send(job).await?;
         replied.await.unwrap_or(Err(actix::MailboxError::Closed.into()))
     }
 
@@ -249,9 +310,16 @@ impl Service {
             let _ = reply.send(hub.ok().map(work));
             None
         }));
-        self.0.core.send(job).await.ok()?;
+        self.core().ok()?.send(job).await.ok()?;
         replied.await.ok()?
     }
+}
+
+/// The deployment, if all that it needs is at hand.
+fn checked(load: &impl Fn() -> Result<Deployment, Faults>) -> Result<Deployment, Refusal> {
+    let deployment = load().map_err(|faults| Refusal::Invalid(faults.to_string()))?;
+    Calls::of(&deployment).and_then(|_| check_feeds(&deployment)).map_err(Refusal::Invalid)?;
+    Ok(deployment)
 }
 
 /// Two services on one folder would each announce their own version of events.

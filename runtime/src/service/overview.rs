@@ -7,8 +7,10 @@ use roundtable_ontology::{Invitation, Name, OpenTable, SourceFault, Threshold, T
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::{Demand, Worker};
+
 /// The service at a glance. It is renewed a few times a second.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Overview {
     /// When this was taken, by the machine's clock.
@@ -37,6 +39,20 @@ pub struct Overview {
     pub backlog: usize,
     /// What has been done, and what was shed, by name.
     pub counts: BTreeMap<String, u64>,
+    /// The cluster, if the service is one.
+    pub cluster: Option<ClusterState>,
+}
+
+/// A cluster, as one of its workers sees it.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ClusterState {
+    /// The workers that it hears.
+    pub workers: Vec<Worker>,
+    /// The roles that none of them holds.
+    pub vacant: Vec<String>,
+    /// How many workers there should be.
+    pub demand: Demand,
 }
 
 /// How an agent reaches the service.
@@ -52,7 +68,7 @@ pub enum Reach {
 }
 
 /// How one agent and its feed are doing.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SourceHealth {
     /// The agent's name.

@@ -14,7 +14,14 @@ use crate::station::check_feeds;
 
 impl Service {
     /// Reads the deployment again, and goes on under it. If it is faulty, the old one keeps running.
+    /// In a cluster, each other worker then reads its own.
     pub async fn reload(&self, by: Name) -> Result<(), ServiceError> {
+        self.reload_here(by.clone()).await?;
+        self.0.node.iter().for_each(|node| node.spread_reload(by.clone()));
+        Ok(())
+    }
+
+    pub(super) async fn reload_here(&self, by: Name) -> Result<(), ServiceError> {
         let loader = self.0.loader.lock().await;
         let (load, store) = (Arc::clone(&loader), self.store().clone());
         let loaded = tokio::task::spawn_blocking(move || {
@@ -29,7 +36,7 @@ impl Service {
         match checked {
             Ok((calls, deployment)) => {
                 self.switch(by, Arc::new(deployment), json!({})).await?;
-                self.0.outbox.follow(self, calls).await
+                if self.standby().is_some() { Ok(()) } else { self.0.outbox.follow(self, calls).await }
             }
             Err(faults) => {
                 tracing::error!(%faults, "reload refused; the settings from before keep running");
@@ -46,10 +53,17 @@ impl Service {
         detail: Value,
     ) -> Result<(), ServiceError> {
         let new = Arc::clone(&deployment);
+        // Partitions must find the new sensors in their regions when they hear of the deployment.
+        self.0.node.iter().for_each(|node| node.follow(&deployment));
         // A core that cannot write takes the deployment when it can again, for which a new limit may be the remedy.
         self.0.board.deployment.send_replace(Arc::clone(&deployment));
-        let switched = self.request(move |hub| hub.reconfigure(&by, new, detail)).await;
-        self.run_stations(&deployment).await?;
+        let switched = match self.standby() {
+            Some(_) => Ok(()),
+            None => self.request(move |hub| hub.reconfigure(&by, new, detail)).await,
+        };
+        if self.0.node.is_none() {
+            self.run_stations(&deployment).await?;
+        }
         match switched {
             Ok(()) => tracing::info!("deployment reloaded"),
             Err(ServiceError::Unavailable(_)) => {
@@ -68,6 +82,10 @@ impl Service {
         subject: Name,
         detail: Value,
     ) -> Result<(), ServiceError> {
+        if self.standby().is_some() {
+            let store = self.store().clone();
+            return crate::blocking(move || store.audit(&by, what, &subject, detail)).await;
+        }
         self.request(move |hub| {
             hub.audit(&by, what, &subject, detail);
             Ok(())
@@ -86,6 +104,7 @@ fn needs_restart(old: &Deployment, new: &Deployment) -> Option<String> {
         ("the label tree", outline(&old.setup().labels) != outline(&new.setup().labels)),
         ("`round`", old.round() != new.round()),
         ("`clock`", old.service().clock != new.service().clock),
+        ("`[cluster]`", old.cluster() != new.cluster()),
         ("the kind of a source", pairs.any(|(old, new)| old.name == new.name && old.kind != new.kind)),
     ];
     changes

@@ -11,6 +11,7 @@ use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
 use super::{Reach, Service};
+use crate::cluster::Cluster;
 use crate::store::SOURCES;
 use crate::{ServiceError, Station};
 
@@ -28,12 +29,18 @@ impl Service {
         observations: Vec<Observation>,
         complete_until: Option<Timestamp>,
     ) -> Result<u64, ServiceError> {
-        self.station(source)?.observe(observations, complete_until).await
+        match self.cluster_for(source)? {
+            Some(cluster) => cluster.deliver(source, &observations, complete_until).await,
+            None => self.station(source)?.observe(observations, complete_until).await,
+        }
     }
 
     /// Deletes all raw data of an agent that runs in the service, and all that it has learnt from that.
     pub async fn erase(&self, by: Name, source: &str) -> Result<(), ServiceError> {
-        self.station(source)?.erase().await?;
+        match self.cluster_for(source)? {
+            Some(cluster) => cluster.erase(source).await?,
+            None => self.station(source)?.erase().await?,
+        }
         self.note(by, "erase", source.into(), json!({})).await
     }
 
@@ -83,12 +90,18 @@ impl Service {
     }
 
     fn station(&self, name: &str) -> Result<Station, Refusal> {
-        let stations = self.0.stations.borrow();
-        let unknown = || {
-            Refusal::Unknown(format!(
-                "no agent named `{name}` runs in the service; the deployment needs a [[source]] for it"
-            ))
-        };
-        stations.get(name).map(|(station, _)| station.clone()).ok_or_else(unknown)
+        self.0.stations.borrow().get(name).map(|(station, _)| station.clone()).ok_or_else(|| unknown(name))
     }
+
+    /// The cluster over which the source is spread, if the service is one.
+    fn cluster_for(&self, name: &str) -> Result<Option<&Cluster>, Refusal> {
+        let is_known = self.deployment().sources().iter().any(|source| source.name == name);
+        is_known.then(|| self.0.node.as_ref().map(|node| &node.cluster)).ok_or_else(|| unknown(name))
+    }
+}
+
+fn unknown(name: &str) -> Refusal {
+    Refusal::Unknown(format!(
+        "no agent named `{name}` runs in the service; the deployment needs a [[source]] for it"
+    ))
 }

@@ -14,6 +14,7 @@ use tokio::sync::mpsc::Sender;
 use tokio::sync::oneshot;
 
 use super::admission::Delivery;
+use super::disk::Disk;
 use super::keeper::Keeper;
 use super::{Charter, Receipt};
 use crate::ServiceError;
@@ -114,6 +115,10 @@ impl StationActor {
             self.panics.forget();
         }
         let opened = catch_unwind(AssertUnwindSafe(|| Keeper::open(self.charter.clone(), with_log)));
+        // Another worker may fare better, but not with a log that has yet to be found at fault.
+        if opened.as_ref().map_or(!with_log, Result::is_err) {
+            self.charter.berth.iter().for_each(|berth| berth.lose());
+        }
         let keeper = opened.unwrap_or_else(|_| Err(self.panicked()));
         match &keeper {
             Ok(_) => tracing::info!("the agent is running"),
@@ -127,7 +132,9 @@ impl StationActor {
     fn turn(&mut self, context: &mut Context<Self>) {
         self.revive();
         let deliveries = std::mem::take(&mut self.deliveries);
+        let began = Instant::now();
         let has_more = self.guard(context, |keeper| keeper.take(deliveries).and_then(|()| keeper.work()));
+        self.charter.berth.iter().for_each(|berth| berth.note_work(began.elapsed()));
         if has_more == Ok(true) && !std::mem::replace(&mut self.is_resuming, true) {
             context.run_later(BREATH, |actor, context| {
                 actor.is_resuming = false;
@@ -149,7 +156,7 @@ impl StationActor {
                 drop(receipt.send(self.guard(context, |keeper| keeper.place(sensors))))
             }
             Request::Attach { number, send, held } => {
-                self.keeper.as_mut().map_err(|error| error.clone())?.attach(number, send, held)
+                self.guard(context, |keeper| keeper.attach(number, send, held))?
             }
             Request::Hear { number, messages } => {
                 self.guard(context, |keeper| keeper.hear(number, messages))?
@@ -168,6 +175,10 @@ impl StationActor {
                 let deliveries = std::mem::take(&mut self.deliveries);
                 let saved = self.guard(context, |keeper| keeper.take(deliveries).map(|()| keeper.save()));
                 self.keeper = Err(ServiceError::Unavailable("the agent has stopped".to_owned()));
+                if let Some(berth) = &self.charter.berth {
+                    berth.set_backlog(0);
+                    Disk::remove(&self.charter.file);
+                }
                 self.lock = None;
                 saved?;
             }

@@ -2,6 +2,7 @@
 
 use roundtable_connectors::read;
 use roundtable_ontology::{Observation, Refusal, Span, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use super::disk::Batch;
 use super::seen::Seen;
@@ -23,8 +24,16 @@ pub(super) struct Delivery {
     pub(super) observations: Vec<Observation>,
     pub(super) complete_until: Option<Timestamp>,
     pub(super) cursor: Option<Cursor>,
-    /// Takes the number of repeats among them.
-    pub(super) receipt: Receipt<u64>,
+    pub(super) receipt: Receipt<Taken>,
+}
+
+/// What has come of a delivery.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Taken {
+    /// How many of its records had come before.
+    pub(crate) repeats: u64,
+    /// Under the data clock, up to when the feed is complete now.
+    pub(crate) complete: Option<Timestamp>,
 }
 
 /// From where a feed goes on after a delivery.

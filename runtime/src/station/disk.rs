@@ -43,9 +43,32 @@ pub(super) struct Disk(pub(super) Connection);
 
 impl Disk {
     pub(super) fn open(path: &Path) -> Result<Self, ServiceError> {
+        Self::open_after(path, |_| Ok(()))
+    }
+
+    /// A new file in place of any that is there, with what `fill` puts into it.
+    pub(super) fn afresh(
+        path: &Path,
+        fill: impl FnOnce(&Connection) -> Result<(), ServiceError>,
+    ) -> Result<Self, ServiceError> {
+        Self::remove(path);
+        Self::open_after(path, fill)
+    }
+
+    pub(super) fn remove(path: &Path) {
+        for ending in ["db-wal", "db-shm", "db"] {
+            let _ = std::fs::remove_file(path.with_extension(ending));
+        }
+    }
+
+    fn open_after(
+        path: &Path,
+        fill: impl FnOnce(&Connection) -> Result<(), ServiceError>,
+    ) -> Result<Self, ServiceError> {
         let connection = database::open(path, FORMATS)?;
         // Raw records that are deleted must not linger in free pages.
         connection.pragma_update(None, "secure_delete", true)?;
+        fill(&connection)?;
         if !connection.query_row("SELECT EXISTS (SELECT * FROM station)", [], |row| row.get(0))? {
             // SQLite's generator is ChaCha20, seeded by the operating system.
             connection.execute(

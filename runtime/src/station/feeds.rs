@@ -21,6 +21,7 @@ use super::actor::{Request, StationActor};
 use super::admission::{Cursor, Delivery};
 use super::ask;
 use crate::ServiceError;
+use crate::cluster::berth::Berth;
 
 /// How long a feed waits before it offers records again to a station that has too many.
 const WHILE_BUSY: Duration = Duration::from_secs(1);
@@ -46,11 +47,12 @@ impl Feeds {
         deployment: Arc<Deployment>,
         station: Addr<StationActor>,
         monitors: Monitors,
+        berth: Option<Arc<Berth>>,
     ) -> Self {
         let (wanted, changes) = watch::channel(Some(deployment));
         Arbiter::new().spawn_fn(move || {
             actix::spawn(async move {
-                Crew { source, station, monitors, running: Vec::new() }.follow(changes).await;
+                Crew { source, station, monitors, berth, running: Vec::new() }.follow(changes).await;
                 Arbiter::current().stop();
             });
         });
@@ -73,6 +75,7 @@ struct Crew {
     source: Name,
     station: Addr<StationActor>,
     monitors: Monitors,
+    berth: Option<Arc<Berth>>,
     running: Vec<Running>,
 }
 
@@ -87,7 +90,10 @@ impl Crew {
     async fn follow(mut self, mut changes: watch::Receiver<Option<Arc<Deployment>>>) {
         loop {
             let Some(deployment) = changes.borrow_and_update().clone() else { break };
-            if let Some(source) = deployment.sources().iter().find(|source| source.name == self.source) {
+            let source = deployment.sources().iter().find(|source| source.name == self.source);
+            if let Some(source) =
+                source.filter(|_| self.berth.as_ref().is_none_or(|it| it.partition.is_first()))
+            {
                 // Some services allow one connection at a time, so the old one must be gone first.
                 self.keep_only(&source.feeds).await;
                 self.run(&source.feeds, &deployment.reader(source));
@@ -123,7 +129,12 @@ impl Crew {
     }
 
     fn start(&self, feed: Feed, reader: Reader) -> Running {
-        let intake = Intake { station: self.station.clone(), key: feed.cursor_key(), reader: reader.into() };
+        let intake = Intake {
+            station: self.station.clone(),
+            berth: self.berth.clone(),
+            key: feed.cursor_key(),
+            reader: reader.into(),
+        };
         let (intake, monitor) = (Rc::new(intake), Monitor::new(&feed));
         let span = tracing::error_span!("feed", source = %self.source, name = %feed.name);
         let fetching = {
@@ -137,8 +148,25 @@ impl Crew {
 /// One feed's way into the station.
 struct Intake {
     station: Addr<StationActor>,
+    berth: Option<Arc<Berth>>,
     key: String,
     reader: RefCell<Reader>,
+}
+
+impl Intake {
+    async fn deliver(&self, records: &[Observation], cursor: Option<Cursor>) -> Result<u64, ServiceError> {
+        // The cursor moves only when all partitions have the records. After a crash in between they are repeats.
+        let (repeats, observations) =
+            match self.berth.as_ref().filter(|berth| berth.partition.is_one_of_several()) {
+                Some(berth) => {
+                    (berth.cluster.deliver(&berth.partition.source, records, None).await?, Vec::new())
+                }
+                None => (0, records.to_vec()),
+            };
+        let observe =
+            |receipt| Request::Observe(Delivery { observations, complete_until: None, cursor, receipt });
+        Ok(repeats + ask(&self.station, observe).await?.repeats)
+    }
 }
 
 impl Sink for Intake {
@@ -159,11 +187,7 @@ impl Sink for Intake {
         let cursor = cursor.map(|value| Cursor { key: self.key.clone(), value });
         Box::pin(async move {
             loop {
-                let (observations, cursor) = (records.clone(), cursor.clone());
-                let observe = |receipt| {
-                    Request::Observe(Delivery { observations, complete_until: None, cursor, receipt })
-                };
-                match ask(&self.station, observe).await {
+                match self.deliver(&records, cursor.clone()).await {
                     Err(ServiceError::Busy(_)) => tokio::time::sleep(WHILE_BUSY).await,
                     outcome => return outcome.map_err(|error| error.to_string()),
                 }

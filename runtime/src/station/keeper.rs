@@ -10,10 +10,11 @@ use roundtable_ontology::{Downward, Sensor, Span, Timestamp};
 use tokio::sync::mpsc::Sender;
 use tokio::sync::oneshot;
 
-use super::admission::{self, Delivery};
+use super::admission::{self, Delivery, Taken};
 use super::disk::{Batch, Disk};
 use super::forgetting::Forgetting;
 use super::play::Play;
+use super::pull::Pull;
 use super::seen::Seen;
 use super::session::{Session, Stage};
 use super::spool::Spool;
@@ -45,11 +46,15 @@ pub(super) struct Keeper {
     saved: Option<(i64, u64, usize)>,
     /// Whether the last delivery could not be stored.
     is_refusing: bool,
+    pull: Pull,
 }
 
 impl Keeper {
     pub(super) fn open(charter: Charter, with_log: bool) -> Result<Self, ServiceError> {
-        let mut disk = Disk::open(&charter.file)?;
+        let mut disk = match &charter.berth {
+            Some(berth) => Disk::afresh(&charter.file, |db| berth.take_over(db))?,
+            None => Disk::open(&charter.file)?,
+        };
         if !with_log {
             let batches = disk.clear_log()?;
             tracing::error!(
@@ -76,18 +81,28 @@ impl Keeper {
             next_snapshot: Instant::now() + SNAPSHOT_EVERY,
             saved: None,
             is_refusing: false,
+            pull: Pull::default(),
         };
         keeper.publish()?;
+        keeper.charter.berth.iter().for_each(|berth| berth.set_ready());
         Ok(keeper)
     }
 
-    pub(super) fn attach(&mut self, number: u64, send: Sender<Vec<Up>>, held: oneshot::Sender<()>) {
+    pub(super) fn attach(
+        &mut self,
+        number: u64,
+        send: Sender<Vec<Up>>,
+        held: oneshot::Sender<()>,
+    ) -> Result<(), ServiceError> {
+        // One that has been replaced would answer from the past.
+        self.charter.berth.iter().try_for_each(|berth| berth.confirm())?;
         let hello = Up::Hello {
             stream: Some(self.spool.stream.clone()),
             kind: Some(self.charter.source.kind.name().into()),
         };
         self.session = Some(Session::new(number, send, held, hello));
         self.timeline.agent.drop_queries();
+        Ok(())
     }
 
     pub(super) fn detach(&mut self, number: u64) {
@@ -113,6 +128,7 @@ impl Keeper {
                 }
                 Down::Query(query) => session.questions.push_back(Downward::Query(query)),
                 Down::Cancel(table) => session.questions.push_back(Downward::Cancel(table)),
+                Down::Watch(brief) => session.questions.push_back(Downward::Watch(brief)),
                 Down::Pace(time) => session.pace = time,
                 Down::Ack(seq) => self.spool.acknowledge(seq),
                 Down::Fault(reason) => tracing::warn!(reason, "the service could not use a message"),
@@ -127,6 +143,7 @@ impl Keeper {
         for Delivery { observations, complete_until, cursor, receipt } in deliveries {
             let count = observations.iter().filter(|record| !record.is_deletion()).count();
             let Self { seen, timeline, charter, .. } = self;
+            charter.berth.iter().for_each(|berth| berth.cluster.meter.note_delivery(count));
             match admission::admit(observations, complete_until, queued, seen, timeline, charter) {
                 Ok(admitted) => {
                     let counted = admitted.iter().filter(|batch| !batch.is_of_deletions());
@@ -143,11 +160,14 @@ impl Keeper {
             return Ok(());
         }
         self.forgetting.screen(&mut batches);
-        let stored = self.disk.append(&mut batches, &self.seen, &cursors);
+        let stored = self.disk.append(&mut batches, &self.seen, &cursors).and_then(|()| self.ship());
         self.seen.settle(stored.is_ok());
+        let complete =
+            batches.iter().map(|batch| batch.complete).fold(self.timeline.ledger.complete, Ord::max);
+        let complete = (!self.charter.follows_the_wall()).then_some(complete);
         for (receipt, repeats) in receipts {
             self.repeats += if stored.is_ok() { repeats } else { 0 };
-            drop(receipt.send(stored.clone().map(|()| repeats)));
+            drop(receipt.send(stored.clone().map(|()| Taken { repeats, complete })));
         }
         match (&stored, std::mem::replace(&mut self.is_refusing, stored.is_err())) {
             (Err(error), false) => tracing::error!(%error, "records are refused until they can be stored"),
@@ -200,6 +220,10 @@ impl Keeper {
         if is_there {
             self.answer(Stage::CatchingUp);
         }
+        if let Some(berth) = &self.charter.berth {
+            berth.set_backlog(if is_there { 0 } else { self.timeline.backlog() as u64 });
+            self.pull.look(berth, self.timeline.ledger.now, self.complete());
+        }
         self.publish()?;
         self.tell_state();
         let is_sent = self.flush();
@@ -213,7 +237,7 @@ impl Keeper {
     pub(super) fn save(&mut self) {
         let ledger = &self.timeline.ledger;
         let (began, state) = (Instant::now(), Some((ledger.batch, ledger.records, self.timeline.backlog())));
-        if state != self.saved {
+        if state != self.saved && !self.charter.berth.as_ref().is_some_and(|berth| berth.is_lost()) {
             match self.store(self.timeline.ledger.now) {
                 Ok(()) => self.saved = state,
                 Err(error) => tracing::error!(%error, "the snapshot cannot be stored"),
@@ -244,6 +268,8 @@ impl Keeper {
     pub(super) fn erase(&mut self) -> Result<(), ServiceError> {
         let mut agent = self.charter.agent(&self.disk)?;
         agent.advance(self.timeline.ledger.now);
+        // The new agent is told its part in a watch only when it connects.
+        self.session.take_if(|session| session.is_briefed);
         self.replace(agent);
         self.timeline.clear_backlog();
         self.forgetting = Forgetting::default();
@@ -263,7 +289,13 @@ impl Keeper {
     fn store(&mut self, keep_from: Timestamp) -> Result<(), ServiceError> {
         self.disk.save(&self.timeline.ledger, &self.timeline.agent.snapshot(), keep_from)?;
         self.forgetting.tidy(&self.disk, self.timeline.ledger.now)?;
-        self.spool.sweep(&self.disk)
+        self.spool.sweep(&self.disk)?;
+        self.charter.berth.iter().try_for_each(|berth| berth.ship_snapshot(&self.disk.0))
+    }
+
+    /// In a cluster, what is in the file counts only after this.
+    fn ship(&self) -> Result<(), ServiceError> {
+        self.charter.berth.iter().try_for_each(|berth| berth.ship(&self.disk.0))
     }
 
     /// Up to when no more records are to be expected.
@@ -277,13 +309,14 @@ impl Keeper {
 
     /// How far it may go now. Under the data clock waiting loses nothing, but an outage is to be as in real life.
     fn goal(&self) -> Timestamp {
-        match &self.session {
-            Some(session) => session.pace.min(self.complete()),
+        let allowed = match &self.session {
+            Some(session) => session.pace,
             None if self.charter.follows_the_wall() || (self.charter.is_remote && self.was_welcomed) => {
-                self.complete()
+                Timestamp::MAX
             }
             None => Timestamp::MIN,
-        }
+        };
+        allowed.max(self.pull.until).min(self.complete())
     }
 
     fn answer(&mut self, at: Stage) {
@@ -298,6 +331,7 @@ impl Keeper {
         let (mut said, labels) =
             (std::mem::take(&mut self.timeline.said), &self.charter.deployment.knowledge().labels);
         self.spool.add(&mut self.disk, &mut said, self.timeline.mark(), labels)?;
+        self.ship()?;
         if let Some(session) = self.session.as_mut().filter(|session| session.stage != Stage::Greeting) {
             session.unsent.extend(said);
         }

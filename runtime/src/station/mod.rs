@@ -20,6 +20,7 @@ mod feeds;
 mod forgetting;
 mod keeper;
 mod play;
+mod pull;
 mod recovery;
 mod seen;
 mod session;
@@ -42,9 +43,12 @@ use tokio::sync::{Semaphore, oneshot};
 
 use self::actor::{Request, StationActor};
 use self::admission::Delivery;
+pub(crate) use self::admission::Taken;
 use self::disk::Disk;
 pub(crate) use self::feeds::check_feeds;
 use self::feeds::{Feeds, Monitors};
+use crate::cluster::berth::Berth;
+use crate::store::database;
 use crate::{Link, ServiceError};
 
 /// So many deliveries may wait to be stored. They share one commit.
@@ -71,6 +75,8 @@ struct Charter {
     file: PathBuf,
     /// Whether it is at a provider's site, where it keeps to the limits on disclosure.
     is_remote: bool,
+    /// Set if it is a partition in a cluster.
+    berth: Option<Arc<Berth>>,
     monitors: Monitors,
     /// Cuts the reading of history short.
     stopping: Arc<AtomicBool>,
@@ -86,7 +92,7 @@ impl Station {
     /// Starts the agent of a source and its feeds, with its file in `folder`. It needs an actix `System`, and returns at once:
     /// the station recovers, or reads its history, on its own thread.
     pub fn start(source: &Source, deployment: Arc<Deployment>, folder: &Path) -> Result<Self, ServiceError> {
-        Self::launch(source, deployment, folder, false)
+        Self::launch(source, deployment, folder, false, None)
     }
 
     /// The same at a provider's site. It keeps to the limits of `[remote]`, and runs on while it is cut off.
@@ -95,7 +101,17 @@ impl Station {
         deployment: Arc<Deployment>,
         folder: &Path,
     ) -> Result<Self, ServiceError> {
-        Self::launch(source, deployment, folder, true)
+        Self::launch(source, deployment, folder, true, None)
+    }
+
+    /// The same for a partition in a cluster. Its file is filled from there, and removed when it stops.
+    pub(crate) fn start_partition(
+        source: &Source,
+        deployment: Arc<Deployment>,
+        folder: &Path,
+        berth: Arc<Berth>,
+    ) -> Result<Self, ServiceError> {
+        Self::launch(source, deployment, folder, false, Some(berth))
     }
 
     fn launch(
@@ -103,23 +119,28 @@ impl Station {
         deployment: Arc<Deployment>,
         folder: &Path,
         is_remote: bool,
+        berth: Option<Arc<Berth>>,
     ) -> Result<Self, ServiceError> {
-        let file = folder.join(format!("{}.db", safe_name(&source.name)));
-        Disk::open(&file)?;
+        let name = berth.as_ref().map_or_else(|| source.name.to_string(), |berth| berth.partition.key());
+        let file = folder.join(format!("{}.db", safe_name(&name)));
+        if berth.is_some() { database::create_folder(&file) } else { Disk::open(&file).map(drop) }?;
         let lock = lock(&file)?;
         let stopping = Arc::new(AtomicBool::new(false));
-        let monitors = Monitors::new(source.feeds.iter().map(Monitor::new).collect());
+        let feeds =
+            source.feeds.iter().filter(|_| berth.as_ref().is_none_or(|berth| berth.partition.is_first()));
+        let monitors = Monitors::new(feeds.map(Monitor::new).collect());
         let charter = Charter {
             source: source.clone(),
             deployment: Arc::clone(&deployment),
             file,
             is_remote,
+            berth: berth.clone(),
             monitors: monitors.clone(),
             stopping: Arc::clone(&stopping),
         };
         let thread = Arbiter::new().handle();
         let actor = Supervisor::start_in_arbiter(&thread, |_| StationActor::new(charter, lock));
-        let feeds = Feeds::start(source.name.clone(), deployment, actor.clone(), monitors);
+        let feeds = Feeds::start(source.name.clone(), deployment, actor.clone(), monitors, berth);
         let waiting = Semaphore::new(MAX_WAITING);
         Ok(Self(Arc::new(Handle { actor, thread, feeds, waiting, connections: AtomicU64::new(0), stopping })))
     }
@@ -131,6 +152,14 @@ impl Station {
         observations: Vec<Observation>,
         complete_until: Option<Timestamp>,
     ) -> Result<u64, ServiceError> {
+        Ok(self.take(observations, complete_until).await?.repeats)
+    }
+
+    pub(crate) async fn take(
+        &self,
+        observations: Vec<Observation>,
+        complete_until: Option<Timestamp>,
+    ) -> Result<Taken, ServiceError> {
         let busy = |_| ServiceError::Busy("too many deliveries are waiting for this agent".to_owned());
         let _turn = self.0.waiting.try_acquire().map_err(busy)?;
         let delivery = |receipt| Delivery { observations, complete_until, cursor: None, receipt };

@@ -1,13 +1,13 @@
 //! A source's recordings, given out as if they were arriving.
 
-use roundtable_connectors::read::{Order, ReadError, Recording};
+use roundtable_connectors::read::{Order, ReadError};
 use roundtable_ontology::{Observation, Timestamp};
 
 use super::Charter;
 
 #[derive(Default)]
 pub(super) struct Play {
-    recording: Option<Recording>,
+    recording: Option<Box<dyn Iterator<Item = Result<Observation, ReadError>>>>,
     next: Option<Observation>,
 }
 
@@ -21,6 +21,9 @@ impl Play {
         // A replay starts again when it finds disorder. This cannot take back what it has said, so it sorts first.
         let recording =
             deployment.reader(source).open(&source.play, Order::Unknown).inspect_err(complain).ok();
+        let is_own = charter.sieve();
+        let recording =
+            recording.map(|all| Box::new(all.filter(move |it| it.as_ref().map_or(true, &is_own))) as Box<_>);
         let mut play = Self { recording, next: None };
         play.pop();
         while play.pop_before(from).is_some() {}

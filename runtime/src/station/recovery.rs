@@ -1,17 +1,19 @@
 //! From a station's file, or from its history, to an agent that is ready.
 
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use aws_lc_rs::hmac;
 use roundtable_connectors::read::{Order, ReadError};
 use roundtable_isa::{Agent, Disclosure};
-use roundtable_ontology::{Metres, Span, Timestamp};
+use roundtable_ontology::{Metres, Observation, Span, Timestamp};
 
 use super::disk::Disk;
 use super::play::Play;
 use super::spool::Mark;
 use super::timeline::{Ledger, Timeline};
 use super::{Charter, hex};
+use crate::source_rules::with_rules;
 use crate::{ServiceError, wall_clock};
 
 /// Of 64 bits, no two of a million sites will share a pseudonym.
@@ -34,9 +36,23 @@ impl Charter {
         let (key, (min_area, min_count)) = (hmac::Key::new(hmac::HMAC_SHA256, &disk.key()?), self.limits());
         let pseudonym =
             move |name: &str| hex(&hmac::sign(&key, name.as_bytes()).as_ref()[..PSEUDONYM_BYTES]).into();
-        let mut agent = self.deployment.agent_with(self.source.kind, disk.sensors()?);
+        let region = self.berth.as_ref().map(|berth| (berth.cluster.atlas(), berth.partition.clone()));
+        let is_own =
+            move |place| region.as_ref().is_none_or(|(atlas, partition)| atlas.holds(partition, place));
+        let agent = self.deployment.agent_with(self.source.kind, disk.sensors()?);
+        let mut agent = with_rules(agent, &self.deployment, &self.source, is_own);
+        let patience = Duration::from_secs_f64(self.deployment.service().deadline.as_seconds());
+        if let Some(territory) = self.berth.as_ref().and_then(|berth| berth.territory(patience)) {
+            agent.confine(territory);
+        }
         agent.limit(Disclosure::new(min_area, min_count, pseudonym));
         Ok(agent)
+    }
+
+    /// Tells the records of a recording that are for its agent.
+    pub(super) fn sieve(&self) -> impl Fn(&Observation) -> bool + use<> {
+        let sieve = self.berth.as_ref().map(|berth| berth.sieve());
+        move |record| sieve.as_ref().is_none_or(|is_own| is_own(record))
     }
 }
 
@@ -105,10 +121,14 @@ fn warm(
     }
     tracing::info!("reading history");
     let until = if charter.follows_the_wall() { charter.present() } else { Timestamp::MAX };
+    let is_own = charter.sieve();
     let mut recording = deployment.reader(source).open(&source.files, order)?;
     for record in recording.by_ref().take_while(|_| !stopping.load(Ordering::Relaxed)) {
         let Some(record) = Some(record?).filter(|record| record.time() < until) else { continue };
         ledger.history_until = Some(record.time());
+        if !is_own(&record) {
+            continue;
+        }
         // What the agent sets aside includes history, so the total must too.
         ledger.records += u64::from(!record.is_deletion());
         agent.observe(record);

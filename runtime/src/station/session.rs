@@ -41,6 +41,7 @@ pub(super) struct Session {
     pub(super) pace: Timestamp,
     pub(super) questions: VecDeque<Downward>,
     standing: BTreeMap<TableId, Query>,
+    pub(super) is_briefed: bool,
     answered: u64,
     pub(super) unsent: VecDeque<Up>,
     progress: Option<Up>,
@@ -60,6 +61,7 @@ impl Session {
             pace: Timestamp::MIN,
             questions: VecDeque::new(),
             standing: BTreeMap::new(),
+            is_briefed: false,
             answered: 0,
             unsent: [hello].into(),
             progress: None,
@@ -88,6 +90,9 @@ impl Session {
                     self.standing.insert(query.table.clone(), query);
                 }
                 Downward::Cancel(table) => drop(self.standing.remove(&table)),
+                Downward::Watch(brief) => {
+                    (self.answered, self.is_briefed) = (self.answered.max(brief.serial), true)
+                }
             }
         }
     }

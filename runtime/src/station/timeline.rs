@@ -165,6 +165,7 @@ impl Timeline {
                 Upward::Report(report) if report.table.is_none() && self.ledger.is_history(&report) => {}
                 Upward::Report(report) => self.said.push(Up::Report { seq: None, report }),
                 Upward::NoData(table, reason) => self.said.push(Up::NoData(table, reason)),
+                Upward::Level(patch, level) => self.said.push(Up::Level(patch, level)),
                 Upward::Progress(_) => {}
             }
         }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Store, json_column, signed};
+use crate::cluster::replica::Lane;
 use crate::{ServiceError, wall_clock};
 
 /// One thing that a person did.
@@ -76,7 +77,8 @@ impl Default for AuditFilter {
 impl Store {
     /// Adds to the audit trail. Actions that go through the service are added by that.
     pub fn audit(&self, by: &str, what: &str, subject: &str, detail: Value) -> Result<(), ServiceError> {
-        self.with(|connection| AuditEntry::new(by, what, subject, detail).insert(connection))
+        let entry = AuditEntry::new(by, what, subject, detail);
+        self.write(Lane::Open, |db| entry.insert(db))
     }
 
     /// The audit trail, newest first.

@@ -6,6 +6,7 @@ use rusqlite::params;
 
 use super::{AuditEntry, Store};
 use crate::ServiceError;
+use crate::cluster::replica::Lane;
 
 /// A text that runs in place of the file with its name.
 #[derive(Clone, Debug)]
@@ -19,8 +20,8 @@ pub(crate) struct Edit {
 impl Store {
     pub(crate) fn edits(&self) -> Result<Vec<Edit>, ServiceError> {
         self.with(|connection| {
-            let mut select =
-                connection.prepare_cached("SELECT file, text, original, who, at FROM rule_edits")?;
+            let mut select = connection
+                .prepare_cached("SELECT file, text, original, who, at FROM rule_edits ORDER BY file")?;
             let edits = select.query_map([], |row| {
                 let text = |column| row.get::<_, String>(column);
                 let signed = Signed { by: text(3)?.into(), at: Timestamp::from_millis(row.get(4)?) };
@@ -37,8 +38,7 @@ impl Store {
         edit: Option<&Edit>,
         entry: &AuditEntry,
     ) -> Result<(), ServiceError> {
-        self.with(|connection| {
-            let transaction = connection.transaction()?;
+        self.write(Lane::Open, |transaction| {
             match edit {
                 Some(Edit { source, original, signed }) => transaction.execute(
                     "REPLACE INTO rule_edits VALUES (?, ?, ?, ?, ?)",
@@ -46,8 +46,7 @@ impl Store {
                 )?,
                 None => transaction.execute("DELETE FROM rule_edits WHERE file = ?", [file])?,
             };
-            entry.insert(&transaction)?;
-            Ok(transaction.commit()?)
+            entry.insert(transaction)
         })
     }
 }

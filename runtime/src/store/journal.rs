@@ -1,17 +1,19 @@
 //! The core's own connection to the database. Inputs, and all that came of them, are written in one transaction.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use aws_lc_rs::digest::{Context, SHA256};
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use roundtable_ontology::{Name, Record, ReportPack, RtData, Timestamp};
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{Connection, OptionalExtension, params};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{AuditEntry, Store, json_column, records, snapshot};
+use crate::cluster::replica::{Lane, Replica};
 use crate::{ServiceError, wall_clock};
 
 /// After a full disk, so much must be free again before the service goes on. With less it would stop at once.
@@ -92,11 +94,19 @@ pub(crate) struct Commit {
 }
 
 #[derive(Debug)]
-pub(crate) struct Journal(pub(super) Connection);
+pub(crate) struct Journal(pub(super) Connection, pub(super) Option<Arc<Replica>>);
 
 impl Journal {
     pub(crate) fn open(store: &Store) -> Result<Self, ServiceError> {
-        store.connect().map(Self)
+        Ok(Self(store.connect()?, store.replica().cloned()))
+    }
+
+    /// Makes a change whole or not at all.
+    pub(super) fn write<T>(
+        &self,
+        work: impl FnMut(&Connection) -> Result<T, ServiceError>,
+    ) -> Result<T, ServiceError> {
+        super::write(&self.0, self.1.as_ref(), Lane::Holder, work)
     }
 
     /// Writes beyond this size fail as they would on a full disk.
@@ -120,30 +130,30 @@ impl Journal {
             .and_then(|()| packed.finish());
         let packed = packed.map_err(|error| ServiceError::Unavailable(error.to_string()))?;
 
-        let transaction = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        transaction.prepare_cached("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?)")?.execute(params![
-            wall_clock().millis(),
-            batch.digest(),
-            packed,
-            batch.inputs.answers.bytes()
-        ])?;
-        if let Some(state) = snapshot {
-            snapshot::finish(&transaction, transaction.last_insert_rowid(), state)?;
-        }
-        let mut newest = None;
-        for (record, at, body) in &batch.records {
-            newest = Some(records::append(&transaction, record, body, *at)?);
-        }
-        batch.audit.iter().try_for_each(|entry| entry.insert(&transaction))?;
-        for (name, entry) in &batch.roster {
-            match entry {
-                Some(entry) => transaction
-                    .execute("REPLACE INTO roster VALUES (?, ?)", [name.as_str(), &entry.to_string()])?,
-                None => transaction.execute("DELETE FROM roster WHERE name = ?", [name.as_str()])?,
-            };
-        }
-        transaction.commit()?;
-        Ok(newest)
+        self.write(|transaction| {
+            transaction.prepare_cached("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?)")?.execute(params![
+                wall_clock().millis(),
+                batch.digest(),
+                packed,
+                batch.inputs.answers.bytes()
+            ])?;
+            if let Some(state) = snapshot {
+                snapshot::finish(transaction, transaction.last_insert_rowid(), state)?;
+            }
+            let mut newest = None;
+            for (record, at, body) in &batch.records {
+                newest = Some(records::append(transaction, record, body, *at)?);
+            }
+            batch.audit.iter().try_for_each(|entry| entry.insert(transaction))?;
+            for (name, entry) in &batch.roster {
+                match entry {
+                    Some(entry) => transaction
+                        .execute("REPLACE INTO roster VALUES (?, ?)", [name.as_str(), &entry.to_string()])?,
+                    None => transaction.execute("DELETE FROM roster WHERE name = ?", [name.as_str()])?,
+                };
+            }
+            Ok(newest)
+        })
     }
 
     /// Fails unless there is room to go on.
@@ -189,7 +199,10 @@ impl Journal {
     pub(crate) fn fact(&self, name: &str, value: &[u8]) -> Result<Vec<u8>, ServiceError> {
         let read = || self.0.query_row("SELECT value FROM facts WHERE name = ?", [name], |row| row.get(0));
         if read().optional()?.is_none() {
-            self.0.execute("INSERT INTO facts VALUES (?, ?)", params![name, value])?;
+            let insert = |db: &Connection| {
+                Ok(db.execute("INSERT OR IGNORE INTO facts VALUES (?, ?)", params![name, value])?)
+            };
+            super::write(&self.0, self.1.as_ref(), Lane::Open, insert)?;
         }
         Ok(read()?)
     }

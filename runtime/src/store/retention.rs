@@ -2,7 +2,7 @@
 
 use roundtable_config::ServiceSettings;
 use roundtable_ontology::Timestamp;
-use rusqlite::{TransactionBehavior, params};
+use rusqlite::{Connection, params};
 
 use super::journal::Journal;
 use crate::ServiceError;
@@ -19,35 +19,43 @@ impl Journal {
         now: Timestamp,
         wall: Timestamp,
     ) -> Result<bool, ServiceError> {
-        let transaction = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let mut deleted = transaction.execute(
-            "DELETE FROM journal WHERE number IN (SELECT number FROM journal ORDER BY number LIMIT ?)
-                AND number <= (SELECT through FROM snapshot) AND written_at <= ?",
-            params![SWEEP, (wall - keep.keep_journal).millis()],
-        )?;
-        deleted += transaction.execute(
-            "DELETE FROM snapshot_parts WHERE number = (SELECT min(number) FROM snapshot_parts)
-                AND through < (SELECT through FROM snapshot)",
-            [],
-        )?;
-        deleted += transaction.execute(
-            "DELETE FROM audit WHERE number IN (SELECT number FROM audit ORDER BY number LIMIT ?) AND at < ?",
-            params![SWEEP, (wall - keep.keep_audit).millis()],
-        )?;
+        let has_deleted = self.write(|db| delete_due(db, keep, now, wall))?;
+        Ok(self.1.as_ref().map_or(Ok(false), |replica| replica.renew())? || has_deleted)
+    }
+}
 
-        // A subject goes with all its revisions or not at all, so that no alarm's chain of messages is ever cut.
-        let expired: Vec<(i64, i64)> = transaction
+fn delete_due(
+    transaction: &Connection,
+    keep: &ServiceSettings,
+    now: Timestamp,
+    wall: Timestamp,
+) -> Result<bool, ServiceError> {
+    let mut deleted = transaction.execute(
+        "DELETE FROM journal WHERE number IN (SELECT number FROM journal ORDER BY number LIMIT ?)
+                AND number <= (SELECT through FROM snapshot) AND written_at <= ?",
+        params![SWEEP, (wall - keep.keep_journal).millis()],
+    )?;
+    deleted += transaction.execute(
+        "DELETE FROM snapshot_parts WHERE number = (SELECT min(number) FROM snapshot_parts)
+                AND through < (SELECT through FROM snapshot)",
+        [],
+    )?;
+    deleted += transaction.execute(
+        "DELETE FROM audit WHERE number IN (SELECT number FROM audit ORDER BY number LIMIT ?) AND at < ?",
+        params![SWEEP, (wall - keep.keep_audit).millis()],
+    )?;
+
+    // A subject goes with all its revisions or not at all, so that no alarm's chain of messages is ever cut.
+    let expired: Vec<(i64, i64)> = transaction
             .prepare("DELETE FROM subjects WHERE id IN (SELECT id FROM subjects WHERE over_at < ? LIMIT ?) RETURNING id, last")?
             .query_map(params![(now - keep.keep_records).millis(), SWEEP], |row| Ok((row.get(0)?, row.get(1)?)))?
             .collect::<Result<_, _>>()?;
-        for (subject, last) in expired {
-            deleted += transaction.execute("DELETE FROM records WHERE subject = ?", [subject])?;
-            transaction.execute(
+    for (subject, last) in expired {
+        deleted += transaction.execute("DELETE FROM records WHERE subject = ?", [subject])?;
+        transaction.execute(
                 "INSERT INTO facts VALUES ('deleted_through', ?1) ON CONFLICT DO UPDATE SET value = max(value, ?1)",
                 [last],
             )?;
-        }
-        transaction.commit()?;
-        Ok(deleted > 0)
     }
+    Ok(deleted > 0)
 }

@@ -39,10 +39,10 @@ impl Journal {
     pub(crate) fn continue_snapshot(&self, snapshot: Unwritten) -> Result<Option<Unwritten>, ServiceError> {
         let rest = &snapshot.state[snapshot.written..];
         if rest.len() <= PART_BYTES {
-            return finish(&self.0, snapshot.through, rest).map(|()| None);
+            return self.write(|db| finish(db, snapshot.through, rest)).map(|()| None);
         }
         let part = params![snapshot.through, &rest[..PART_BYTES]];
-        self.0.execute("INSERT INTO snapshot_parts VALUES (NULL, ?, ?)", part)?;
+        self.write(|db| Ok(db.execute("INSERT INTO snapshot_parts VALUES (NULL, ?, ?)", part)?))?;
         Ok(Some(Unwritten { written: snapshot.written + PART_BYTES, ..snapshot }))
     }
 }

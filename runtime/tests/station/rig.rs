@@ -178,7 +178,7 @@ impl Desk {
                     (self.watermark, self.answered, self.idle_until) =
                         (progress.watermark, progress.answered, idle_until);
                 }
-                Up::Hello { .. } | Up::NoData(..) => {}
+                Up::Hello { .. } | Up::NoData(..) | Up::Level(..) => {}
             }
         }
         true

@@ -71,6 +71,7 @@ pub(crate) fn check_message(message: &Up) -> Result<(), String> {
             (names.map(Name::as_str).chain(table).collect(), std::slice::from_ref(&report.area))
         }
         Up::NoData(table, _) => (vec![table.as_str()], &[]),
+        Up::Level(_, level) => (level.labels.keys().map(Name::as_str).collect(), &[]),
         Up::Vitals(vitals) if vitals.feeds.len() > MAX_FEEDS => {
             return Err(format!("an agent may tell of at most {MAX_FEEDS} feeds"));
         }

@@ -61,6 +61,12 @@ impl Hub {
                 Up::NoData(table, reason) => {
                     self.step(Step::NoData { agent: agent.clone(), at, table, reason })
                 }
+                Up::Level(patch, mut level) => {
+                    // One with a wrong clock must not make all other levels seem faded.
+                    level.at = level.at.min(at.max(self.pace));
+                    level.labels.retain(|label, _| self.deployment.setup().labels.id(label).is_ok());
+                    self.step(Step::Level { agent: agent.clone(), at, patch, level });
+                }
                 Up::Progress { progress, idle_until } => self.hear_progress(agent, progress, idle_until, at),
                 Up::Vitals(mut vitals) => {
                     if let Some(areas) = vitals.coverage.take() {
@@ -103,6 +109,10 @@ impl Hub {
                     Down::Query(query.clone())
                 }
                 Downward::Cancel(table) => Down::Cancel(table.clone()),
+                Downward::Watch(brief) => {
+                    line.asked = line.asked.max(brief.serial);
+                    Down::Watch(brief.clone())
+                }
             };
             let own: Vec<Down> = messages.iter().filter_map(|it| it.to(agent)).map(down).collect();
             if !own.is_empty() {
@@ -149,13 +159,20 @@ impl Hub {
         let acked = stored.map_or(0, |stored| stored.seq.min(seat.entry.seq));
 
         let (setup, queries) = (self.deployment.setup(), self.core.manager().standing_queries(agent));
+        let brief = self.core.brief(agent);
         if let Some(line) = &mut seat.line {
             (line.open, line.answered) = (true, 0);
-            line.asked = queries.iter().map(|query| query.serial).max().unwrap_or(0);
+            line.asked = queries
+                .iter()
+                .map(|query| query.serial)
+                .chain(brief.as_ref().map(|it| it.serial))
+                .max()
+                .unwrap_or(0);
         }
         let labels = setup.labels.ids().map(|label| setup.labels.name(label).clone()).collect();
         let mut messages = vec![Down::Welcome { agent: agent.clone(), acked, round: setup.round, labels }];
         messages.extend(queries.into_iter().map(Down::Query));
+        messages.extend(brief.map(Down::Watch));
         messages.extend((self.pace > Timestamp::MIN).then_some(Down::Pace(self.pace)));
         seat.tell(messages);
     }

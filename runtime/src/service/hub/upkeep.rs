@@ -78,6 +78,8 @@ impl Hub {
         let tables = manager.tally().counts().map(|(name, count)| (format!("tables_{name}"), count));
         let rules = self.core.rule_tally().counts().map(|(name, count)| (format!("rules_{name}"), count));
         let people = self.core.people_tally().counts().map(|(name, count)| (format!("people_{name}"), count));
+        let watch = self.core.watch_tally().into_iter().flat_map(|tally| tally.counts());
+        let watch = watch.map(|(name, count)| (format!("watch_{name}"), count));
         Overview {
             time: begun(now),
             tables_time: begun(self.core.now()),
@@ -95,7 +97,7 @@ impl Hub {
             thresholds: manager.thresholds(),
             invitations: manager.invitations(),
             backlog: self.core.backlog(),
-            counts: tables.chain(rules).chain(people).collect(),
+            counts: tables.chain(rules).chain(people).chain(watch).collect(),
             ..Overview::default()
         }
     }

@@ -8,7 +8,7 @@ mod tokens;
 mod users;
 
 use roundtable_ontology::{Name, Refusal, Timestamp};
-use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension, Row};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -19,6 +19,7 @@ pub use self::tokens::Token;
 pub use self::users::User;
 use super::Store;
 use crate::ServiceError;
+use crate::cluster::replica::Lane;
 
 /// Enough for an e-mail address.
 const MAX_NAME_CHARS: usize = 100;
@@ -37,23 +38,20 @@ pub struct Identity {
 
 impl Store {
     /// Makes a change whole or not at all.
-    fn change<T>(
-        &self,
-        work: impl FnOnce(&Connection) -> Result<T, ServiceError>,
-    ) -> Result<T, ServiceError> {
-        self.with(|connection| {
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let result = work(&transaction)?;
-            transaction.commit()?;
-            Ok(result)
-        })
+    fn change<T>(&self, work: impl FnMut(&Connection) -> Result<T, ServiceError>) -> Result<T, ServiceError> {
+        self.write(Lane::Open, work)
     }
 
     /// Runs a query for name, role and expiry by hash.
     fn identify(&self, query: &str, shown: &Credential) -> Result<Option<Identity>, ServiceError> {
-        self.with(|connection| {
-            Ok(connection.prepare_cached(query)?.query_row([shown.hash()], identity).optional()?)
-        })
+        let look_up = || {
+            self.with(|db| Ok(db.prepare_cached(query)?.query_row([shown.hash()], identity).optional()?))
+        };
+        match look_up()? {
+            // Another worker may have made it a moment ago.
+            None if self.replica().is_some_and(|replica| replica.catch_up().is_ok()) => look_up(),
+            known => Ok(known),
+        }
     }
 }
 

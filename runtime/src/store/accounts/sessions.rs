@@ -40,17 +40,19 @@ impl Store {
             let select = "SELECT password, role FROM users WHERE name = ?";
             Ok(db.query_row(select, [name], |row| row.try_into()).optional()?)
         };
+        // The password may have been set at another worker a moment ago.
+        self.replica().map_or(Ok(()), |replica| replica.catch_up())?;
         let checked = self.with(|db| account(db))?;
         let is_right = is_right(password, checked.as_ref().map(|(hash, _)| hash.as_str()));
         let detail = json!({"address": from});
         self.change(|db| match checked {
             // The password may have been changed while it was being checked.
             Some((_, role)) if is_right && account(db)? == checked => {
-                begin(db, name, role, lifetime, detail).map(Some)
+                begin(db, name, role, lifetime, detail.clone()).map(Some)
             }
             _ => {
                 let name = if checked.is_some() { name } else { UNKNOWN };
-                AuditEntry::new(name, "login_failed", name, detail).insert(db).map(|()| None)
+                AuditEntry::new(name, "login_failed", name, detail.clone()).insert(db).map(|()| None)
             }
         })
     }

@@ -38,7 +38,7 @@ impl Store {
     ) -> Result<(Token, Credential), ServiceError> {
         check_name(name)?;
         let secret = Credential::random("rt")?;
-        self.change(|db| {
+        let created = self.change(|db| {
             let insert = format!("INSERT INTO tokens VALUES (NULL, ?, ?, ?, ?, NULL) RETURNING {COLUMNS}");
             let token = db.query_row(
                 &insert,
@@ -46,8 +46,9 @@ impl Store {
                 token,
             )?;
             AuditEntry::new(by, "create_token", name, json!({"id": token.id, "role": role})).insert(db)?;
-            Ok((token, secret))
-        })
+            Ok(token)
+        });
+        Ok((created?, secret))
     }
 
     /// All tokens, revoked ones too, oldest first.

@@ -10,6 +10,7 @@ import { may } from "../shell/session";
 import { Badge, Button, Callout, Facts, Loaded, Loading, Refusal, Table, Time, toast } from "../ui";
 import { Agents } from "./Agents";
 import { Audit } from "./Audit";
+import { Cluster } from "./Cluster";
 import { Feeds } from "./Feeds";
 import { Invitations } from "./Invitations";
 import { Section } from "./Section";
@@ -36,6 +37,7 @@ export function SourcesView(_: { id?: string }) {
       <h1>Sources</h1>
       <Agents sources={state.sources} />
       <Feeds sources={state.sources} />
+      <Cluster {...state} />
       <Thresholds {...state} />
       <Invitations {...state} />
       <div class="admin-pair">

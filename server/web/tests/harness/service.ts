@@ -29,9 +29,9 @@ export class Service {
   }
 
   /** Serves `deployment.toml`. After `kill` or `stop`, it does so on the same data and port. */
-  async start(): Promise<void> {
+  async start(more: readonly string[] = []): Promise<void> {
     const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
-    const child = spawn(BINARY, ["serve", "deployment.toml", "--data", "data", "--listen", listen], {
+    const child = spawn(BINARY, ["serve", "deployment.toml", "--data", "data", "--listen", listen, ...more], {
       cwd: this.folder,
     });
     this.process = child;

@@ -20,6 +20,9 @@ const SAME_TIME: Span = Span::minutes(90);
 pub struct Health {
     /// When it first knew what is normal anywhere. `None` while it is learning.
     pub ready_at: Option<Timestamp>,
+    /// The reports that it would have sent by pushing every site's every interval, once it was ready.
+    #[serde(default)]
+    pub intervals: u64,
     /// Anomalies raised.
     pub anomalies: u64,
     /// Reports sent in answer to queries.

@@ -32,7 +32,7 @@ class Outcome:
         for name in sorted(self.incidents.keys() | reference.incidents.keys()):
             own, theirs = self.incidents.get(name), reference.incidents.get(name)
             if own is None or theirs is None:
-                yield f"{name} is only in {'the cluster' if own else 'one process'}"
+                yield f"{name} is only in {'the trial' if own else 'the reference'}"
                 continue
             a, b = (it["properties"] | {"box": edges(it["geometry"])} for it in (own, theirs))
             keys = [key for key in SAME if a[key] != b[key]]

@@ -24,16 +24,16 @@ class Failed(Exception):
     """The drill cannot go on."""
 
 
-def wait_for(what: str, look: Callable[[], T | None]) -> T:
+def wait_for(what: str, look: Callable[[], T | None], patience: float = PATIENCE, pause: float = 0.05) -> T:
     """A server that does not answer has nothing to show yet."""
     began, cause = time.monotonic(), ""
-    while time.monotonic() - began < PATIENCE:
+    while time.monotonic() - began < patience:
         try:
             if found := look():
                 return found
         except (OSError, HTTPException) as error:
             cause = f" ({error})"
-        time.sleep(0.05)
+        time.sleep(pause)
     raise Failed(f"waited in vain for {what}{cause}")
 
 

@@ -13,6 +13,8 @@ use crate::provider::Provider;
 use crate::scene::{assert_mentions, at, id};
 
 const DATA: &str = "[service]\nclock = 'data'\n";
+const TWO_REGIONS: &str =
+    "[[source]]\nname = 'talk'\nkind = 'posts'\n[cluster.regions]\nw = [50, 6]\ne = [50, 8]";
 
 fn roles(worker: &Service) -> Value {
     let cluster = worker.viewer().json("overview")["cluster"].take();
@@ -29,7 +31,8 @@ fn refusal(folder: &Folder, arguments: &str) -> String {
 fn a_standby_serves_everything_and_goes_on_when_the_core_is_killed() {
     let nats = Nats::start("");
     let (mut first, second) = (nats.worker(DATA), nats.worker(DATA));
-    assert_eq!([roles(&first), roles(&second)], [json!(["core"]), json!([])]);
+    wait_for("the roster", || (roles(&first) == json!(["core"])).then_some(()));
+    assert_eq!(roles(&second), json!([]));
 
     let mut events = second.anonymous().bearing(&first.token("viewer", "wall")).stream("stream");
     let alarm = second.alarm("fire", 7.0, 10);
@@ -53,7 +56,7 @@ fn a_standby_serves_everything_and_goes_on_when_the_core_is_killed() {
     wait_for("both trails to be the same", || (trail(&first) == trail(&second)).then_some(()));
     first.kill();
     let flood = second.incident("flood", 8.0, 20);
-    assert_eq!(roles(&second), json!(["core"]));
+    wait_for("the roster", || (roles(&second) == json!(["core"])).then_some(()));
     let alarms = second.viewer().list("alarms?label=fire");
     assert_eq!(alarms.iter().map(id).collect::<Vec<_>>(), [id(&alarm)]);
 
@@ -64,9 +67,7 @@ fn a_standby_serves_everything_and_goes_on_when_the_core_is_killed() {
 
 #[test]
 fn a_remote_agent_reaches_the_core_through_a_standby_and_a_drained_worker_keeps_no_records() {
-    let deployment = format!(
-        "{DATA}[[source]]\nname = 'talk'\nkind = 'posts'\n[cluster.regions]\nw = [50, 6]\ne = [50, 8]"
-    );
+    let deployment = format!("{DATA}{TWO_REGIONS}");
     let nats = Nats::start("");
     let (mut first, second) = (nats.worker(&deployment), nats.worker(&deployment));
     let posts = |name: &str| -> String {
@@ -102,6 +103,29 @@ fn a_remote_agent_reaches_the_core_through_a_standby_and_a_drained_worker_keeps_
         fs::read_dir(first.folder.path("data/partitions")).unwrap().map(|it| it.unwrap().path()).collect();
     assert!(left.iter().all(|file| file.extension().unwrap() == "lock"), "{left:?}");
     assert_eq!(push().expect(202).json()["repeats"], 14);
+}
+
+#[test]
+fn a_misdated_record_that_is_alone_in_its_region_moves_no_clock() {
+    let nats = Nats::start("");
+    let worker = nats.worker(&format!("{DATA}{TWO_REGIONS}"));
+    let push = |posts: &[(&str, f64)]| {
+        let post = |&(time, lon): &(&str, f64)| {
+            format!(
+                "{}\n",
+                json!({"id": time, "time": time, "author": "a", "text": "Hi", "lat": 50.0, "lon": lon})
+            )
+        };
+        let body: String = posts.iter().map(post).collect();
+        worker.admin().send("POST", "sources/talk/observations", body).expect(202);
+    };
+    push(&[("2025-03-01T12:00:00Z", 6.0)]);
+    push(&[("2025-03-01T12:01:00Z", 6.0), ("2025-03-01T12:02:00Z", 6.0), ("2025-08-01T12:00:00Z", 8.0)]);
+    push(&[("2025-03-01T12:10:30Z", 6.0)]);
+
+    let overview = || worker.viewer().json("overview");
+    wait_for("the stray to be set aside", || (overview()["sources"][0]["set_aside"] == 1).then_some(()));
+    wait_for("the rounds", || (overview()["tables_time"] == at(10)).then_some(()));
 }
 
 #[test]

@@ -76,6 +76,8 @@ pub struct SourceSummary {
     pub skipped: u64,
     /// Rows that held no value.
     pub missing: u64,
+    /// The reports that the agent would have sent by pushing every sensor's every interval.
+    pub intervals: u64,
     /// Anomalies that the agent raised.
     pub anomalies: u64,
     /// Reports that it sent in answer to queries.

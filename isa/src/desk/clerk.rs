@@ -30,6 +30,10 @@ struct Site {
 }
 
 impl Site {
+    fn is_yet_to_tell(&self, start: Timestamp) -> bool {
+        self.own.site && !self.history.ends_with(start)
+    }
+
     fn watch(&mut self, table: &TableId) {
         if let Err(at) = self.watchers.binary_search(table) {
             self.watchers.insert(at, table.clone());
@@ -71,6 +75,7 @@ pub struct Clerk {
     outbox: VecDeque<Upward>,
     progress: Progress,
     is_ready: bool,
+    intervals: u64,
     anomalies: u64,
     answers: u64,
     withheld: u64,
@@ -135,6 +140,7 @@ impl Clerk {
             outbox: VecDeque::new(),
             progress: Progress { watermark: Timestamp::MIN, answered: 0 },
             is_ready: false,
+            intervals: 0,
             anomalies: 0,
             answers: 0,
             withheld: 0,
@@ -173,11 +179,16 @@ impl Clerk {
                 if self.lookout.is_on && self.sites[site].own.patch {
                     self.look_out(site, &finding);
                 }
+                self.intervals += u64::from(self.sites[site].is_yet_to_tell(finding.start));
                 self.file(site, &finding);
             }
             Note::Revised(site, finding, now) => self.revise(site, &finding, now),
             Note::Withheld => self.withheld += 1,
-            Note::Closed(slot) => self.file_the_quiet(slot),
+            Note::Closed(slot @ (start, ..)) => {
+                let quiet = self.sites.iter().filter(|site| self.is_ready && site.is_yet_to_tell(start));
+                self.intervals += quiet.count() as u64;
+                self.file_the_quiet(slot);
+            }
             Note::Learnt(lesson) => self.quiet.learn(lesson, self.sites.len()),
         }
     }
@@ -330,12 +341,13 @@ impl Clerk {
 
     pub(super) fn count_into(&self, health: &mut Health) {
         (health.anomalies, health.answers, health.withheld) = (self.anomalies, self.answers, self.withheld);
+        health.intervals = self.intervals;
     }
 
     /// Goes on from a saved account.
     pub(super) fn resume(&mut self, health: &Health) {
         (self.anomalies, self.answers, self.withheld) = (health.anomalies, health.answers, health.withheld);
-        self.is_ready = health.ready_at.is_some();
+        (self.intervals, self.is_ready) = (health.intervals, health.ready_at.is_some());
     }
 
     pub(super) fn save(&self, writer: &mut Writer) {

@@ -12,6 +12,7 @@ use super::atlas::Partition;
 use super::wire::unreadable;
 use crate::ServiceError;
 use crate::station::Taken;
+use crate::station::leaps::Leaps;
 
 /// A request waits this long for a role to be taken over.
 pub(crate) const FAILOVER: Duration = Duration::from_secs(20);
@@ -23,6 +24,7 @@ pub(crate) enum Errand {
     /// The body holds records.
     Observe {
         complete_until: Option<Timestamp>,
+        leaps: Option<Leaps>,
     },
     Erase,
     /// The pipe is to be its link to the core.
@@ -40,16 +42,17 @@ impl Cluster {
     ) -> Result<u64, ServiceError> {
         let atlas = self.atlas();
         let (partitions, mut copies) = (atlas.partitions(source), 0);
-        let mut deliveries = Vec::new();
+        let (mut deliveries, leaps) = (Vec::new(), Leaps::of(records));
         for partition in &partitions {
             let own: Vec<_> = records.iter().filter(|record| atlas.is_for(partition, record)).collect();
             copies += own.iter().filter(|record| !record.is_deletion()).count() as u64;
-            deliveries.push(self.observe(partition, own, complete_until));
+            deliveries.push(self.observe(partition, own, complete_until, Some(leaps.clone())));
         }
         let taken = try_join_all(deliveries).await?;
         let complete = taken.iter().map(|taken| taken.complete).max().flatten();
         let behind = partitions.iter().zip(&taken).filter(|(_, taken)| taken.complete < complete);
-        try_join_all(behind.map(|(partition, _)| self.observe(partition, Vec::new(), complete))).await?;
+        try_join_all(behind.map(|(partition, _)| self.observe(partition, Vec::new(), complete, None)))
+            .await?;
 
         // A record near a border is a repeat in two partitions.
         let count = records.iter().filter(|record| !record.is_deletion()).count() as u64;
@@ -66,10 +69,11 @@ impl Cluster {
         partition: &Partition,
         records: Vec<&Observation>,
         complete_until: Option<Timestamp>,
+        leaps: Option<Leaps>,
     ) -> Result<Taken, ServiceError> {
         self.run(
             partition,
-            Errand::Observe { complete_until },
+            Errand::Observe { complete_until, leaps },
             &postcard::to_stdvec(&records).map_err(unreadable)?,
         )
         .await

@@ -36,6 +36,7 @@ pub(super) fn summarise(source: &Source, health: &Health, files: &[FileSummary])
         records: files.iter().map(|file| file.records).chain(untimely.map(|(_, &count)| count)).sum(),
         skipped: files.iter().map(|file| file.skipped).sum(),
         missing: files.iter().map(|file| file.missing).sum(),
+        intervals: health.intervals,
         anomalies: health.anomalies,
         answers: health.answers,
         ready_at: health.ready_at,

@@ -5,6 +5,7 @@ use roundtable_ontology::{Observation, Refusal, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::disk::Batch;
+use super::leaps::Leaps;
 use super::seen::Seen;
 use super::timeline::Timeline;
 use super::{Charter, Receipt};
@@ -16,13 +17,13 @@ const BATCH_RECORDS: usize = 8192;
 const MAX_BACKLOG: usize = 10_000_000;
 /// A record may be dated this far ahead of the machine's clock, since its sender's may be a little fast.
 const CLOCK_SKEW: Span = Span::minutes(10);
-/// Under the data clock, a record that lies this far beyond all others probably has a wrong date.
-const MAX_LEAP: Span = Span::days(32);
 
 /// Records as they were handed over.
 pub(super) struct Delivery {
     pub(super) observations: Vec<Observation>,
     pub(super) complete_until: Option<Timestamp>,
+    /// Those of the whole delivery, if this is a part.
+    pub(super) leaps: Option<Leaps>,
     pub(super) cursor: Option<Cursor>,
     pub(super) receipt: Receipt<Taken>,
 }
@@ -47,6 +48,7 @@ pub(super) struct Cursor {
 pub(super) fn admit(
     mut records: Vec<Observation>,
     complete_until: Option<Timestamp>,
+    leaps: Option<Leaps>,
     queued: usize,
     seen: &mut Seen,
     timeline: &Timeline,
@@ -77,7 +79,11 @@ pub(super) fn admit(
     let present = wall_clock() + CLOCK_SKEW;
     let sound = match charter.follows_the_wall() {
         true => records.partition_point(|record| record.time() <= present),
-        false => before_leap(&records, timeline.ledger.complete.max(promised), present),
+        false => {
+            let leaps = leaps.unwrap_or_else(|| Leaps::of(&records));
+            let unlikely = leaps.first_unlikely(timeline.ledger.complete.max(promised), present);
+            records.partition_point(|record| unlikely.is_none_or(|from| record.time() < from))
+        }
     };
     let mut early = records.split_off(sound);
     early.retain(|record| seen.is_new_stray(record));
@@ -97,16 +103,4 @@ pub(super) fn admit(
     let first = Batch { strays: strays as u64, ..batch(next_part()) };
     let rest = std::iter::repeat_with(next_part).take_while(|part| !part.is_empty()).map(batch);
     Ok(deletions.chain([first]).chain(rest).collect())
-}
-
-/// How many of the records come before any leap that cannot be believed. One can if most of the delivery lies
-/// beyond it and it does not lead into the future: then the feed has paused.
-fn before_leap(records: &[Observation], known: Timestamp, present: Timestamp) -> usize {
-    let mut reached = known;
-    let is_unlikely = |(index, record): (usize, &Observation)| {
-        let (from, to) = (reached, record.time());
-        reached = from.max(to);
-        from > Timestamp::MIN && to - from > MAX_LEAP && (2 * index >= records.len() || to > present)
-    };
-    records.iter().enumerate().position(is_unlikely).unwrap_or(records.len())
 }

@@ -163,8 +163,9 @@ impl Intake {
                 }
                 None => (0, records.to_vec()),
             };
-        let observe =
-            |receipt| Request::Observe(Delivery { observations, complete_until: None, cursor, receipt });
+        let observe = |receipt| {
+            Request::Observe(Delivery { observations, complete_until: None, leaps: None, cursor, receipt })
+        };
         Ok(repeats + ask(&self.station, observe).await?.repeats)
     }
 }

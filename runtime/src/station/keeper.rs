@@ -140,11 +140,11 @@ impl Keeper {
     /// Stores deliveries in one commit, and answers each. If that fails nothing has changed.
     pub(super) fn take(&mut self, deliveries: Vec<Delivery>) -> Result<(), ServiceError> {
         let (mut batches, mut cursors, mut receipts, mut queued) = (Vec::new(), Vec::new(), Vec::new(), 0);
-        for Delivery { observations, complete_until, cursor, receipt } in deliveries {
+        for Delivery { observations, complete_until, leaps, cursor, receipt } in deliveries {
             let count = observations.iter().filter(|record| !record.is_deletion()).count();
             let Self { seen, timeline, charter, .. } = self;
             charter.berth.iter().for_each(|berth| berth.cluster.meter.note_delivery(count));
-            match admission::admit(observations, complete_until, queued, seen, timeline, charter) {
+            match admission::admit(observations, complete_until, leaps, queued, seen, timeline, charter) {
                 Ok(admitted) => {
                     let counted = admitted.iter().filter(|batch| !batch.is_of_deletions());
                     let new: u64 = counted.map(|batch| batch.records.len() as u64 + batch.strays).sum();

@@ -19,6 +19,7 @@ mod disk;
 mod feeds;
 mod forgetting;
 mod keeper;
+pub(crate) mod leaps;
 mod play;
 mod pull;
 mod recovery;
@@ -47,6 +48,7 @@ pub(crate) use self::admission::Taken;
 use self::disk::Disk;
 pub(crate) use self::feeds::check_feeds;
 use self::feeds::{Feeds, Monitors};
+use self::leaps::Leaps;
 use crate::cluster::berth::Berth;
 use crate::store::database;
 use crate::{Link, ServiceError};
@@ -152,17 +154,18 @@ impl Station {
         observations: Vec<Observation>,
         complete_until: Option<Timestamp>,
     ) -> Result<u64, ServiceError> {
-        Ok(self.take(observations, complete_until).await?.repeats)
+        Ok(self.take(observations, complete_until, None).await?.repeats)
     }
 
     pub(crate) async fn take(
         &self,
         observations: Vec<Observation>,
         complete_until: Option<Timestamp>,
+        leaps: Option<Leaps>,
     ) -> Result<Taken, ServiceError> {
         let busy = |_| ServiceError::Busy("too many deliveries are waiting for this agent".to_owned());
         let _turn = self.0.waiting.try_acquire().map_err(busy)?;
-        let delivery = |receipt| Delivery { observations, complete_until, cursor: None, receipt };
+        let delivery = |receipt| Delivery { observations, complete_until, leaps, cursor: None, receipt };
         ask(&self.0.actor, |receipt| Request::Observe(delivery(receipt))).await
     }
 

@@ -68,8 +68,8 @@ async fn run_errand(station: Station, mut pipe: Pipe) -> Option<bool> {
     let request = pipe.receive.recv().await?;
     let (errand, body) = wire::decode(&request).ok()?;
     Some(match errand {
-        Errand::Observe { complete_until } => {
-            pipe.answer(station.take(postcard::from_bytes(body).ok()?, complete_until).await).await
+        Errand::Observe { complete_until, leaps } => {
+            pipe.answer(station.take(postcard::from_bytes(body).ok()?, complete_until, leaps).await).await
         }
         Errand::Erase => pipe.answer(station.erase().await).await,
         Errand::Attach => {

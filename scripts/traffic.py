@@ -44,7 +44,9 @@ def play(binary: Path, city: Path, folder: Path, until: datetime) -> Outcome:
         service.token = create_token(binary, folder / "service", "admin", "traffic")
         remote = f'[remote]\nurl = "ws://127.0.0.1:{service.port}"\nlog_megabytes = 20000\n'
         (folder / "provider.toml").write_text(deployment(city, "play", clock + remote))
-        provider = Process(stack, folder, "provider", [binary, "agent", "provider.toml", "--data", "provider"])
+        provider = Process(
+            stack, folder, "provider", [binary, "agent", "provider.toml", "--data", "provider"]
+        )
 
         def is_done() -> bool:
             overview = service.api("overview")

@@ -18,7 +18,7 @@ from drill.processes import Process, create_token, serve, wait_for
 from replays import Json, Replay, at_most, build, judge, print_head, print_row, read_json
 
 FILES = {"cellular": "cellular.csv.gz", "transit": "vehicles.csv.gz", "posts": "posts.jsonl.gz"}
-COLUMNS = ("intervals", "anomalies", "answers", "recalled", "megabytes")
+COLUMNS = ("intervals", "anomalies", "answers", "recalled", "alike", "megabytes")
 PATIENCE = 900.0
 
 
@@ -64,6 +64,7 @@ def count(log: Path) -> Counter[str]:
             message = json.loads(line)["message"]
             if message["type"] == "report":
                 counts["answers" if message["report"]["table"] else "anomalies"] += 1
+                counts["alike"] += len(message.get("also", ()))
             elif message["type"] == "recall":
                 counts["recalled"] += len(message["slots"])
     counts["megabytes"] = log.stat().st_size // 1_000_000

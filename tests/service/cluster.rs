@@ -113,7 +113,7 @@ fn a_misdated_record_that_is_alone_in_its_region_moves_no_clock() {
         let post = |&(time, lon): &(&str, f64)| {
             format!(
                 "{}\n",
-                json!({"id": time, "time": time, "author": "a", "text": "Hi", "lat": 50.0, "lon": lon})
+                json!({"id": time, "time": time, "author": time, "text": "Hi", "lat": 50.0, "lon": lon})
             )
         };
         let body: String = posts.iter().map(post).collect();
@@ -121,11 +121,12 @@ fn a_misdated_record_that_is_alone_in_its_region_moves_no_clock() {
     };
     push(&[("2025-03-01T12:00:00Z", 6.0)]);
     push(&[("2025-03-01T12:01:00Z", 6.0), ("2025-03-01T12:02:00Z", 6.0), ("2025-08-01T12:00:00Z", 8.0)]);
-    push(&[("2025-03-01T12:10:30Z", 6.0)]);
+    push(&[("2025-03-01T12:10:00Z", 6.0)]);
 
     let overview = || worker.viewer().json("overview");
-    wait_for("the stray to be set aside", || (overview()["sources"][0]["set_aside"] == 1).then_some(()));
     wait_for("the rounds", || (overview()["tables_time"] == at(10)).then_some(()));
+    wait_for("all to be counted", || (overview()["sources"][0]["records"] == 5).then_some(()));
+    assert_eq!(overview()["sources"][0]["set_aside"], 1);
 }
 
 #[test]

@@ -76,6 +76,23 @@ fn a_bad_report_is_acknowledged_and_spoils_no_other() {
 }
 
 #[test]
+fn a_kept_report_can_be_recalled_many_times_but_only_on_its_own_connection() {
+    let service = Service::start(DATA_CLOCK);
+    let mut agent = Agent::connect(&service, "north");
+    agent.say(json!({"type": "report", "seq": 1, "keep": 7, "report": report("fire", 7.0, 5)}));
+    agent.hear("ack", |ack| ack["seq"] == 1);
+    let recall = json!({"type": "recall", "table": "gone", "slots": vec![7; 1000]});
+    let last = json!({"type": "report", "seq": 2, "report": report("fire", 7.0, 10)});
+    agent.say(std::iter::repeat_n(recall.clone(), 10).chain([last]).collect());
+    agent.hear("ack", |ack| ack["seq"] == 2);
+    assert_mentions(&service.anonymous().get("/metrics").text, &["roundtable_bad_agent_messages_total 0\n"]);
+
+    let mut successor = Agent::connect(&service, "north");
+    successor.say(recall);
+    assert_mentions(successor.hear("fault", |_| true)["reason"].as_str().unwrap(), &["slot 7"]);
+}
+
+#[test]
 fn a_connection_is_closed_with_its_reason() {
     let mut service = Service::start("");
     let [mut revoked, mut replaced, mut large, mut last] =

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use roundtable_ontology::LabelTree;
 use serde_json::value::RawValue;
 
-use super::{Down, Up, wire};
+use super::{Decoder, Down, Up, wire};
 
 /// A reason quotes what was sent, and is logged and sent back. Longer than this, it is cut.
 const REASON_CHARS: usize = 300;
@@ -43,9 +43,9 @@ pub fn encode_down(messages: &[Down], _labels: &LabelTree) -> String {
     array(messages.iter().map(wire::write_down))
 }
 
-/// The messages in an agent's frame. A bad one spoils no other, and unknown members are ignored.
+/// The messages in a frame that refers to no earlier one, as a [`Decoder`] gives them.
 pub fn decode_up(frame: &str, labels: &LabelTree) -> Result<Vec<Result<Up, BadMessage>>, BadMessage> {
-    Ok(split(frame)?.into_iter().map(|message| wire::read_up(message.get(), labels)).collect())
+    Ok(Decoder::default().decode(frame, labels)?.collect())
 }
 
 /// The messages in the service's frame. Unknown types are left out, so that an agent outlives an upgrade.
@@ -57,7 +57,7 @@ fn array(messages: impl Iterator<Item = String>) -> String {
     format!("[{}]", messages.collect::<Vec<_>>().join(","))
 }
 
-fn split(frame: &str) -> Result<Vec<&RawValue>, BadMessage> {
+pub(super) fn split(frame: &str) -> Result<Vec<&RawValue>, BadMessage> {
     let messages = if frame.trim_start().starts_with('[') {
         serde_json::from_str(frame)
     } else {

@@ -1,6 +1,8 @@
 //! The agent protocol: what passes between the service and an agent that is connected to it, be that in the same
 //! process or over a WebSocket. `docs/agents.md` describes it.
 
+mod decoder;
+mod encoder;
 mod frame;
 mod wire;
 
@@ -11,6 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::live::FeedHealth;
 
+pub use decoder::Decoder;
+pub use encoder::Encoder;
 pub use frame::{BadMessage, decode_down, decode_up, encode_down, encode_one, encode_up};
 
 /// The version of the protocol, which `hello` and `welcome` state. New members and types do not change it.

@@ -10,6 +10,33 @@ use super::{BadMessage, Down, Up, VERSION, Vitals};
 use crate::live::FeedHealth;
 use crate::rtdata;
 
+/// How many reports the service keeps for a connection, and how long each may be as JSON.
+pub(super) const SLOTS: usize = 8192;
+pub(super) const MAX_KEPT_BYTES: usize = 4096;
+/// How many slots one message may refer to.
+pub(super) const MAX_REFERENCES: usize = 1000;
+
+pub(super) type Slot = usize;
+
+/// The members with which a report spares others from being spelt out.
+#[derive(Default)]
+pub(super) struct Shorthand {
+    pub(super) keep: Option<Slot>,
+    pub(super) also: Vec<Sibling>,
+}
+
+/// A report that is like another, but has the sensor and area of the one in a slot, and its own expected value.
+#[derive(Deserialize, Serialize)]
+#[serde(expecting = "a slot and an expected value, as an array")]
+pub(super) struct Sibling(pub(super) Slot, pub(super) Option<f64>);
+
+/// An upward message, as far as it can be read without those before it.
+pub(super) enum Read<'a> {
+    Report { seq: Option<u64>, shorthand: Shorthand, json: Result<&'a str, String> },
+    Recall(TableId, Vec<Slot>),
+    Plain(Up),
+}
+
 /// What is read of any upward message first. A report goes no further, since its own reader words its faults.
 #[derive(Deserialize)]
 #[serde(expecting = "a message, as an object with a `type`")]
@@ -19,6 +46,9 @@ struct Envelope<'a> {
     seq: Option<u64>,
     #[serde(borrow)]
     report: Option<&'a RawValue>,
+    keep: Option<Slot>,
+    #[serde(borrow)]
+    also: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -30,6 +60,10 @@ enum WireUp {
         stream: Option<Name>,
         #[serde(skip_serializing_if = "Option::is_none")]
         kind: Option<Name>,
+    },
+    Recall {
+        table: TableId,
+        slots: Vec<Slot>,
     },
     NoData {
         table: TableId,
@@ -106,8 +140,7 @@ enum WireDown {
 pub(super) fn write_up(message: &Up, labels: &LabelTree) -> String {
     to_json(&match message {
         Up::Report { seq, report } => {
-            let seq = seq.map(|seq| format!(r#""seq":{seq},"#)).unwrap_or_default();
-            return format!(r#"{{"type":"report",{seq}"report":{}}}"#, rtdata::to_json(report, labels));
+            return write_report(*seq, &Shorthand::default(), &rtdata::to_json(report, labels));
         }
         Up::Hello { stream, kind } => {
             WireUp::Hello { version: Some(VERSION), stream: stream.clone(), kind: kind.clone() }
@@ -132,23 +165,35 @@ pub(super) fn write_up(message: &Up, labels: &LabelTree) -> String {
     })
 }
 
-pub(super) fn read_up(json: &str, labels: &LabelTree) -> Result<Up, BadMessage> {
-    let Envelope { kind, seq, report } = serde_json::from_str(json).map_err(BadMessage::new)?;
+pub(super) fn write_report(seq: Option<u64>, Shorthand { keep, also }: &Shorthand, json: &str) -> String {
+    let seq = seq.map(|seq| format!(r#""seq":{seq},"#)).unwrap_or_default();
+    let keep = keep.map(|slot| format!(r#""keep":{slot},"#)).unwrap_or_default();
+    let also = if also.is_empty() { String::new() } else { format!(r#","also":{}"#, to_json(also)) };
+    format!(r#"{{"type":"report",{seq}{keep}"report":{json}{also}}}"#)
+}
+
+pub(super) fn write_recall(table: TableId, slots: Vec<Slot>) -> String {
+    to_json(&WireUp::Recall { table, slots })
+}
+
+pub(super) fn read_up(json: &str) -> Result<Read<'_>, BadMessage> {
+    let Envelope { kind, seq, report, keep, also } = serde_json::from_str(json).map_err(BadMessage::new)?;
     if kind == "report" {
-        let report = report.ok_or_else(|| "the RTData is missing: put it in the member `report`".to_owned());
-        let report = report.and_then(|raw| rtdata::from_json(raw.get(), labels).map_err(|e| e.to_string()));
-        return match report {
-            Ok(report) => Ok(Up::Report { seq, report }),
-            Err(cause) => Err(BadMessage { seq, ..BadMessage::new(cause) }),
+        let json = report.ok_or_else(|| "the RTData is missing: put it in the member `report`".to_owned());
+        let (also, json) = match also.map(|also| serde_json::from_str(also.get())).transpose() {
+            Ok(also) => (also.unwrap_or_default(), json.map(RawValue::get)),
+            Err(error) => (Vec::new(), Err(format!("in `also`: {error}"))),
         };
-    } else if !["hello", "no_data", "level", "progress", "vitals"].contains(&kind.as_str()) {
+        return Ok(Read::Report { seq, shorthand: Shorthand { keep, also }, json });
+    } else if !["hello", "recall", "no_data", "level", "progress", "vitals"].contains(&kind.as_str()) {
         return Err(BadMessage::new(format!(
-            "`type` must be hello, report, no_data, level, progress or vitals, not `{kind}`"
+            "`type` must be hello, report, recall, no_data, level, progress or vitals, not `{kind}`"
         )));
     }
     let wire =
         serde_json::from_str(json).map_err(|error| BadMessage::new(format!("in `{kind}`: {error}")))?;
-    Ok(match wire {
+    Ok(Read::Plain(match wire {
+        WireUp::Recall { table, slots } => return Ok(Read::Recall(table, slots)),
         WireUp::Hello { version: Some(version), .. } if version != VERSION => {
             return Err(BadMessage::new(format!(
                 "version {version} of the protocol is not known here; speak version {VERSION}"
@@ -172,7 +217,7 @@ pub(super) fn read_up(json: &str, labels: &LabelTree) -> Result<Up, BadMessage> 
             feeds: vitals.feeds,
             coverage: vitals.coverage,
         }),
-    })
+    }))
 }
 
 pub(super) fn write_down(message: &Down) -> String {

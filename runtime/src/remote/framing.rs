@@ -12,8 +12,8 @@ const MAX_BOXES: usize = 2000;
 /// About a hundred metres: the first grid on which coverage is merged.
 const FINEST_DEGREES: f64 = 0.001;
 
-/// Each message as JSON that fits a frame. With no `known` labels, all are taken to be known.
-pub(super) fn encode(messages: Vec<Up>, labels: &LabelTree, known: &[Name]) -> Vec<String> {
+/// Each message so that it fits a frame. With no `known` labels, all are taken to be known.
+pub(super) fn fit(messages: Vec<Up>, labels: &LabelTree, known: &[Name]) -> Vec<Up> {
     let is_known: Vec<bool> =
         labels.ids().map(|label| known.is_empty() || known.contains(labels.name(label))).collect();
     let fit = |mut message: Up| {
@@ -27,13 +27,12 @@ pub(super) fn encode(messages: Vec<Up>, labels: &LabelTree, known: &[Name]) -> V
             Up::Vitals(Vitals { coverage: Some(areas), .. }) => areas.iter_mut().for_each(simplify),
             _ => {}
         }
-        let json = protocol::encode_one(&message, labels);
-        match message {
-            Up::Vitals(vitals) if json.len() > MAX_FRAME_BYTES / 2 => {
-                let coverage = vitals.coverage.as_deref().map(merged);
-                protocol::encode_one(&Up::Vitals(Vitals { coverage, ..vitals }), labels)
+        let is_large = |message| protocol::encode_one(message, labels).len() > MAX_FRAME_BYTES / 2;
+        match &message {
+            Up::Vitals(vitals) if is_large(&message) => {
+                Up::Vitals(Vitals { coverage: vitals.coverage.as_deref().map(merged), ..vitals.clone() })
             }
-            _ => json,
+            _ => message,
         }
     };
     messages.into_iter().map(fit).collect()
@@ -104,7 +103,7 @@ mod tests {
         let mut messages = vec![Up::Report { seq: None, report }; 1500];
         messages.push(Up::Vitals(Vitals { coverage: Some(areas), ..Vitals::default() }));
 
-        let encoded = encode(messages, &labels, &["flood".into()]);
+        let encoded = protocol::Encoder::default().encode(fit(messages, &labels, &["flood".into()]), &labels);
         let frames = frames(&encoded).inspect(|frame| assert!(frame.len() < MAX_FRAME_BYTES));
         let mut received: Vec<_> =
             frames.flat_map(|frame| protocol::decode_up(&frame, &labels).unwrap()).flatten().collect();

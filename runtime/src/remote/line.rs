@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use roundtable_config::{Deployment, Secret, Source};
 use roundtable_connectors::dial::{DialError, Dialler, PING_EVERY, Receiving, Sending};
-use roundtable_connectors::protocol::{self, Down, Up};
+use roundtable_connectors::protocol::{self, Down, Encoder, Up};
 use roundtable_ontology::{LabelTree, Name};
 use tokio::sync::mpsc::{Receiver, Sender};
 use tokio::sync::watch;
@@ -110,14 +110,14 @@ async fn carry_up(
     labels: &LabelTree,
     known: &Known,
 ) -> Result<Infallible, DialError> {
-    let mut pings = tokio::time::interval(PING_EVERY);
+    let (mut encoder, mut pings) = (Encoder::default(), tokio::time::interval(PING_EVERY));
     pings.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     loop {
         tokio::select! {
             messages = from.recv() => {
                 let messages = messages.ok_or_else(restarted)?;
                 let has_anomaly = messages.iter().any(|message| matches!(message, Up::Report { seq: Some(_), .. }));
-                let messages = framing::encode(messages, labels, &known.borrow());
+                let messages = encoder.encode(framing::fit(messages, labels, &known.borrow()), labels);
                 sent.write(&messages, has_anomaly).map_err(|error| {
                     DialError::Refused(format!("nothing is sent while it cannot be logged: {error}"))
                 })?;

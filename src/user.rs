@@ -28,7 +28,7 @@ enum Command {
         #[arg(long)]
         role: Role,
         #[command(flatten)]
-        password: Password,
+        password: NewPassword,
     },
     /// List the users
     List {
@@ -45,7 +45,7 @@ enum Command {
         #[command(flatten)]
         user: User,
         #[command(flatten)]
-        password: Password,
+        password: NewPassword,
     },
     /// Print the path of a link that logs a user in, once
     Link {
@@ -65,13 +65,13 @@ struct User {
 
 /// Never an argument, since other users of the machine can see those.
 #[derive(clap::Args)]
-struct Password {
+struct NewPassword {
     /// Read the password from this file, and not from stdin
     #[arg(long, value_name = "PATH")]
     password_file: Option<PathBuf>,
 }
 
-impl Password {
+impl NewPassword {
     fn read(&self) -> anyhow::Result<String> {
         let source: Box<dyn Read> = match &self.password_file {
             Some(path) => {

@@ -105,9 +105,14 @@ impl Sending {
         Ok(self.0.send(Message::Ping(Default::default())).await?)
     }
 
-    /// Says goodbye, if that takes no time.
-    pub async fn close(mut self) {
-        let _ = timeout(GOODBYE, self.0.close()).await;
+    /// Says goodbye and waits for the reply, if that takes no time. Without the wait, the service may find the
+    /// connection cut before it has read the last frames.
+    pub async fn close(mut self, mut replies: Receiving) {
+        let goodbye = async {
+            let _ = self.0.close().await;
+            while replies.next().await.is_ok() {}
+        };
+        let _ = timeout(GOODBYE, goodbye).await;
     }
 }
 

@@ -9,6 +9,7 @@ mod bad_input;
 mod check;
 mod cities;
 mod classify;
+mod completions;
 mod deployments;
 mod determinism;
 mod folder;

@@ -63,10 +63,22 @@ fn a_session_outlasts_a_restart_but_not_its_password() {
         .expect(204);
     browser.get("session").problem(401);
     let browser = service.log_in("officer");
+    service.folder.run("user password --data data --name officer --password-file long");
+    browser.get("session").problem(401);
+    let browser = service.log_in("officer");
     service.folder.run("user remove --data data --name officer");
     browser.get("session").problem(401);
     let trail = service.admin().list("audit?subject=officer");
-    let expected = ["remove_user", "login", "set_password", "login", "login_failed", "add_user"];
+    let expected = [
+        "remove_user",
+        "login",
+        "set_password",
+        "login",
+        "set_password",
+        "login",
+        "login_failed",
+        "add_user",
+    ];
     assert_eq!(trail.iter().map(|entry| &entry["what"]).collect::<Vec<_>>(), expected);
 }
 

@@ -23,7 +23,7 @@ fn roles(worker: &Service) -> Value {
     own.unwrap()["roles"].clone()
 }
 
-fn refusal(folder: &Folder, arguments: &str) -> String {
+pub(crate) fn refusal(folder: &Folder, arguments: &str) -> String {
     folder.refuse(&format!("serve {arguments} --data data --listen 127.0.0.1:0"))
 }
 
@@ -130,6 +130,32 @@ fn a_misdated_record_that_is_alone_in_its_region_moves_no_clock() {
 }
 
 #[test]
+fn a_feed_reaches_every_region_and_goes_on_where_it_was_on_another_worker() {
+    let inbox = Folder::new();
+    let feed =
+        format!("[[source.feed]]\ntype = 'folder'\npath = {:?}\nevery = '1s'\nsettle = '1s'", inbox.path(""));
+    let (nats, deployment) = (Nats::start(""), format!("{DATA}{TWO_REGIONS}\n{feed}"));
+    let deliver = |minute: u32| {
+        let post = |lon: u32| {
+            let name = format!("{minute}-{lon}");
+            json!({"id": name, "time": at(minute), "author": name, "text": "Hi", "lat": 50, "lon": lon})
+        };
+        inbox.write(&format!("{minute}.jsonl"), format!("{}\n{}\n", post(6), post(8)));
+    };
+    let source = |worker: &Service| worker.viewer().json("overview")["sources"][0].take();
+    let mut first = nats.worker(&deployment);
+    deliver(1);
+    wait_for("the first file", || (source(&first)["records"] == 2).then_some(()));
+    let second = nats.worker(&deployment);
+    first.stop();
+    deliver(2);
+    let source = wait_for("the second file", || {
+        Some(source(&second)).filter(|it| it["records"] == 4 && it["feeds"][0]["records"].as_u64() > Some(0))
+    });
+    assert_eq!([&source["repeats"], &source["feeds"][0]["repeats"]], [0, 0]);
+}
+
+#[test]
 fn a_server_that_would_lose_data_is_refused_by_name_and_version() {
     let (folder, old) = (Folder::new(), TcpListener::bind("127.0.0.1:0").unwrap());
     let url = format!("--nats nats://{}", old.local_addr().unwrap());
@@ -152,32 +178,6 @@ fn a_server_that_would_lose_data_is_refused_by_name_and_version() {
     let plain = Nats::start_with("server_name: plain");
     assert_mentions(&refusal(&folder, &plain.arguments()), &["`plain`", "without JetStream"]);
     assert_mentions(&refusal(&folder, "--nats ftp://x"), &["nats://HOST:4222"]);
-}
-
-#[test]
-fn a_worker_logs_in_over_tls_and_shows_no_password() {
-    let (folder, own) =
-        (Folder::new(), rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap());
-    folder.write("nats.pem", own.cert.pem());
-    folder.write("nats.key", own.signing_key.serialize_pem());
-    let (certificate, key) = (folder.path("nats.pem"), folder.path("nats.key"));
-    let nats = Nats::start(&format!(
-        "tls {{ cert_file: {certificate:?}, key_file: {key:?} }}\nauthorization {{ user: duty, password: sesame }}"
-    ));
-    let settings = "[cluster]\nuser = 'duty'\npassword = { file = 'secret' }\n";
-    folder.write("secret", "sesame");
-    folder.write("deployment.toml", settings);
-    assert_mentions(&refusal(&folder, &nats.arguments()), &["cannot connect to NATS", "certificate"]);
-
-    folder.write("secret", "barley");
-    folder.write("deployment.toml", format!("{settings}ca = 'nats.pem'"));
-    let refused = refusal(&folder, &nats.arguments());
-    assert!(refused.contains("authorization violation") && !refused.contains("barley"), "{refused}");
-
-    folder.write("secret", "sesame");
-    let worker = Service::start_with(folder, &nats.arguments());
-    assert_eq!(worker.admin().list("tokens").len(), 1);
-    assert!(!fs::read_to_string(worker.folder.path("data/cluster.json")).unwrap().contains("sesame"));
 }
 
 #[test]

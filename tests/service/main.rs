@@ -9,6 +9,7 @@ mod alerts;
 mod at_source;
 mod client;
 mod cluster;
+mod cluster_access;
 mod crashes;
 mod dashboard;
 mod demo;

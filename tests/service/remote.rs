@@ -133,6 +133,16 @@ fn overhear(limits: &str) -> (Provider, Proxy) {
 }
 
 #[test]
+fn an_agent_that_is_stopped_hangs_up_in_good_order() {
+    let service = Service::start("");
+    let mut provider = Provider::start(Folder::new(), &service, TALK);
+    wait_for("the agent", || service.log().contains("agent connected").then_some(()));
+    provider.process.stop();
+    wait_for("its leaving", || service.log().contains("agent disconnected").then_some(()));
+    assert!(!service.log().contains("cut off"), "{}", service.log());
+}
+
+#[test]
 fn its_traffic_holds_no_raw_record_and_all_of_it_is_in_the_providers_log() {
     let (provider, proxy) = overhear("");
     let messages = proxy.messages();

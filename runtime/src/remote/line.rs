@@ -86,16 +86,16 @@ impl Line {
     /// Each way has its own loop, so that neither end can block the other by not reading.
     async fn serve(
         &mut self,
-        (mut sending, receiving): (Sending, Receiving),
+        (mut sending, mut receiving): (Sending, Receiving),
     ) -> Result<Infallible, DialError> {
         let (ours, theirs) = Link::<Down, Up>::pair();
         let (labels, known) = (&self.deployment.knowledge().labels, watch::Sender::default());
         let outcome = tokio::select! {
             outcome = carry_up(ours.receive, &mut sending, &mut self.sent, labels, &known) => outcome,
-            outcome = carry_down(receiving, ours.send, labels, &known) => outcome,
+            outcome = carry_down(&mut receiving, ours.send, labels, &known) => outcome,
             () = self.station.attach(theirs) => Err(restarted()),
         };
-        sending.close().await;
+        sending.close(receiving).await;
         outcome
     }
 }
@@ -131,7 +131,7 @@ async fn carry_up(
 }
 
 async fn carry_down(
-    mut from: Receiving,
+    from: &mut Receiving,
     to: Sender<Vec<Down>>,
     labels: &LabelTree,
     known: &Known,

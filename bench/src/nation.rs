@@ -88,6 +88,7 @@ pub(crate) fn measure(args: &Args) -> anyhow::Result<Value> {
         "posts": posts,
         "open_tables": open.iter().sum::<usize>() / open.len(),
         "incidents": replayed.incidents.len(),
+        "anomalies": replayed.summary.sources.iter().map(|it| (it.name.as_str(), it.anomalies)).collect::<Value>(),
         "tables": replayed.summary.tables,
     }))
 }

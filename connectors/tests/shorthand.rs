@@ -3,7 +3,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use roundtable_connectors::protocol::{Decoder, Encoder, Up, decode_up, encode_one};
+use roundtable_connectors::protocol::{Decoder, Encoder, MAX_REFERENCES, Up, decode_up, encode_one};
 use roundtable_connectors::rtdata;
 use roundtable_ontology::{LabelTree, NoData, TableId};
 use serde_json::{Value, json};
@@ -29,7 +29,8 @@ impl Connection {
         let labels = LabelTree::default();
         let lines = self.0.encode(sent.clone(), &labels);
         let frame = format!("[{}]", lines.join(","));
-        let received: Vec<_> = self.1.decode(&frame, &labels).unwrap().map(Result::unwrap).collect();
+        let received: Vec<_> =
+            self.1.decode(&frame, &labels).unwrap().into_iter().map(Result::unwrap).collect();
         let settled = |mut messages: Vec<Up>| -> Vec<String> {
             let address = |message: &Up| match message {
                 Up::Report { report, .. } => Some((report.table.clone()?, report.id.clone())),
@@ -59,7 +60,8 @@ fn what_another_table_has_had_is_recalled_and_places_that_are_alike_go_as_one() 
 fn more_places_than_slots_and_a_report_too_long_to_keep_arrive_whole() {
     let mut connection = Connection::default();
     for (table, minute, sensors) in [("a", 0, 0..9000), ("b", 0, 500..4000), ("a", 1, 0..9000)] {
-        connection.carry(sensors.map(|sensor| up(&answer(table, sensor, minute, 0.5))).collect());
+        let answers: Vec<_> = sensors.map(|sensor| up(&answer(table, sensor, minute, 0.5))).collect();
+        answers.chunks(MAX_REFERENCES).for_each(|frame| drop(connection.carry(frame.to_vec())));
     }
     let mut long = answer("a", 1, 2, 0.5);
     long["unit"] = "u".repeat(4000).into();
@@ -78,6 +80,11 @@ fn a_bad_reference_names_its_fault_and_never_stands_for_another_report() {
         (json!({"type": "recall", "table": "b", "slots": [0, 1]}), "slot 1"),
         (json!({"type": "recall", "table": "b", "slots": vec![0; 1001]}), "at most 1000"),
         (json!({"type": "report", "report": report, "also": vec![(0, 1); 1001]}), "at most 1000"),
+        (
+            json!({"type": "report", "report": with("id", "s1".repeat(600).into()), "also": [[0, 1]]}),
+            "1024 bytes",
+        ),
+        (json!({"type": "report", "report": report, "keep": -1}), "in `keep`"),
         (json!({"type": "report", "report": report, "also": [0]}), "in `also`"),
         (json!({"type": "report", "report": report, "keep": 8192}), "below 8192"),
         (json!({"type": "report", "report": with("unit", "u".repeat(4000).into()), "keep": 1}), "4096 bytes"),
@@ -92,6 +99,20 @@ fn a_bad_reference_names_its_fault_and_never_stands_for_another_report() {
     assert_eq!((&decoded[0], decoded.len()), (&Ok(up(&report)), 1 + cases.len()));
     for (outcome, (_, cause)) in decoded[1..].iter().zip(cases) {
         assert!(outcome.as_ref().is_err_and(|bad| bad.reason.contains(cause)), "{cause}: {outcome:?}");
+    }
+}
+
+#[test]
+fn what_cannot_be_read_at_all_empties_every_slot() {
+    let (labels, report) = (LabelTree::default(), answer("a", 1, 0, 0.5));
+    for garbled in
+        [r#"{"type": "report", "keep": 0, "report": NaN}"#, r#"{"type": "report", "keep": 0, "seq": "x"}"#]
+    {
+        let mut decoder = Decoder::default();
+        let mut is_read = |frame: &str| decoder.decode(frame, &labels).is_ok_and(|all| all[0].is_ok());
+        let recall = json!({"type": "recall", "table": "b", "slots": [0]}).to_string();
+        assert!(is_read(&json!({"type": "report", "report": report, "keep": 0}).to_string()));
+        assert_eq!([&recall, garbled, &recall].map(is_read), [true, false, false]);
     }
 }
 

@@ -83,7 +83,8 @@ fn a_kept_report_can_be_recalled_many_times_but_only_on_its_own_connection() {
     agent.hear("ack", |ack| ack["seq"] == 1);
     let recall = json!({"type": "recall", "table": "gone", "slots": vec![7; 1000]});
     let last = json!({"type": "report", "seq": 2, "report": report("fire", 7.0, 10)});
-    agent.say(std::iter::repeat_n(recall.clone(), 10).chain([last]).collect());
+    agent.say(recall.clone());
+    agent.say(json!([recall, last]));
     agent.hear("ack", |ack| ack["seq"] == 2);
     assert_mentions(&service.anonymous().get("/metrics").text, &["roundtable_bad_agent_messages_total 0\n"]);
 

@@ -3,46 +3,55 @@
 use roundtable_ontology::{LabelTree, Measurement, RtData};
 use rustc_hash::FxHashMap;
 
-use super::wire::{self, MAX_KEPT_BYTES, MAX_REFERENCES, Read, SLOTS, Shorthand, Sibling, Slot};
-use super::{BadMessage, Up, frame};
+use super::wire::{self, MAX_KEPT_BYTES, MAX_SIBLING_ID_BYTES, Read, SLOTS, Shorthand, Sibling, Slot};
+use super::{BadMessage, MAX_REFERENCES, Up, frame};
 
 /// Reads the frames of one agent's connection.
+///
+/// Whatever cannot be read empties each slot that it may have been meant for. Otherwise a later reference would be
+/// taken for one to the slot's earlier report.
 #[derive(Debug, Default)]
 pub struct Decoder {
     kept: FxHashMap<Slot, RtData>,
+    /// In the frame that is being read.
+    references: usize,
 }
 
 impl Decoder {
     /// The messages in a frame. A bad one spoils no other, and unknown members are ignored.
-    ///
-    /// A frame can stand for half a million reports, so they are made only as they are taken.
-    pub fn decode<'a>(
-        &'a mut self,
-        frame: &'a str,
-        labels: &'a LabelTree,
-    ) -> Result<impl Iterator<Item = Result<Up, BadMessage>> + 'a, BadMessage> {
-        Ok(frame::split(frame)?.into_iter().flat_map(|message| {
-            let (messages, bad) = match self.read(message.get(), labels) {
-                Ok(messages) => (messages, None),
-                Err(bad) => (Vec::new(), Some(bad)),
-            };
-            messages.into_iter().map(Ok).chain(bad.map(Err))
-        }))
+    pub fn decode(
+        &mut self,
+        frame: &str,
+        labels: &LabelTree,
+    ) -> Result<Vec<Result<Up, BadMessage>>, BadMessage> {
+        self.references = 0;
+        let mut decoded = Vec::new();
+        for message in frame::split(frame).inspect_err(|_| self.kept.clear())? {
+            match self.read(message.get(), labels) {
+                Ok(messages) => decoded.extend(messages.into_iter().map(Ok)),
+                Err(bad) => decoded.push(Err(bad)),
+            }
+        }
+        Ok(decoded)
     }
 
     fn read(&mut self, json: &str, labels: &LabelTree) -> Result<Vec<Up>, BadMessage> {
         let unnumbered = |report| Up::Report { seq: None, report };
         match wire::read_up(json)? {
             Read::Plain(message) => Ok(vec![message]),
+            Read::Garbled(bad) => {
+                self.kept.clear();
+                Err(bad)
+            }
             Read::Recall(table, slots) => {
-                let again = |&slot| Ok(RtData { table: Some(table.clone()), ..self.get(slot)?.clone() });
-                let reports = at_most(&slots, "slots").and_then(|slots| slots.iter().map(again).collect());
-                reports.map(|it: Vec<_>| it.into_iter().map(unnumbered).collect()).map_err(BadMessage::new)
+                self.count(slots.len()).map_err(BadMessage::new)?;
+                let again =
+                    |slot| Ok(unnumbered(RtData { table: Some(table.clone()), ..self.get(slot)?.clone() }));
+                slots.into_iter().map(again).collect::<Result<_, String>>().map_err(BadMessage::new)
             }
             Read::Report { seq, shorthand, json } => {
                 let read = json.and_then(|json| self.read_report(json, &shorthand, labels));
                 let (report, siblings) = read.map_err(|cause| {
-                    // Or a later reference would be taken for one to the slot's earlier report.
                     shorthand.keep.and_then(|slot| self.kept.remove(&slot));
                     BadMessage { seq, ..BadMessage::new(cause) }
                 })?;
@@ -56,7 +65,7 @@ impl Decoder {
     }
 
     fn read_report(
-        &self,
+        &mut self,
         json: &str,
         Shorthand { keep, also }: &Shorthand,
         labels: &LabelTree,
@@ -69,8 +78,8 @@ impl Decoder {
         } else if !also.is_empty() && report.table.is_none() {
             return Err("only an answer can have `also`".to_owned());
         }
-        let siblings = at_most(also, "also")?.iter().map(|sibling| self.sibling(&report, sibling));
-        let siblings = siblings.collect::<Result<_, _>>()?;
+        self.count(also.len())?;
+        let siblings = also.iter().map(|sibling| self.sibling(&report, sibling)).collect::<Result<_, _>>()?;
         Ok((report, siblings))
     }
 
@@ -79,6 +88,9 @@ impl Decoder {
         let suffix = suffix.ok_or("with `also`, the report's `id` must begin with its `sensor`")?;
         let RtData { area, measurement: Measurement { sensor, .. }, .. } = self.get(slot)?;
         let name = sensor.as_ref().ok_or_else(|| format!("the report in slot {slot} has no `sensor`"))?;
+        if name.len() + suffix.len() > MAX_SIBLING_ID_BYTES {
+            return Err(format!("`also` cannot make an `id` of more than {MAX_SIBLING_ID_BYTES} bytes"));
+        }
         Ok(RtData {
             id: format!("{name}{suffix}").into(),
             area: area.clone(),
@@ -90,11 +102,12 @@ impl Decoder {
     fn get(&self, slot: Slot) -> Result<&RtData, String> {
         self.kept.get(&slot).ok_or_else(|| format!("no report is kept in slot {slot} on this connection"))
     }
-}
 
-fn at_most<'a, T>(references: &'a [T], member: &str) -> Result<&'a [T], String> {
-    match references.len() {
-        ..=MAX_REFERENCES => Ok(references),
-        _ => Err(format!("`{member}` may have at most {MAX_REFERENCES} entries")),
+    fn count(&mut self, references: usize) -> Result<(), String> {
+        if self.references + references > MAX_REFERENCES {
+            return Err(format!("a frame may refer to slots at most {MAX_REFERENCES} times"));
+        }
+        self.references += references;
+        Ok(())
     }
 }

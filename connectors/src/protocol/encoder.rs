@@ -4,7 +4,7 @@ use roundtable_ontology::{LabelId, LabelTree, Measurement, Name, RtData, TableId
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Up;
-use super::wire::{self, MAX_KEPT_BYTES, MAX_REFERENCES, SLOTS, Shorthand, Sibling, Slot};
+use super::wire::{self, MAX_KEPT_BYTES, MAX_SIBLING_ID_BYTES, SLOTS, Shorthand, Sibling, Slot};
 
 /// Writes the messages of one connection, which a [`Decoder`](super::Decoder) must be given whole and in order.
 ///
@@ -32,6 +32,9 @@ struct Finding {
 
 impl Finding {
     fn of(table: &TableId, answer: &RtData) -> Option<Self> {
+        if answer.id.len() > MAX_SIBLING_ID_BYTES {
+            return None;
+        }
         let Measurement { sensor, observed, unit, witnesses, .. } = &answer.measurement;
         let likelihoods = answer.likelihoods.listed().iter().map(|&(label, log)| (label, log.to_bits()));
         Some(Self {
@@ -73,6 +76,8 @@ enum Line {
 
 impl Encoder {
     /// The messages as objects on one line each, which may be fewer.
+    ///
+    /// A frame may hold those that are made of at most [`MAX_REFERENCES`](super::MAX_REFERENCES) messages.
     pub fn encode(&mut self, messages: impl IntoIterator<Item = Up>, labels: &LabelTree) -> Vec<String> {
         let (mut lines, mut run) = (Vec::new(), Run::default());
         for message in messages {
@@ -100,9 +105,7 @@ impl Encoder {
 
     fn write_run(&mut self, run: Run, labels: &LabelTree, lines: &mut Vec<Line>) {
         for (table, answers) in &run.groups {
-            for alike in answers.chunks(MAX_REFERENCES) {
-                self.write_alike(table, alike, labels, lines);
-            }
+            self.write_alike(table, answers, labels, lines);
         }
     }
 
@@ -118,9 +121,7 @@ impl Encoder {
         for answer in answers {
             if let Some(slot) = self.slot_of(answer) {
                 match lines.last_mut() {
-                    Some(Line::Recall(to, slots)) if to == table && slots.len() < MAX_REFERENCES => {
-                        slots.push(slot)
-                    }
+                    Some(Line::Recall(to, slots)) if to == table => slots.push(slot),
                     _ => lines.push(Line::Recall(table.clone(), vec![slot])),
                 }
             } else if let Some(place) = self.place_of(answer).filter(|_| !in_full.is_empty()) {

@@ -45,7 +45,7 @@ pub fn encode_down(messages: &[Down], _labels: &LabelTree) -> String {
 
 /// The messages in a frame that refers to no earlier one, as a [`Decoder`] gives them.
 pub fn decode_up(frame: &str, labels: &LabelTree) -> Result<Vec<Result<Up, BadMessage>>, BadMessage> {
-    Ok(Decoder::default().decode(frame, labels)?.collect())
+    Decoder::default().decode(frame, labels)
 }
 
 /// The messages in the service's frame. Unknown types are left out, so that an agent outlives an upgrade.

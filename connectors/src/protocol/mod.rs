@@ -21,6 +21,8 @@ pub use frame::{BadMessage, decode_down, decode_up, encode_down, encode_one, enc
 pub const VERSION: u32 = 1;
 /// The most bytes that a frame may hold.
 pub const MAX_FRAME_BYTES: usize = 1 << 20;
+/// The most references to earlier reports that a frame may hold, so that a small one cannot stand for much more.
+pub const MAX_REFERENCES: usize = 1000;
 
 /// From an agent to the service.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

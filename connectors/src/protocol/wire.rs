@@ -3,6 +3,7 @@
 use roundtable_ontology::{
     Area, Brief, LabelTree, Level, Name, NoData, Patch, Progress, Query, Span, TableId, Timestamp,
 };
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -13,8 +14,8 @@ use crate::rtdata;
 /// How many reports the service keeps for a connection, and how long each may be as JSON.
 pub(super) const SLOTS: usize = 8192;
 pub(super) const MAX_KEPT_BYTES: usize = 4096;
-/// How many slots one message may refer to.
-pub(super) const MAX_REFERENCES: usize = 1000;
+/// For an id that is made from a reference. All of a frame's then take no more than the frame might.
+pub(super) const MAX_SIBLING_ID_BYTES: usize = 1024;
 
 pub(super) type Slot = usize;
 
@@ -32,9 +33,15 @@ pub(super) struct Sibling(pub(super) Slot, pub(super) Option<f64>);
 
 /// An upward message, as far as it can be read without those before it.
 pub(super) enum Read<'a> {
-    Report { seq: Option<u64>, shorthand: Shorthand, json: Result<&'a str, String> },
+    Report {
+        seq: Option<u64>,
+        shorthand: Shorthand,
+        json: Result<&'a str, String>,
+    },
     Recall(TableId, Vec<Slot>),
     Plain(Up),
+    /// Not even its type is known.
+    Garbled(BadMessage),
 }
 
 /// What is read of any upward message first. A report goes no further, since its own reader words its faults.
@@ -46,7 +53,8 @@ struct Envelope<'a> {
     seq: Option<u64>,
     #[serde(borrow)]
     report: Option<&'a RawValue>,
-    keep: Option<Slot>,
+    #[serde(borrow)]
+    keep: Option<&'a RawValue>,
     #[serde(borrow)]
     also: Option<&'a RawValue>,
 }
@@ -177,14 +185,17 @@ pub(super) fn write_recall(table: TableId, slots: Vec<Slot>) -> String {
 }
 
 pub(super) fn read_up(json: &str) -> Result<Read<'_>, BadMessage> {
-    let Envelope { kind, seq, report, keep, also } = serde_json::from_str(json).map_err(BadMessage::new)?;
+    let Envelope { kind, seq, report, keep, also } = match serde_json::from_str(json) {
+        Ok(envelope) => envelope,
+        Err(error) => return Ok(Read::Garbled(BadMessage::new(error))),
+    };
     if kind == "report" {
-        let json = report.ok_or_else(|| "the RTData is missing: put it in the member `report`".to_owned());
-        let (also, json) = match also.map(|also| serde_json::from_str(also.get())).transpose() {
-            Ok(also) => (also.unwrap_or_default(), json.map(RawValue::get)),
-            Err(error) => (Vec::new(), Err(format!("in `also`: {error}"))),
-        };
-        return Ok(Read::Report { seq, shorthand: Shorthand { keep, also }, json });
+        let (keep, also) = (member("keep", keep), member("also", also));
+        let missing = || "the RTData is missing: put it in the member `report`".to_owned();
+        let fault = keep.as_ref().err().or(also.as_ref().err()).cloned();
+        let json = fault.map_or_else(|| report.map(RawValue::get).ok_or_else(missing), Err);
+        let shorthand = Shorthand { keep: keep.unwrap_or_default(), also: also.unwrap_or_default() };
+        return Ok(Read::Report { seq, shorthand, json });
     } else if !["hello", "recall", "no_data", "level", "progress", "vitals"].contains(&kind.as_str()) {
         return Err(BadMessage::new(format!(
             "`type` must be hello, report, recall, no_data, level, progress or vitals, not `{kind}`"
@@ -256,6 +267,11 @@ pub(super) fn read_down(json: &str) -> Result<Option<Down>, BadMessage> {
         WireDown::Fault { reason } => Down::Fault(reason),
         WireDown::Unknown => return Ok(None),
     }))
+}
+
+fn member<T: DeserializeOwned + Default>(name: &str, raw: Option<&RawValue>) -> Result<T, String> {
+    let read = raw.map(|raw| serde_json::from_str(raw.get())).transpose();
+    read.map(Option::unwrap_or_default).map_err(|error| format!("in `{name}`: {error}"))
 }
 
 fn span(member: &str, seconds: f64) -> Result<Span, BadMessage> {

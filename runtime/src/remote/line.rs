@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use roundtable_config::{Deployment, Secret, Source};
 use roundtable_connectors::dial::{DialError, Dialler, PING_EVERY, Receiving, Sending};
-use roundtable_connectors::protocol::{self, Down, Encoder, Up};
+use roundtable_connectors::protocol::{self, Down, Encoder, MAX_REFERENCES, Up};
 use roundtable_ontology::{LabelTree, Name};
 use tokio::sync::mpsc::{Receiver, Sender};
 use tokio::sync::watch;
@@ -117,12 +117,15 @@ async fn carry_up(
             messages = from.recv() => {
                 let messages = messages.ok_or_else(restarted)?;
                 let has_anomaly = messages.iter().any(|message| matches!(message, Up::Report { seq: Some(_), .. }));
-                let messages = encoder.encode(framing::fit(messages, labels, &known.borrow()), labels);
-                sent.write(&messages, has_anomaly).map_err(|error| {
-                    DialError::Refused(format!("nothing is sent while it cannot be logged: {error}"))
-                })?;
-                for frame in framing::frames(&messages) {
-                    to.send(frame).await?;
+                let mut messages = framing::fit(messages, labels, &known.borrow()).into_iter().peekable();
+                while messages.peek().is_some() {
+                    let lines = encoder.encode(messages.by_ref().take(MAX_REFERENCES), labels);
+                    sent.write(&lines, has_anomaly).map_err(|error| {
+                        DialError::Refused(format!("nothing is sent while it cannot be logged: {error}"))
+                    })?;
+                    for frame in framing::frames(&lines) {
+                        to.send(frame).await?;
+                    }
                 }
             }
             _ = pings.tick() => to.ping().await?,

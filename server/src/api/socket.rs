@@ -9,7 +9,7 @@ use actix_ws::{
     AggregatedMessage, AggregatedMessageStream, CloseCode, MessageStream, ProtocolError, Session,
 };
 use roundtable_config::Deployment;
-use roundtable_connectors::protocol::{self, BadMessage, Decoder, Down, MAX_FRAME_BYTES, Up};
+use roundtable_connectors::protocol::{self, Decoder, Down, MAX_FRAME_BYTES, Up};
 use roundtable_runtime::Link;
 use tokio::sync::mpsc::{Receiver, Sender};
 use tokio::time::{Instant, sleep, timeout};
@@ -25,10 +25,6 @@ const PING_EVERY: Duration = Duration::from_secs(15);
 const MAX_SILENCE: Duration = Duration::from_secs(60);
 /// For each frame. More would only repeat the cause.
 const MAX_FAULTS: usize = 10;
-/// A frame that stands for more messages is passed on in parts, each when the service has room for it.
-const MAX_BATCH: usize = 4096;
-
-type Decoded = Result<Up, BadMessage>;
 
 /// Why a connection ends.
 type Ending = (CloseCode, &'static str);
@@ -130,10 +126,11 @@ impl Bridge {
             match frame.map_err(|_| (CloseCode::Away, "nothing has come for a minute, not even a pong"))? {
                 Some(Ok(AggregatedMessage::Text(text))) => {
                     self.check_token().await?;
-                    match decoder.decode(&text, &self.deployment.setup().labels) {
-                        Ok(messages) => self.pass_on(messages, &service).await?,
-                        Err(bad) => self.pass_on([Err(bad)].into_iter(), &service).await?,
+                    let (messages, faults) = self.decode(&mut decoder, &text);
+                    if !messages.is_empty() {
+                        service.send(messages).await.map_err(|_| DROPPED)?;
                     }
+                    self.tell(faults).await?;
                 }
                 Some(Ok(AggregatedMessage::Ping(bytes))) => {
                     self.session.clone().pong(&bytes).await.map_err(|_| GONE)?
@@ -151,24 +148,11 @@ impl Bridge {
         }
     }
 
-    async fn pass_on(
-        &self,
-        decoded: impl Iterator<Item = Decoded>,
-        to: &Sender<Vec<Up>>,
-    ) -> Result<(), Ending> {
-        let (mut decoded, mut faults) = (decoded.peekable(), Vec::new());
-        while decoded.peek().is_some() {
-            let messages = self.sift(decoded.by_ref().take(MAX_BATCH), &mut faults);
-            if !messages.is_empty() {
-                to.send(messages).await.map_err(|_| DROPPED)?;
-            }
-        }
-        self.tell(faults).await
-    }
-
-    /// The messages that can be used. It notes a fault for those that cannot.
-    fn sift(&self, decoded: impl Iterator<Item = Decoded>, faults: &mut Vec<Down>) -> Vec<Up> {
-        let (mut messages, mut seqs) = (Vec::new(), self.seqs.get());
+    /// The messages that can be used, and a fault for those that cannot.
+    fn decode(&self, decoder: &mut Decoder, frame: &str) -> (Vec<Up>, Vec<Down>) {
+        let decoded =
+            decoder.decode(frame, &self.deployment.setup().labels).unwrap_or_else(|bad| vec![Err(bad)]);
+        let (mut messages, mut faults, mut seqs) = (Vec::new(), Vec::new(), self.seqs.get());
         for message in decoded {
             let (seq, checked) = match message {
                 Ok(message @ Up::Report { seq, .. }) => {
@@ -189,7 +173,7 @@ impl Bridge {
             }
         }
         self.seqs.set(seqs);
-        messages
+        (messages, faults)
     }
 
     async fn downwards(&self, mut service: Receiver<Vec<Down>>) -> Ending {

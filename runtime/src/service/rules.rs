@@ -81,14 +81,16 @@ impl Service {
     /// Runs `rules` on the incidents of a past period. Nothing is stored or announced. It blocks.
     pub fn try_rules(&self, rules: &Program, period: Interval) -> Result<Findings, ServiceError> {
         let (mut trial, mut incidents) = (Trial::new(rules.clone()), Latest::default());
+        let mut end = self.overview().time.into_iter().chain(period.end()).min().unwrap_or(period.start());
         let is_whole = self.store().visit_incidents(period, MAX_REVISIONS, |record| {
             if let Record::Incident(event) = record {
+                // The overview is renewed only now and then, so its time may be older than the last revision.
+                end = end.max(event.incident.updated_at);
                 trial.handle(&event);
                 incidents.set(event.incident.id, ());
             }
         })?;
-        let end = self.overview().time.into_iter().chain(period.end()).min();
-        trial.advance(end.unwrap_or(period.start()) + Span::from_millis(1));
+        trial.advance(end + Span::from_millis(1));
 
         let (mut situations, mut contexts) = (Latest::default(), Vec::new());
         while let Some(record) = trial.poll() {

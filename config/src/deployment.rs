@@ -53,6 +53,8 @@ pub struct Deployment {
     cluster: ClusterSettings,
     reference_files: Vec<FileSummary>,
     sensor_hints: read::Hints,
+    /// It knows the sensors' names, which are too many to gather for each delivery.
+    series_reader: Reader,
 }
 
 impl Deployment {
@@ -167,6 +169,8 @@ impl Deployment {
                 .chain(places.files().to_vec())
                 .collect(),
             sensor_hints: plan.read_sensors,
+            series_reader: Reader::new(read::Kind::Series)
+                .known_sensors(sensors.items.iter().map(|sensor| sensor.name.clone())),
             places,
             knowledge: Arc::new(Knowledge {
                 labels,
@@ -384,10 +388,13 @@ impl Deployment {
 
     /// How a source's records are read, from files, pushes and feeds alike.
     pub fn reader(&self, source: &Source) -> Reader {
-        let reader = Reader::new(source.kind.records()).in_zone(self.zone.clone()).at_home(self.home);
+        let reader = match source.kind.records() {
+            read::Kind::Series => self.series_reader.clone(),
+            other => Reader::new(other),
+        };
+        let reader = reader.in_zone(self.zone.clone()).at_home(self.home);
         let reader = reader.with_hints(source.read.clone()).with_boundaries(Arc::clone(&self.boundaries));
-        let reader = self.places.apply(reader);
-        reader.known_sensors(self.sensors().iter().map(|sensor| sensor.name.clone()))
+        self.places.apply(reader)
     }
 }
 

@@ -76,7 +76,7 @@ pub fn from_json(json: &str, labels: &LabelTree) -> Result<RtData, RtDataError> 
 /// yields the same figures to the last bit.
 pub fn to_json(report: &RtData, labels: &LabelTree) -> String {
     let Measurement { sensor, observed, expected, unit, witnesses } = report.measurement.clone();
-    let logs = report.likelihoods.listed().iter().map(|&(label, log)| (labels.name(label).clone(), log));
+    let logs = report.likelihoods.listed().map(|(label, log)| (labels.name(label).clone(), log));
     let mut logs: ByLabel = logs.collect();
     if logs.is_empty() {
         // The form needs one label, and this is what an unlisted `not_incident` means.

@@ -14,6 +14,7 @@
 mod actions;
 mod agents;
 mod alarms;
+mod delivery;
 mod people;
 mod rounds;
 mod saving;
@@ -140,10 +141,12 @@ impl Core {
         match message {
             Upward::Report(data) => {
                 let report = Received { agent: agent.clone(), received_at, data };
+                let due = report.data.generated_at.ceil(self.setup.round);
                 // A repeat must not so much as call a round, which would change when the tables search.
-                if !self.manager.is_repeat(&report) {
-                    let due = report.data.generated_at.ceil(self.setup.round);
-                    self.inbox.entry(due).or_default().push(report);
+                if let Some(others) = self.inbox.get_mut(&due) {
+                    others.push(report);
+                } else if !self.manager.is_repeat(&report) {
+                    self.inbox.insert(due, vec![report]);
                 }
             }
             Upward::NoData(table, reason) => self.agents.handle_no_data(agent, table, reason),

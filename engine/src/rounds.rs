@@ -6,9 +6,9 @@ use roundtable::Manager;
 use roundtable_ontology::{Downward, Received, Record, Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::Core;
 use crate::people::Scene;
 use crate::situations::Situations;
+use crate::{Core, delivery};
 
 /// How often in one round the tables may widen their questions. A region grows by half or more each time, so
 /// this takes it from a street to a city; the rest waits for the next round.
@@ -105,9 +105,8 @@ impl Core {
 
     /// Gives the manager all that was known by `now`.
     fn deliver(&mut self, now: Timestamp) {
-        while let Some(due) = self.inbox.first_entry().filter(|due| *due.key() <= now) {
-            in_order(due.remove()).for_each(|report| self.manager.handle_report(report));
-        }
+        let due = self.inbox.extract_if(..=now, |_, _| true).map(|(_, reports)| reports);
+        delivery::deliver(due.collect(), &mut self.manager);
         for excuse in self.agents.take_excuses(now) {
             self.manager.handle_no_data(excuse.agent, &excuse.table, excuse.reason);
         }
@@ -122,32 +121,6 @@ impl Core {
             self.outbox.push_back(addressed);
         }
     }
-}
-
-/// By time, agent and id, and else as they came. Reports are large, so only their positions are sorted.
-fn in_order(reports: Vec<Received>) -> impl Iterator<Item = Received> {
-    let mut agents: Vec<&str> =
-        reports.chunk_by(|a, b| a.agent == b.agent).map(|run| &*run[0].agent).collect();
-    agents.sort_unstable();
-    agents.dedup();
-    let mut keys = Vec::with_capacity(reports.len());
-    for run in reports.chunk_by(|a, b| a.agent == b.agent) {
-        let agent = agents.partition_point(|&other| other < &*run[0].agent);
-        for Received { data, .. } in run {
-            keys.push((data.generated_at, agent, prefix(&data.id), &*data.id, keys.len()));
-        }
-    }
-    keys.sort_unstable();
-    let order: Vec<usize> = keys.into_iter().map(|(.., position)| position).collect();
-    let mut reports: Vec<_> = reports.into_iter().map(Some).collect();
-    order.into_iter().filter_map(move |position| reports[position].take())
-}
-
-/// A text's first bytes as a number, which is in the texts' order and quicker to compare.
-fn prefix(text: &str) -> u128 {
-    let (mut bytes, length) = ([0; 16], text.len().min(16));
-    bytes[..length].copy_from_slice(&text.as_bytes()[..length]);
-    u128::from_be_bytes(bytes)
 }
 
 /// Drains the tables' output, and gives it to the rules as having happened at `time`.

@@ -13,6 +13,7 @@ mod area;
 mod incident;
 mod invitation;
 mod label;
+mod likelihoods;
 mod message;
 mod observation;
 mod pack;
@@ -39,6 +40,7 @@ pub use incident::{
 };
 pub use invitation::{Addressed, Invitation};
 pub use label::{LabelError, LabelId, LabelTree};
+pub use likelihoods::Likelihoods;
 pub use message::{Downward, NoData, Progress, Query, TableId, Upward};
 pub use observation::{Deleted, Deletion, Hearsay, Observation, Position, Post, Reading, Sensor, TripDelay};
 pub use pack::ReportPack;
@@ -48,7 +50,7 @@ pub use people::{
 };
 pub use range::Range;
 pub use record::{ContextState, Record, RecordKind};
-pub use report::{Likelihoods, Measurement, Received, RtData};
+pub use report::{Measurement, Received, RtData};
 pub use situation::{Detail, Situation, SituationChange, SituationEvent, SituationStatus};
 pub use threshold::Threshold;
 pub use time::{Interval, Span, TimeError, Timestamp};

@@ -55,16 +55,13 @@ enum Place<'a> {
 enum Logs<'a> {
     /// A byte for the label and an `f32` for each, where that loses nothing, as with all built-in agents.
     Short(#[serde(serialize_with = "as_bytes")] &'a [u8]),
-    Long(Cow<'a, [(LabelId, f64)]>),
+    Long(Vec<(LabelId, f64)>),
 }
 
 /// The same encoding as that of a list of bytes, but copied at once.
 fn as_bytes<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_bytes(bytes)
 }
-
-const SHORT_BYTES: usize = 5;
-const MOST_SHORT: usize = 32;
 
 impl ReportPack {
     /// Adds a report from this agent.
@@ -78,15 +75,16 @@ impl ReportPack {
             let route = Route { agent: agent.clone(), table: table.clone(), unit: unit.clone(), received_at };
             Cow::Owned(self.route.insert(route).clone())
         });
-        let mut buffer = [[0; SHORT_BYTES]; MOST_SHORT];
         let entry = Entry {
             route,
             id,
             generated_at: *generated_at,
             interval: *interval,
             area: self.place(area),
-            logs: shorten(likelihoods.listed(), &mut buffer)
-                .map_or(Logs::Long(likelihoods.listed().into()), Logs::Short),
+            logs: match likelihoods.as_short() {
+                Some(short) => Logs::Short(short.as_flattened()),
+                None => Logs::Long(likelihoods.listed().collect()),
+            },
             sensor: sensor.as_deref(),
             observed: *observed,
             expected: *expected,
@@ -114,8 +112,8 @@ impl ReportPack {
                 Place::Again(number) => areas.get(number as usize)?.clone(),
             };
             let likelihoods = match entry.logs {
-                Logs::Long(logs) => Likelihoods::from_logs(logs.iter().copied()),
-                Logs::Short(bytes) => Likelihoods::from_logs(bytes.as_chunks().0.iter().map(lengthen)),
+                Logs::Long(logs) => Likelihoods::from_logs(logs),
+                Logs::Short(bytes) => Likelihoods::from_short(bytes.as_chunks().0),
             };
             let Entry { id, generated_at, interval, sensor, observed, expected, witnesses, .. } = entry;
             let measurement =
@@ -141,19 +139,6 @@ impl ReportPack {
             }
         }
     }
-}
-
-fn shorten<'a>(logs: &[(LabelId, f64)], buffer: &'a mut [[u8; SHORT_BYTES]]) -> Option<&'a [u8]> {
-    let buffer = buffer.get_mut(..logs.len())?;
-    for ([label, log @ ..], &(id, exact)) in buffer.iter_mut().zip(logs) {
-        *label = id.index().try_into().ok()?;
-        *log = Some(exact as f32).filter(|&short| f64::from(short) == exact)?.to_le_bytes();
-    }
-    Some(buffer.as_flattened())
-}
-
-fn lengthen(&[label, ref log @ ..]: &[u8; SHORT_BYTES]) -> (LabelId, f64) {
-    (LabelId(label.into()), f32::from_le_bytes(*log).into())
 }
 
 #[cfg(test)]

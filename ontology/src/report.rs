@@ -2,82 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Area, Interval, LabelId, LabelTree, Name, TableId, Timestamp};
-
-/// How likely one observation is under some labels, as natural logarithms. Only their ratios matter.
-///
-/// A label that is not listed inherits from its nearest listed ancestor, or else from `not_incident`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Likelihoods(Vec<(LabelId, f64)>);
-
-impl Likelihoods {
-    /// Stands in for the logarithm of zero, so that sums and differences stay numbers. It lies far beyond
-    /// the product of many real likelihoods, whose ratios would be lost if they reached it.
-    const LOG_LIMIT: f64 = 1e7;
-
-    /// From logarithms. A value that is not a number is left out; of a label listed twice, the first counts.
-    pub fn from_logs(logs: impl IntoIterator<Item = (LabelId, f64)>) -> Self {
-        let logs = logs.into_iter();
-        let mut listed = Vec::with_capacity(logs.size_hint().1.unwrap_or(0));
-        listed.extend(
-            logs.filter(|(_, log)| !log.is_nan())
-                .map(|(label, log)| (label, log.clamp(-Self::LOG_LIMIT, Self::LOG_LIMIT))),
-        );
-        if !listed.is_sorted_by(|a, b| a.0 < b.0) {
-            listed.sort_by_key(|&(label, _)| label);
-            listed.dedup_by_key(|&mut (label, _)| label);
-        }
-        Self(listed)
-    }
-
-    /// From plain likelihoods.
-    pub fn from_linear(likelihoods: impl IntoIterator<Item = (LabelId, f64)>) -> Self {
-        Self::from_logs(likelihoods.into_iter().map(|(label, likelihood)| (label, likelihood.ln())))
-    }
-
-    /// The listed labels with their logarithms, in order of their ids.
-    pub fn listed(&self) -> &[(LabelId, f64)] {
-        &self.0
-    }
-
-    /// The log-likelihood under `label`, listed or inherited. An unlisted `not_incident` has likelihood 1.
-    pub fn log(&self, label: LabelId, labels: &LabelTree) -> f64 {
-        let listed = |label| self.0.binary_search_by_key(&label, |&(id, _)| id).ok().map(|at| self.0[at].1);
-        labels.lineage(label).chain([LabelId::NOT_INCIDENT]).find_map(listed).unwrap_or(0.0)
-    }
-
-    /// `ln L(label) - ln L(not_incident)`: the weight of evidence for `label`.
-    pub fn log_ratio(&self, label: LabelId, labels: &LabelTree) -> f64 {
-        self.log(label, labels) - self.log(LabelId::NOT_INCIDENT, labels)
-    }
-
-    /// [`log_ratio`](Self::log_ratio) for every leaf, in the order of [`LabelTree::leaves`].
-    pub fn leaf_ratios(&self, labels: &LabelTree) -> impl Iterator<Item = f64> {
-        let normal = self.0.first().filter(|it| it.0 == LabelId::NOT_INCIDENT).map_or(0.0, |it| it.1);
-        // Leaves and listed labels are both in order of their ids. Agents list leaves, so few have to be looked for.
-        let mut rest = self.0.as_slice();
-        let has_inner =
-            rest.iter().any(|&(id, _)| id != LabelId::NOT_INCIDENT && !labels.children(id).is_empty());
-        labels.leaves().iter().map(move |&leaf| {
-            while let [(id, _), after @ ..] = rest
-                && *id < leaf
-            {
-                rest = after;
-            }
-            match rest {
-                &[(id, log), ..] if id == leaf => log - normal,
-                _ if has_inner => self.log(leaf, labels) - normal,
-                _ => 0.0,
-            }
-        })
-    }
-
-    /// The likelihoods of two independent observations together, for every label that either lists.
-    pub fn merged(&self, other: &Self, labels: &LabelTree) -> Self {
-        let listed = self.0.iter().chain(&other.0).map(|&(label, _)| label);
-        Self::from_logs(listed.map(|label| (label, self.log(label, labels) + other.log(label, labels))))
-    }
-}
+use crate::{Area, Interval, Likelihoods, Name, TableId, Timestamp};
 
 /// What was seen against what was normal, from which evidence is plotted. Inference does not use it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -130,18 +55,5 @@ impl Received {
         self.agent == earlier.agent
             && self.data.id == earlier.data.id
             && self.data.generated_at > earlier.data.generated_at
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_ratio_survives_the_merging_of_many_small_likelihoods() {
-        let labels = LabelTree::default();
-        let one = Likelihoods::from_logs([(LabelId::INCIDENT, -9.0), (LabelId::NOT_INCIDENT, -10.0)]);
-        let all = (0..1000).fold(Likelihoods::default(), |all, _| all.merged(&one, &labels));
-        assert_eq!(all.log_ratio(LabelId::INCIDENT, &labels), 1000.0);
     }
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::Settings;
+use crate::register::Register;
 use crate::search::{Cuboid, Field, TIME};
 
 /// A box meets a report once it reaches this share of the way across the report's area, or this far into it.
@@ -55,7 +56,7 @@ pub(crate) struct Evidence {
     #[serde(skip)]
     site_index: FxHashMap<(usize, [u64; 4]), usize>,
     #[serde(skip)]
-    report_index: FxHashMap<(usize, Name), usize>,
+    report_index: Register,
     /// How many sites each source has.
     #[serde(skip)]
     site_counts: FxHashMap<usize, usize>,
@@ -77,7 +78,7 @@ impl Evidence {
             sites: Vec::new(),
             sources: Vec::new(),
             site_index: FxHashMap::default(),
-            report_index: FxHashMap::default(),
+            report_index: Register::default(),
             site_counts: FxHashMap::default(),
             reaches: Vec::new(),
             replaced: 0,
@@ -90,9 +91,7 @@ impl Evidence {
         self.site_index = self.sites.iter().map(site_key).zip(0..).collect();
         self.site_counts.clear();
         self.sites.iter().for_each(|site| *self.site_counts.entry(site.source).or_default() += 1);
-        let report_key =
-            |(report, &site): (&Received, &usize)| (self.sites[site].source, report.data.id.clone());
-        self.report_index = self.reports.iter().zip(&self.site_of).map(report_key).zip(0..).collect();
+        self.report_index = Register::of(&self.reports);
         let ratios = self.reports.iter().map(|report| leaf_ratios(report, labels, settings).to_vec());
         self.field.rate(labels.leaves().len(), ratios);
     }
@@ -104,7 +103,7 @@ impl Evidence {
             self.sources.push(report.agent.clone());
             self.sources.len() - 1
         });
-        let number = *self.report_index.entry((source, report.data.id.clone())).or_insert(self.reports.len());
+        let number = self.report_index.enter(&report, &self.reports);
         if self.reports.get(number).is_some_and(|held| !report.replaces(held)) {
             return number;
         }
@@ -124,11 +123,17 @@ impl Evidence {
         number
     }
 
+    /// Makes room for so many more reports.
+    pub(crate) fn reserve(&mut self, more: usize) {
+        self.reports.reserve(more);
+        self.site_of.reserve(more);
+        self.report_index.reserve(more);
+        self.field.reserve(more);
+    }
+
     /// The version of this report that it holds.
     pub(crate) fn version_of(&self, report: &Received) -> Option<&RtData> {
-        let source = self.sources.iter().position(|name| *name == report.agent)?;
-        let &number = self.report_index.get(&(source, report.data.id.clone()))?;
-        Some(&self.reports[number].data)
+        self.report_index.find(report, &self.reports).map(|number| &self.reports[number].data)
     }
 
     /// Whether an anomaly is from outside its source's sample. Such places are heard of only when they look bad, and

@@ -13,6 +13,7 @@ mod footprint;
 mod manager;
 mod packed;
 mod priors;
+mod register;
 mod reliability;
 pub mod search;
 mod settings;

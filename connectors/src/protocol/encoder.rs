@@ -36,7 +36,7 @@ impl Finding {
             return None;
         }
         let Measurement { sensor, observed, unit, witnesses, .. } = &answer.measurement;
-        let likelihoods = answer.likelihoods.listed().iter().map(|&(label, log)| (label, log.to_bits()));
+        let likelihoods = answer.likelihoods.listed().map(|(label, log)| (label, log.to_bits()));
         Some(Self {
             table: table.clone(),
             suffix: answer.id.strip_prefix(sensor.as_ref()?.as_str())?.into(),

@@ -86,6 +86,8 @@ pub(super) struct History {
     ratios: VecDeque<f32>,
     /// The start of the last. To look at that itself would be a cache miss for every new finding.
     last_start: Option<Timestamp>,
+    /// The last one's width, and at least how many in a row have it. That spares a look at the first, too.
+    run: (u16, usize),
 }
 
 impl History {
@@ -99,11 +101,12 @@ impl History {
             && let Some(last) = self.heads.pop_back()
         {
             self.ratios.truncate(self.ratios.len() - usize::from(last.width));
+            self.run.1 = self.run.1.saturating_sub(1);
         }
-        while self.heads.len() >= most
-            && let Some(oldest) = self.heads.pop_front()
-        {
-            self.ratios.drain(..usize::from(oldest.width));
+        while self.heads.len() >= most.max(1) {
+            let width = if self.run.1 >= self.heads.len() { self.run.0 } else { self.heads[0].width };
+            self.heads.pop_front();
+            self.ratios.drain(..usize::from(width));
         }
         let (form, before) = (packing.form(finding), self.ratios.len());
         match form {
@@ -111,6 +114,8 @@ impl History {
             Form::Columns => self.append(packing.first_leaf.iter().map(|&leaf| finding.ratios[leaf])),
             Form::Leaves => self.append(finding.ratios.iter().copied()),
         }
+        let width = (self.ratios.len() - before) as u16;
+        self.run = (width, if width == self.run.0 { self.run.1 + 1 } else { 1 });
         self.heads.push_back(Head {
             start: finding.start,
             end: finding.end,
@@ -118,7 +123,7 @@ impl History {
             expected: finding.expected,
             witnesses: finding.witnesses.unwrap_or(0),
             count: finding.count.map_or(u32::MAX, |count| count as u32),
-            width: (self.ratios.len() - before) as u16,
+            width,
             form,
             has_witnesses: finding.witnesses.is_some(),
         });
@@ -193,6 +198,22 @@ mod tests {
             count: Some(4.0),
             may_raise: false,
             is_plain: ratios.is_empty(),
+        }
+    }
+
+    #[test]
+    fn the_oldest_goes_with_its_own_ratios_whatever_came_since() {
+        let (mut history, packing) = (History::default(), Packing::in_columns(Vec::new()));
+        let mut expected: Vec<Finding> = Vec::new();
+        for step in 0..300 {
+            let new = finding(step * 3 / 4, &vec![step as f32; (step * step / 50 % 3) as usize]);
+            history.push(&new, 3, &packing);
+            expected.retain(|old| (new.start.millis() - 2..new.start.millis()).contains(&old.start.millis()));
+            expected.push(new);
+            assert!(
+                history.ending(&(Timestamp::MIN..=Timestamp::MAX), &packing).eq(expected.clone()),
+                "{step}"
+            );
         }
     }
 

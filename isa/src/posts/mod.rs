@@ -10,6 +10,7 @@
 mod abroad;
 mod afar;
 mod burst;
+mod circles;
 mod counted;
 mod forgetting;
 mod judging;

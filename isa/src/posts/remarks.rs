@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use roundtable_ontology::{Bounds, BoundsIndex, Metres, Point, Timestamp};
+use roundtable_ontology::{Metres, Point, Timestamp};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::burst::Topic;
+use super::circles::{Circle, Circles};
 use super::counted::Mark;
 
 /// Three quarters of an hour of a nation's posts, if one in twenty has a topic.
@@ -30,47 +31,39 @@ pub(super) struct Remark {
 
 impl Remark {
     /// "Flood in Cologne" may well be of the same flood as "Flood in Deutz", and must not make that seem idle talk.
-    fn reach(&self) -> Metres {
-        ELSEWHERE.max(self.radius)
-    }
-
-    fn surroundings(&self) -> Bounds {
-        Bounds::from(self.point).padded(self.reach() + Metres(1.0))
+    fn circle(&self) -> Circle {
+        Circle::new(self.point, ELSEWHERE.max(self.radius))
     }
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Remarks {
-    /// In the order of their coming; `None` for one that was taken back.
-    all: VecDeque<Option<Remark>>,
-    /// The number of the first of those.
-    first: u64,
-    /// How many each topic has, and their numbers by their surroundings.
-    topics: BTreeMap<Topic, (usize, BoundsIndex<u64>)>,
+    /// In the order of their coming.
+    all: VecDeque<Remark>,
+    /// How many each topic has in the agent's own region, and how far each remark on it reaches.
+    topics: BTreeMap<Topic, (usize, Circles)>,
 }
 
 impl Remarks {
     pub(super) fn add(&mut self, remark: Remark) {
         if self.all.len() >= MAX_REMARKS {
-            self.drop_first();
+            self.strike(0);
         }
-        let (count, index) = self.topics.entry(remark.topic).or_default();
+        let (count, circles) = self.topics.entry(remark.topic).or_default();
         *count += usize::from(!remark.is_foreign);
-        index.insert(&remark.surroundings(), self.first + self.all.len() as u64);
-        self.all.push_back(Some(remark));
+        circles.insert(remark.circle());
+        self.all.push_back(remark);
     }
 
     pub(super) fn forget_before(&mut self, limit: Timestamp) {
-        while self.all.front().is_some_and(|first| first.as_ref().is_none_or(|it| it.time < limit)) {
-            self.drop_first();
+        while self.all.front().is_some_and(|first| first.time < limit) {
+            self.strike(0);
         }
     }
 
     pub(super) fn take_back(&mut self, post: Mark) {
-        for at in 0..self.all.len() {
-            if self.all[at].as_ref().is_some_and(|remark| remark.post == post) {
-                self.strike(at);
-            }
+        while let Some(at) = self.all.iter().rposition(|remark| remark.post == post) {
+            self.strike(at);
         }
     }
 
@@ -81,38 +74,27 @@ impl Remarks {
 
     /// How often the topic has come up far from `point`, if it has so often in the other regions.
     pub(super) fn elsewhere(&self, topic: Topic, point: Point, abroad: usize) -> usize {
-        let near = self.around(topic, point).filter(|it| it.point.is_within(it.reach(), point)).count();
-        (self.topics.get(&topic).map_or(0, |&(count, _)| count) + abroad).saturating_sub(near)
+        let Some((count, circles)) = self.topics.get(&topic) else { return abroad };
+        (count + abroad).saturating_sub(circles.holding(point))
     }
 
     /// Whether the topic has come up more than once near `point`.
     pub(super) fn is_echoed(&self, topic: Topic, point: Point) -> bool {
-        self.around(topic, point).filter(|it| it.point.is_within(ECHO, point)).nth(1).is_some()
+        self.topics.get(&topic).is_some_and(|(_, circles)| circles.centred_within(ECHO, point) > 1)
     }
 
     /// Keeps those for which `keep` says so, with the topics that it gives them.
     pub(super) fn retain_topics(&mut self, keep: impl Fn(&mut Topic) -> bool) {
-        let all = std::mem::take(self).all.into_iter().flatten();
+        let all = std::mem::take(self).all.into_iter();
         *self = all.filter_map(|mut remark| keep(&mut remark.topic).then_some(remark)).collect();
     }
 
-    fn around(&self, topic: Topic, point: Point) -> impl Iterator<Item = &Remark> {
-        let numbers = self.topics.get(&topic).map(|(_, index)| index.meeting(&point.into()));
-        numbers.into_iter().flatten().filter_map(|number| self.all[(number - self.first) as usize].as_ref())
-    }
-
-    fn drop_first(&mut self) {
-        self.strike(0);
-        self.all.pop_front();
-        self.first += 1;
-    }
-
     fn strike(&mut self, at: usize) {
-        if let Some(remark) = self.all[at].take()
-            && let Some((count, index)) = self.topics.get_mut(&remark.topic)
+        if let Some(remark) = self.all.remove(at)
+            && let Some((count, circles)) = self.topics.get_mut(&remark.topic)
         {
             *count -= usize::from(!remark.is_foreign);
-            index.remove(&remark.surroundings(), self.first + at as u64);
+            circles.remove(remark.circle());
         }
     }
 }
@@ -127,7 +109,7 @@ impl FromIterator<Remark> for Remarks {
 
 impl Serialize for Remarks {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.all.iter().flatten().collect::<Vec<_>>().serialize(serializer)
+        self.all.serialize(serializer)
     }
 }
 

@@ -43,6 +43,11 @@ impl Terms {
             self.forget(now);
         }
 
+        // A large feed's counters are seldom in the cache. Looked up in a row, they are all fetched at once.
+        std::hint::black_box(
+            terms.iter().filter(|&&it| self.0.contains_key(&(Some(district), Some(it)))).count(),
+        );
+
         let mut add = |term: Option<u64>| {
             [Some(district), None].map(|place| {
                 let count = self.0.entry((place, term)).or_default();

@@ -283,10 +283,10 @@ impl Transit {
             // A running mean depends on the order, and this is that of one agent for all.
             lessons.sort_by_key(|lesson| lesson.0);
         }
-        for Lesson(_, residuals, weight) in lessons {
-            for (shared, residual) in self.shared.iter_mut().zip(residuals) {
-                residual.into_iter().for_each(|residual| shared.learn_for_all(local, residual, weight));
-            }
+        for (rate, shared) in self.shared.iter_mut().enumerate() {
+            let visits =
+                lessons.iter().filter_map(|Lesson(_, residuals, weight)| Some((residuals[rate]?, *weight)));
+            shared.learn_for_all(local, &visits.collect::<Vec<_>>());
         }
     }
 

@@ -17,6 +17,9 @@ const BINS: usize = 27;
 const PRIOR_VISITS: f32 = 15.0;
 /// Older visits fade once there are this many.
 const MAX_VISITS: f32 = 3000.0;
+/// One slot counts for the network as at most so many visits. All are measured against the same means, so a nation's
+/// would correct one error several times over, and the means would swing further with each slot.
+const MAX_LESSONS: f32 = 2500.0;
 /// A density that no rate falls below, for all that never happened before.
 const FLOOR: f64 = 0.004;
 /// Every visit is padded with this long at the usual rate, so that one red light is no standstill.
@@ -79,12 +82,15 @@ impl Usual {
         self.count(residual, weight, MAX_VISITS);
     }
 
-    /// Learns from one visit anywhere, as the part that the whole network shares.
-    pub(super) fn learn_for_all(&mut self, local: &Local, residual: f64, weight: f32) {
-        let error = residual.clamp(-1.0, 1.0);
-        self.mean.learn(error, weight, 5.0, 1e5);
-        self.by_hour[hour(local)].learn(error, weight, 50.0, 2e4);
-        self.count(residual, weight, 100.0 * MAX_VISITS);
+    /// Learns from the residuals and weights of one slot's visits anywhere, as the part that the whole network shares.
+    pub(super) fn learn_for_all(&mut self, local: &Local, visits: &[(f64, f32)]) {
+        let share = (MAX_LESSONS / visits.len() as f32).min(1.0);
+        for &(residual, weight) in visits {
+            let (error, weight) = (residual.clamp(-1.0, 1.0), weight * share);
+            self.mean.learn(error, weight, 5.0, 1e5);
+            self.by_hour[hour(local)].learn(error, weight, 50.0, 2e4);
+            self.count(residual, weight, 100.0 * MAX_VISITS);
+        }
     }
 
     fn count(&mut self, residual: f64, weight: f32, limit: f32) {
@@ -149,4 +155,30 @@ fn locate(residual: f64) -> (usize, f64) {
 fn read(table: &[f32; BINS], residual: f64) -> f64 {
     let (bin, share) = locate(residual);
     f64::from(table[bin]) + share * f64::from(table[bin + 1] - table[bin])
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::tz::TimeZone;
+    use roundtable_ontology::Timestamp;
+
+    use super::*;
+    use crate::Calendar;
+
+    #[test]
+    fn the_networks_rate_settles_and_then_moves_slowly_however_large_the_fleet() {
+        let local = Calendar::new(TimeZone::UTC, []).local(Timestamp::from_millis(0));
+        for visits in [300, 3000, 100_000] {
+            let (place, mut network) = (Usual::default(), Usual::default());
+            let mut error_after_a_slot = |speed: f64| {
+                let residual = (speed / place.rate(&network, &local)).ln();
+                network.learn_for_all(&local, &vec![(residual, 1.0); visits]);
+                (speed / place.rate(&network, &local)).ln()
+            };
+            let errors: Vec<f64> = (0..36).map(|_| error_after_a_slot(5.0)).collect();
+            assert!(errors[30..].iter().all(|error| error.abs() < 0.02), "{visits}: {errors:?}");
+            // Snow must not be usual five minutes later.
+            assert!(error_after_a_slot(2.5) < -0.5, "{visits}");
+        }
+    }
 }

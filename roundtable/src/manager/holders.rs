@@ -6,6 +6,7 @@ use std::hash::BuildHasher;
 
 use roundtable_ontology::{Received, TableId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use crate::table::Table;
 
@@ -18,44 +19,49 @@ type Tables = BTreeMap<TableId, Table>;
 #[derive(Debug, Default)]
 pub(super) struct Holders(Option<Index>);
 
-/// Nothing is struck off one by one, so it may name too many.
+/// Tables by the [families](family) of their reports. Nothing is struck off one by one, so it may name too many.
 #[derive(Debug, Default)]
 struct Index {
-    /// By the hash of a report's agent and id, the last note about it.
-    last: FxHashMap<u64, u32>,
-    /// Each with a table's number, and with the note before it about the same report, or else itself.
-    notes: Vec<(u32, u32)>,
+    /// The tables' numbers, in order.
+    families: FxHashMap<u64, SmallVec<[u32; 4]>>,
     tables: Vec<TableId>,
     numbers: FxHashMap<TableId, u32>,
 }
 
 impl Index {
-    fn note(&mut self, report: &Received, holder: &TableId) {
-        let table = self.numbers.get(holder).copied().unwrap_or_else(|| {
-            self.tables.push(holder.clone());
-            *self.numbers.entry(holder.clone()).or_insert(self.tables.len() as u32 - 1)
-        });
-        let own = self.notes.len() as u32;
-        self.notes.push((table, self.last.insert(key(report), own).unwrap_or(own)));
+    fn number(&mut self, table: &TableId) -> u32 {
+        *self.numbers.entry(table.clone()).or_insert_with(|| {
+            self.tables.push(table.clone());
+            self.tables.len() as u32 - 1
+        })
     }
 
     fn candidates(&self, report: &Received) -> BTreeSet<&TableId> {
-        let before = |&note: &u32| Some(self.notes[note as usize].1).filter(|&before| before != note);
-        let notes = std::iter::successors(self.last.get(&key(report)).copied(), before);
-        notes.map(|note| &self.tables[self.notes[note as usize].0 as usize]).collect()
+        let numbers = self.families.get(&family(report)).into_iter().flatten();
+        numbers.map(|&number| &self.tables[number as usize]).collect()
     }
 }
 
 impl Holders {
     pub(super) fn note(&mut self, report: &Received, holder: &TableId) {
-        if let Some(index) = &mut self.0 {
-            index.note(report, holder);
+        self.noting(holder)(report);
+    }
+
+    /// The same for one report after another.
+    pub(super) fn noting(&mut self, holder: &TableId) -> impl FnMut(&Received) + use<'_> {
+        let mut index = self.0.as_mut().map(|index| (index.number(holder), index));
+        move |report| {
+            let Some((table, index)) = &mut index else { return };
+            let holders = index.families.entry(family(report)).or_default();
+            if let Err(at) = holders.binary_search(table) {
+                holders.insert(at, *table);
+            }
         }
     }
 
     /// Notes that `holder` has the reports of `table`.
     pub(super) fn note_all(&mut self, table: &Table, holder: &TableId) {
-        table.reports().iter().for_each(|report| self.note(report, holder));
+        table.reports().iter().for_each(self.noting(holder));
     }
 
     /// The tables that hold some version of a report.
@@ -75,10 +81,14 @@ impl Holders {
 
     /// Drops the index once half of it is out of date. It is built anew when it is needed.
     pub(super) fn tidy(&mut self, tables: &Tables) {
-        self.0.take_if(|index| index.notes.len() > 2 * tables.values().map(Table::load).sum::<usize>());
+        let load = || tables.values().map(Table::load).sum::<usize>();
+        self.0.take_if(|index| index.tables.len() > 2 * tables.len() || index.families.len() > 2 * load());
     }
 }
 
-fn key(report: &Received) -> u64 {
-    FxBuildHasher.hash_one((&report.agent, &report.data.id))
+/// Ids that are alike up to their last slash, as those of one sensor's reports do, share an entry.
+fn family(report: &Received) -> u64 {
+    let id = report.data.id.as_bytes();
+    let stem = id.iter().rposition(|&byte| byte == b'/').map_or(id, |slash| &id[..slash]);
+    FxBuildHasher.hash_one((report.agent.as_bytes(), stem))
 }

@@ -103,23 +103,32 @@ impl Manager {
     /// Takes in an anomaly or an answer. An answer to a table that has closed is of no more use, and nor is a
     /// [repeat](Self::is_repeat).
     pub fn handle_report(&mut self, mut report: Received) {
-        if self.is_repeat(&report) {
-            return;
+        if let Some(table) = report.data.table.clone() {
+            self.handle_answers(&table, [report]);
+        } else if !self.is_repeat(&report) {
+            report.data.interval = plausible_interval(&report.data);
+            self.tally.anomalies += 1;
+            self.seen.note(&report);
+            self.waiting.push(report);
         }
-        report.data.interval = plausible_interval(&report.data);
-        match &report.data.table {
-            None => {
-                self.tally.anomalies += 1;
-                self.seen.note(&report);
-                self.waiting.push(report);
+    }
+
+    /// The same for many answers to one table, whose evidence then stays in the processor's cache.
+    pub fn handle_answers(&mut self, id: &TableId, answers: impl IntoIterator<Item = Received>) {
+        let Some(table) = self.tables.get_mut(id) else { return };
+        let (mut note_holder, mut last_agent) = (self.holders.noting(id), None);
+        let answers = answers.into_iter();
+        table.reserve(answers.size_hint().1.unwrap_or(0).min(self.rules.settings.max_reports));
+        for mut answer in answers {
+            if table.can_do_without(&answer) {
+                continue;
             }
-            Some(id) => {
-                if let Some(table) = self.tables.get_mut(id) {
-                    self.invitations.note_answer(id, &report.agent);
-                    self.holders.note(&report, id);
-                    table.take_answer(report, &self.rules);
-                }
+            answer.data.interval = plausible_interval(&answer.data);
+            if last_agent.as_ref() != Some(&answer.agent) {
+                self.invitations.note_answer(id, last_agent.insert(answer.agent.clone()));
             }
+            note_holder(&answer);
+            table.take_answer(answer, &self.rules);
         }
     }
 

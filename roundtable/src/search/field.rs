@@ -41,6 +41,10 @@ impl Extents {
         for &axis in endless_on {
             (extent.low[axis], extent.high[axis]) = (f64::NEG_INFINITY, f64::INFINITY);
         }
+        // Reports come in the order of time, so most have the newest period.
+        if self.list.last() == Some(&extent) {
+            return self.list.len() as u32 - 1;
+        }
         *self.index.entry([extent.low, extent.high].map(|corner| corner.map(f64::to_bits))).or_insert_with(
             || {
                 self.rulers = Default::default();
@@ -103,15 +107,25 @@ impl Field {
 
     /// Adds a report with one ratio for each leaf. Reports are numbered from 0 in the order of their coming.
     pub fn push(&mut self, extent: Cuboid, ratios: &[f32]) {
-        self.cells.push([0, 0]);
-        self.layers.iter_mut().for_each(|layer| layer.push(0.0));
-        self.replace(self.cells.len() - 1, extent, ratios);
+        let cell = self.cell(extent);
+        self.cells.push(cell);
+        let ratios = ratios.iter().copied().chain(std::iter::repeat(0.0));
+        self.layers.iter_mut().zip(ratios).for_each(|(layer, ratio)| layer.push(ratio));
+    }
+
+    pub(crate) fn reserve(&mut self, more: usize) {
+        self.cells.reserve(more);
+        self.layers.iter_mut().for_each(|layer| layer.reserve(more));
     }
 
     pub(crate) fn replace(&mut self, report: usize, extent: Cuboid, ratios: &[f32]) {
-        self.by_place.take();
-        self.cells[report] = [self.places.intern(extent, &[TIME]), self.periods.intern(extent, &[0, 1])];
+        self.cells[report] = self.cell(extent);
         self.layers.iter_mut().zip(ratios).for_each(|(layer, &ratio)| layer[report] = ratio);
+    }
+
+    fn cell(&mut self, extent: Cuboid) -> [u32; 2] {
+        self.by_place.take();
+        [self.places.intern(extent, &[TIME]), self.periods.intern(extent, &[0, 1])]
     }
 
     /// Gives every report new ratios, in the order of their numbers.

@@ -195,6 +195,11 @@ impl Table {
         self.is_out_of_bounds(area) || self.evidence.version_of(answer).is_some_and(is_had)
     }
 
+    /// Makes room for so many more reports.
+    pub(crate) fn reserve(&mut self, more: usize) {
+        self.evidence.reserve(more);
+    }
+
     /// Takes in an answer to its query.
     pub(crate) fn take_answer(&mut self, answer: Received, rules: &Rules) {
         if let Some(number) = self.take(answer, rules) {

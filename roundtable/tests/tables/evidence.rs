@@ -84,7 +84,7 @@ fn only_a_later_version_from_the_same_agent_replaces_a_report() {
     let mut fire_after = |agent, data, minute| {
         room.post(agent, data);
         let table = room.run_until(minute).queries[0].table.clone();
-        room.manager.likelihoods(&table).unwrap().listed()[0].1
+        room.manager.likelihoods(&table).unwrap().listed().next().unwrap().1
     };
     assert_eq!(fire_after("police", smoke(4.0, 5), 10), 4.0);
     assert_eq!(fire_after("police", smoke(5.0, 15), 20), 5.0, "a later version");
@@ -98,7 +98,7 @@ fn a_repeat_counts_once_and_another_agents_report_of_that_id_counts_too() {
         room.post(agent, smoke(3.0, 10));
     }
     let table = room.run_until(10).queries[0].table.clone();
-    assert_eq!(room.manager.likelihoods(&table).unwrap().listed()[0].1, 6.0);
+    assert_eq!(room.manager.likelihoods(&table).unwrap().listed().next().unwrap().1, 6.0);
 }
 
 #[test]

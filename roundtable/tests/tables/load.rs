@@ -83,7 +83,7 @@ fn a_report_that_moves_away_leaves_its_table_however_many_others_are_open() {
         );
         let evidence = |room: &Room| {
             let fire = room.manager.likelihoods(&table).unwrap();
-            fire.listed().iter().map(|&(_, log)| log).fold(0.0, f64::max)
+            fire.listed().map(|(_, log)| log).fold(0.0, f64::max)
         };
         assert_eq!(evidence(room.run_until(20)), 12.0);
         room.post("bus", report("7", square(0, 90, 1), 0..30, &[("fire", 3.0)]));

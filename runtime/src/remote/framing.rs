@@ -19,7 +19,7 @@ pub(super) fn fit(messages: Vec<Up>, labels: &LabelTree, known: &[Name]) -> Vec<
     let fit = |mut message: Up| {
         match &mut message {
             Up::Report { report, .. } => {
-                let listed = report.likelihoods.listed().iter().copied();
+                let listed = report.likelihoods.listed();
                 report.likelihoods =
                     Likelihoods::from_logs(listed.filter(|(label, _)| is_known[label.index()]));
                 simplify(&mut report.area);
@@ -111,7 +111,7 @@ mod tests {
         assert!((0..15_000).step_by(499).all(|n| boxes.iter().any(|area| area.contains(tower(n)))));
         assert_eq!(received.len(), 1500);
         assert!(
-            matches!(&received[0], Up::Report { report, .. } if report.likelihoods.listed() == [(flood, 1.0)])
+            matches!(&received[0], Up::Report { report, .. } if report.likelihoods.listed().eq([(flood, 1.0)]))
         );
     }
 }

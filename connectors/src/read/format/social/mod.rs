@@ -76,6 +76,9 @@ const fn format<N: Network>() -> Format {
 
 /// A stream may begin with anything, so every message of the head gets its say.
 fn recognises<N: Network>(head: &Head) -> bool {
+    if !head.text.contains('{') {
+        return false;
+    }
     let mut messages = Messages::new(head.text.as_bytes());
     std::iter::from_fn(|| messages.next().ok().flatten()).any(|Message { bytes, .. }| {
         let text = text::decode(&bytes);

@@ -90,3 +90,14 @@ fn the_default_citys_incidents_are_found_and_said_to_be_simulated() {
         assert_eq!(has_successor, incident["status"] == "merged", "{incident}");
     }
 }
+
+#[test]
+fn a_large_fleet_raises_no_alarm_on_its_first_weekend() {
+    let folder = Folder::new();
+    folder.run(
+        "simulate --out city --towers 30 --bus-lines 30 --vehicles 300 --position-step 60s --posts-per-day 10 \
+         --start 2025-06-04 --quiet-days 2 --incident-days 2 --incidents-per-day 0 --no-river",
+    );
+    folder.run("replay --transit city/vehicles.csv.gz --timezone Europe/Berlin --out out");
+    assert_eq!(folder.incidents("out"), [] as [Value; 0]);
+}

@@ -34,7 +34,7 @@ impl Terms {
     /// Counts a post's normalised text, and says whether any of its terms is bursting in the district.
     pub(super) fn count(&mut self, district: Cell, text: &str, now: Timestamp) -> bool {
         let words = text
-            .split(' ')
+            .split_ascii_whitespace()
             .filter(|word| word.len() >= MIN_LETTERS && word.chars().nth(MIN_LETTERS - 1).is_some());
         let mut terms: SmallVec<[u64; 32]> = words.map(|word| FxBuildHasher.hash_one(word)).collect();
         terms.sort_unstable();

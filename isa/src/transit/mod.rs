@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use self::delays::Delays;
 use self::recurrence::Recurrence;
 use self::track::{Progress, Track};
-use self::usual::{Scatter, Slide, Usual};
+use self::usual::{Scatter, Scope, Slide, Usual};
 use crate::Knowledge;
 use crate::agent::{Detector, WRONG_KIND};
 use crate::calendar::Local;
@@ -81,9 +81,17 @@ struct Visit {
     ratios: Option<Ratios>,
 }
 
-/// What a visit teaches of the whole network: when its place was first seen, its residuals, and its weight.
+/// What a visit teaches: when its place was first seen, its residuals, and its weight.
 #[derive(Debug, Serialize, Deserialize)]
 struct Lesson(Timestamp, [Option<f64>; 2], f32);
+
+fn teach(usual: &mut [Usual; 2], lessons: &[Lesson], local: &Local, scope: &Scope) {
+    for (rate, usual) in usual.iter_mut().enumerate() {
+        let visits =
+            lessons.iter().filter_map(|Lesson(_, residuals, weight)| Some((residuals[rate]?, *weight)));
+        usual.learn(local, visits, scope);
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct Transit {
@@ -187,13 +195,13 @@ impl Detector for Transit {
             }
             // A jam must not become what is usual, but a lasting change must, in the end.
             let weight = if finding.as_ref().is_some_and(|finding| finding.may_raise) { 0.2 } else { 1.0 };
-            for visit in &*together {
-                let Place { usual, first_seen, .. } = &mut self.places[visit.site];
-                let residuals = visit.residuals.map(|residual| residual.map(|residual| residual - level));
-                for (usual, residual) in usual.iter_mut().zip(residuals) {
-                    residual.into_iter().for_each(|residual| usual.learn(&local, residual, weight));
-                }
-                lessons.extend(desk.owns(visit.site).then_some(Lesson(*first_seen, residuals, weight)));
+            let (Place { usual, first_seen, .. }, known) =
+                (&mut self.places[together[0].site], lessons.len());
+            let residuals = together.iter().map(|visit| visit.residuals.map(|it| it.map(|it| it - level)));
+            lessons.extend(residuals.map(|residuals| Lesson(*first_seen, residuals, weight)));
+            teach(usual, &lessons[known..], &local, &Scope::CELL);
+            if !desk.owns(together[0].site) {
+                lessons.truncate(known);
             }
             if let Some(finding) = finding {
                 desk.set_ready();
@@ -280,14 +288,10 @@ impl Transit {
     fn learn_for_all(&mut self, mut lessons: Vec<Lesson>, local: &Local, now: Timestamp, desk: &mut Desk) {
         for theirs in desk.pool(now, 1, &lessons) {
             lessons.extend(theirs);
-            // A running mean depends on the order, and this is that of one agent for all.
+            // The last bits of a sum depend on the order, and this is that of one agent for all.
             lessons.sort_by_key(|lesson| lesson.0);
         }
-        for (rate, shared) in self.shared.iter_mut().enumerate() {
-            let visits =
-                lessons.iter().filter_map(|Lesson(_, residuals, weight)| Some((residuals[rate]?, *weight)));
-            shared.learn_for_all(local, &visits.collect::<Vec<_>>());
-        }
+        teach(&mut self.shared, &lessons, local, &Scope::NETWORK);
     }
 
     fn knows(&self, site: SiteId, rate: usize, now: Timestamp) -> bool {

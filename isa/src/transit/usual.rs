@@ -15,17 +15,44 @@ const BIN: f64 = 0.25;
 const BINS: usize = 27;
 /// Until a place has seen this many vehicles, the network's scatter says more than its own.
 const PRIOR_VISITS: f32 = 15.0;
-/// Older visits fade once there are this many.
-const MAX_VISITS: f32 = 3000.0;
-/// One slot counts for the network as at most so many visits. All are measured against the same means, so a nation's
-/// would correct one error several times over, and the means would swing further with each slot.
-const MAX_LESSONS: f32 = 2500.0;
 /// A density that no rate falls below, for all that never happened before.
 const FLOOR: f64 = 0.004;
 /// Every visit is padded with this long at the usual rate, so that one red light is no standstill.
 const PADDING_S: f64 = 20.0;
 /// Hours of working days, then of rest days.
 const HOURS: usize = 48;
+
+/// How quickly something learns, all in visits.
+pub(super) struct Scope {
+    mean: Inertia,
+    by_hour: Inertia,
+    /// Older visits fade from the histogram once there are this many.
+    scatter: f32,
+    /// One slot counts for at most this many, so that snow is not usual five minutes later.
+    in_a_slot: f32,
+}
+
+/// What a mean's start from zero weighs, and the most that its past does.
+#[derive(Clone, Copy)]
+struct Inertia {
+    prior: f32,
+    memory: f32,
+}
+
+impl Scope {
+    pub(super) const CELL: Self = Self {
+        mean: Inertia { prior: 1.0, memory: 300.0 },
+        by_hour: Inertia { prior: 12.0, memory: 60.0 },
+        scatter: 3000.0,
+        in_a_slot: 15.0,
+    };
+    pub(super) const NETWORK: Self = Self {
+        mean: Inertia { prior: 5.0, memory: 1e5 },
+        by_hour: Inertia { prior: 50.0, memory: 2e4 },
+        scatter: 3e5,
+        in_a_slot: 2500.0,
+    };
+}
 
 /// A running mean that starts from zero with some weight, and follows slow change.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -35,9 +62,12 @@ struct Mean {
 }
 
 impl Mean {
-    fn learn(&mut self, error: f64, weight: f32, prior: f32, memory: f32) {
+    /// Returns what is left of the error.
+    fn learn(&mut self, error: f64, weight: f32, Inertia { prior, memory }: Inertia) -> f64 {
         self.weight = (self.weight + weight).min(memory);
-        self.value += error as f32 * weight / (self.weight + prior);
+        let step = error * f64::from(weight / (self.weight + prior));
+        self.value += step as f32;
+        error - step
     }
 }
 
@@ -74,23 +104,27 @@ impl Usual {
         times.ln().clamp(LOWEST, LOWEST + BIN * (BINS - 1) as f64)
     }
 
-    /// Learns from one visit to its cell.
-    pub(super) fn learn(&mut self, local: &Local, residual: f64, weight: f32) {
-        let error = residual.clamp(-1.0, 1.0);
-        self.mean.learn(error, weight, 1.0, 300.0);
-        self.by_hour[hour(local)].learn(error, weight, 12.0, 60.0);
-        self.count(residual, weight, MAX_VISITS);
-    }
-
-    /// Learns from the residuals and weights of one slot's visits anywhere, as the part that the whole network shares.
-    pub(super) fn learn_for_all(&mut self, local: &Local, visits: &[(f64, f32)]) {
-        let share = (MAX_LESSONS / visits.len() as f32).min(1.0);
-        for &(residual, weight) in visits {
-            let (error, weight) = (residual.clamp(-1.0, 1.0), weight * share);
-            self.mean.learn(error, weight, 5.0, 1e5);
-            self.by_hour[hour(local)].learn(error, weight, 50.0, 2e4);
-            self.count(residual, weight, 100.0 * MAX_VISITS);
+    /// Learns from the residuals and weights of one slot's visits.
+    ///
+    /// They were all measured against the same means, and so make one step together. One after the other, they would
+    /// correct the same error many times over, and what is usual would swing the further the larger the fleet is.
+    pub(super) fn learn(
+        &mut self,
+        local: &Local,
+        visits: impl Iterator<Item = (f64, f32)> + Clone,
+        scope: &Scope,
+    ) {
+        let total: f32 = visits.clone().map(|(_, weight)| weight).sum();
+        if total <= 0.0 {
+            return;
         }
+        let (weight, mut error) = (total.min(scope.in_a_slot), 0.0);
+        for (residual, own) in visits {
+            error += residual.clamp(-1.0, 1.0) * f64::from(own / total);
+            self.count(residual, own * (weight / total), scope.scatter);
+        }
+        let rest = self.mean.learn(error, weight, scope.mean);
+        self.by_hour[hour(local)].learn(rest, weight, scope.by_hour);
     }
 
     fn count(&mut self, residual: f64, weight: f32, limit: f32) {
@@ -172,12 +206,11 @@ mod tests {
             let (place, mut network) = (Usual::default(), Usual::default());
             let mut error_after_a_slot = |speed: f64| {
                 let residual = (speed / place.rate(&network, &local)).ln();
-                network.learn_for_all(&local, &vec![(residual, 1.0); visits]);
+                network.learn(&local, std::iter::repeat_n((residual, 1.0), visits), &Scope::NETWORK);
                 (speed / place.rate(&network, &local)).ln()
             };
             let errors: Vec<f64> = (0..36).map(|_| error_after_a_slot(5.0)).collect();
             assert!(errors[30..].iter().all(|error| error.abs() < 0.02), "{visits}: {errors:?}");
-            // Snow must not be usual five minutes later.
             assert!(error_after_a_slot(2.5) < -0.5, "{visits}");
         }
     }

@@ -58,12 +58,16 @@ pub(crate) enum Topic {
 /// A section's subject, and the word after it if there is one.
 type Section = (&'static str, &'static str);
 
-pub(crate) struct Phrasebook(BTreeMap<Section, Vec<&'static str>>);
+/// The choices for each piece of a text.
+type Template = Vec<Vec<&'static str>>;
+
+pub(crate) struct Phrasebook(BTreeMap<Section, Vec<Template>>);
 
 impl Phrasebook {
     pub(crate) fn new(language: Language) -> Self {
         let mut sections = BTreeMap::<_, Vec<_>>::new();
         for (section, template) in language.templates().lines().filter_map(|line| line.split_once(": ")) {
+            let template = template.split(['{', '}']).map(|piece| piece.split('|').collect()).collect();
             sections.entry(section.split_once(' ').unwrap_or((section, ""))).or_default().push(template);
         }
         Self(sections)
@@ -83,24 +87,18 @@ impl Phrasebook {
             (("closer", ""), CLOSED),
             ((subject, "tags"), TAGGED),
         ];
-        let mut text = String::new();
+        let mut text = String::with_capacity(128);
         for (section, share) in parts {
             if dice.chance(share)
                 && let Some(template) = self.0.get(&section).and_then(|templates| dice.pick(templates))
             {
                 text.push_str(if text.is_empty() { "" } else { " " });
-                fill(template, dice, &mut text);
+                text.extend(
+                    template.iter().map(|choices| choices[dice.below(choices.len() as u64) as usize]),
+                );
             }
         }
         if dice.chance(CARELESS) { text.to_lowercase() } else { text }
-    }
-}
-
-/// Appends the template, with one choice from each pair of braces.
-fn fill(template: &str, dice: &mut Dice, text: &mut String) {
-    for piece in template.split(['{', '}']) {
-        let choice = dice.below(piece.split('|').count() as u64);
-        text.extend(piece.split('|').nth(choice as usize));
     }
 }
 

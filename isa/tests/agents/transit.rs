@@ -77,11 +77,13 @@ fn no_delay(position: &mut Position) {
 #[test]
 fn termini_are_no_incident_but_a_jam_is() {
     let mut line = Line::warmed(&calm, no_delay);
-    let quiet = line.run(10, &calm, no_delay);
-    assert!(line.bench.evidence(&quiet, "jam") < 4.0);
-    let anomalies = on_the_road(line.run(11, &jam, no_delay));
+    let quiet: Vec<_> = (10..21).flat_map(|day| line.run(day, &calm, no_delay)).collect();
+    // Less than one weak anomaly a day, for two termini at which every bus stands.
+    let daily = line.bench.evidence(&quiet, "jam") / 11.0;
+    assert!(daily < 2.0, "{daily}");
+    let anomalies = on_the_road(line.run(21, &jam, no_delay));
     assert!(line.bench.evidence(&anomalies, "jam") > 20.0);
-    assert!(anomalies[0].generated_at <= at(11, 10.0) + Span::minutes(10));
+    assert!(anomalies[0].generated_at <= at(21, 10.0) + Span::minutes(10));
     assert!(anomalies.iter().all(|anomaly| anomaly.area.centre().distance(place(3.0, 0.0)).0 < 1000.0));
 }
 

@@ -20,8 +20,7 @@ const START_HOUR: i64 = 15;
 /// Agents work ahead, and must still be at work when the core comes to the end of the timed hour.
 const OVERRUN: Span = Span::minutes(20);
 
-/// A core that starts in the afternoon opens a table for every part of all that is going on, and needs several times
-/// the memory that it does later.
+/// A run that gets out of hand gives up here, before the system has to end it.
 const MOST_BYTES: u64 = 19 << 30;
 
 #[derive(clap::Args)]

@@ -39,8 +39,8 @@ pub(crate) struct Args {
     /// Observations a second
     #[arg(long, default_value_t = 100_000.0)]
     rate: f64,
-    /// For how long. After five minutes each agent takes a snapshot
-    #[arg(long, default_value_t = 330.0)]
+    /// For how long. Every five minutes each agent takes a snapshot, and then deletes the records that this covers
+    #[arg(long, default_value_t = 630.0)]
     seconds: f64,
 }
 
@@ -89,8 +89,9 @@ pub(crate) async fn measure(args: &Args) -> anyhow::Result<Value> {
 
     let (closings, mut from_close, mut from_due) = (closings(&service.log()), Vec::new(), Vec::new());
     for Arrival { round, at, by_clock } in arrivals {
-        let (due, closed) =
-            rounds.get(&round).zip(closings.get(&round)).context("an alarm is of no round")?;
+        // When an agent has missed its deadline, the tables go on between two of the rounds that were sent.
+        let due = rounds.range(..=round).next_back().map(|(_, due)| due);
+        let (due, closed) = due.zip(closings.get(&round)).context("an alarm is of no round")?;
         from_close.push((by_clock - *closed).as_seconds());
         from_due.push((at - *due).as_secs_f64());
     }

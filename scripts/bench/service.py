@@ -26,12 +26,14 @@ def steady() -> Iterator[Row]:
     note("Feeding the service, which takes some minutes")
     figures = run([cargo.system_bench(), "live", cargo.binary(), "--rate", OFFERED]).json()
     is_sustained = figures["accepted"] == figures["sent"] >= 100_000 * figures["decided_seconds"]
+    missed = figures["missed_deadlines"]
     yield Row(
         work=f"{LIVE}; from the close of the round to the alarm on the stream",
         measured=f"{rate(figures['accepted'], figures['decided_seconds'], 'observations')} for "
-        f"{figures['decided_seconds']:.0f} s; {spread(figures['from_close_s'])} of {figures['alarms']:,} alarms",
+        f"{figures['decided_seconds']:.0f} s; {spread(figures['from_close_s'])} of {figures['alarms']:,} alarms; "
+        f"{missed} deadlines missed",
         target=LIVE_TARGET,
-        verdict=Verdict.of(is_sustained and figures["from_close_s"]["p99"] <= 0.25),
+        verdict=Verdict.of(is_sustained and not missed and figures["from_close_s"]["p99"] <= 0.25),
     )
     yield Row(work="The same, from when the round's records are due", measured=spread(figures["from_due_s"]))
 

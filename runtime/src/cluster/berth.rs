@@ -54,8 +54,13 @@ impl Berth {
         self.with_mirror(|mirror| mirror.ship(db))
     }
 
-    /// The same after a snapshot. The records that this has replaced leave NATS.
+    /// The same after a snapshot.
     pub(crate) fn ship_snapshot(&self, db: &Connection) -> Result<(), ServiceError> {
+        self.with_mirror(|mirror| mirror.begin_anew(db))
+    }
+
+    /// All that was shipped before the snapshot leaves NATS, but for what is still in the file.
+    pub(crate) fn trim(&self, db: &Connection) -> Result<(), ServiceError> {
         self.with_mirror(|mirror| mirror.renew(db, "snapshot"))
     }
 

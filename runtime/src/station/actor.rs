@@ -173,7 +173,7 @@ impl StationActor {
             Request::Erase(receipt) => drop(receipt.send(self.guard(context, Keeper::erase))),
             Request::Stop => {
                 let deliveries = std::mem::take(&mut self.deliveries);
-                let saved = self.guard(context, |keeper| keeper.take(deliveries).map(|()| keeper.save()));
+                let saved = self.guard(context, |keeper| keeper.take(deliveries).map(|()| keeper.close()));
                 self.keeper = Err(ServiceError::Unavailable("the agent has stopped".to_owned()));
                 if let Some(berth) = &self.charter.berth {
                     berth.set_backlog(0);

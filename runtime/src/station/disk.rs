@@ -174,28 +174,46 @@ impl Disk {
         })
     }
 
-    /// The snapshot, unless this is the station's first start.
-    pub(super) fn snapshot(&self) -> Result<Option<(Ledger, Vec<u8>)>, ServiceError> {
+    /// How far the snapshot had come, unless this is the station's first start.
+    pub(super) fn ledger(&self) -> Result<Option<Ledger>, ServiceError> {
         let ledger: Option<String> = self.0.query_row("SELECT ledger FROM station", [], |row| row.get(0))?;
-        let Some(ledger) = ledger else { return Ok(None) };
+        ledger.map(|json| serde_json::from_str(&json).map_err(damaged)).transpose()
+    }
+
+    pub(super) fn snapshot(&self) -> Result<Option<(Ledger, Vec<u8>)>, ServiceError> {
+        let Some(ledger) = self.ledger()? else { return Ok(None) };
         let (mut bytes, mut select) =
             (Vec::new(), self.0.prepare("SELECT bytes FROM snapshot ORDER BY part")?);
         for part in select.query_map([], |row| row.get::<_, Vec<u8>>(0))? {
             bytes.extend(part?);
         }
-        Ok(Some((serde_json::from_str(&ledger).map_err(damaged)?, bytes)))
+        Ok(Some((ledger, bytes)))
     }
 
-    /// Replaces the snapshot, and deletes each batch whose records are all from before `keep_from`.
+    /// The id and the size of each batch whose records have all been given to an agent that has come so far.
+    pub(super) fn covered_by(&self, ledger: &Ledger) -> Result<Vec<(i64, usize)>, ServiceError> {
+        let mut select =
+            self.0.prepare("SELECT id, length(records) FROM log WHERE id <= ? AND newest < ? ORDER BY id")?;
+        let batch = |row: &rusqlite::Row<'_>| Ok((row.get(0)?, row.get::<_, u32>(1)? as usize));
+        Ok(select.query_map([ledger.batch, ledger.now.millis()], batch)?.collect::<Result<_, _>>()?)
+    }
+
+    pub(super) fn delete(&mut self, batches: &[i64]) -> Result<(), ServiceError> {
+        let transaction = self.0.transaction()?;
+        delete(&transaction, batches)?;
+        Ok(transaction.commit()?)
+    }
+
+    /// Replaces the snapshot, and deletes some batches that it covers.
     pub(super) fn save(
         &mut self,
         ledger: &Ledger,
         snapshot: &[u8],
-        keep_from: Timestamp,
+        batches: &[i64],
     ) -> Result<(), ServiceError> {
         let transaction = self.0.transaction()?;
         // Deleting comes first, so that a full disk has room for what replaces it.
-        transaction.execute("DELETE FROM log WHERE newest < ?", [keep_from.millis()])?;
+        delete(&transaction, batches)?;
         transaction.execute("DELETE FROM snapshot", [])?;
         for part in snapshot.chunks(PART_BYTES) {
             transaction.execute("INSERT INTO snapshot (bytes) VALUES (?)", [part])?;
@@ -209,15 +227,18 @@ impl Disk {
         Ok(self.0.execute("DELETE FROM log", [])?)
     }
 
-    /// Gives free pages back, and empties the write-ahead log, which still holds what was deleted.
+    /// Empties the write-ahead log, which still holds what was deleted.
     pub(super) fn scrub(&self) -> Result<(), ServiceError> {
-        let mut vacuum = self.0.prepare("PRAGMA incremental_vacuum")?;
-        vacuum.query_map([], |_| Ok(()))?.try_for_each(|page| page)?;
         match self.0.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
             false => Ok(()),
             true => Err(ServiceError::Busy("another program is reading the agent's file".to_owned())),
         }
     }
+}
+
+fn delete(transaction: &Connection, batches: &[i64]) -> rusqlite::Result<()> {
+    let mut delete = transaction.prepare_cached("DELETE FROM log WHERE id = ?")?;
+    batches.iter().try_for_each(|id| delete.execute([id]).map(drop))
 }
 
 fn damaged(error: impl std::fmt::Display) -> ServiceError {

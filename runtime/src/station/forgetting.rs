@@ -116,13 +116,18 @@ impl Forgetting {
         }
     }
 
-    /// After a snapshot, which covers every deletion: lets go of the old ones, and of the batches that it replaced.
+    /// After a snapshot, which covers every deletion: lets go of the old ones, and of batches that are gone.
     pub(super) fn tidy(&mut self, disk: &Disk, now: Timestamp) -> Result<(), ServiceError> {
         self.expire(now);
         disk.drop_deletions_before(self.queue.front().map_or(i64::MAX, |&(batch, ..)| batch))?;
         let ids = disk.batch_ids()?;
         self.held.retain(|id, _| ids.binary_search(id).is_ok());
         Ok(())
+    }
+
+    /// These batches have left the log.
+    pub(super) fn release(&mut self, batches: &[i64]) {
+        batches.iter().for_each(|id| drop(self.held.remove(id)));
     }
 
     fn hold(&mut self, batch: &Batch) {

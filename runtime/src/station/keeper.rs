@@ -17,6 +17,7 @@ use super::play::Play;
 use super::pull::Pull;
 use super::seen::Seen;
 use super::session::{Session, Stage};
+use super::shredder::Shredder;
 use super::spool::Spool;
 use super::timeline::Timeline;
 use super::{Charter, recovery};
@@ -37,6 +38,7 @@ pub(super) struct Keeper {
     /// How many repeats have come since it was opened.
     repeats: u64,
     forgetting: Forgetting,
+    shredder: Shredder,
     timeline: Timeline,
     session: Option<Session>,
     was_welcomed: bool,
@@ -69,6 +71,7 @@ impl Keeper {
         let timeline = recovery::recover(&charter, &mut disk, raised)?;
         let mut keeper = Self {
             seen: Seen::open(&disk.0)?,
+            shredder: Shredder::open(&disk)?,
             repeats: 0,
             charter,
             disk,
@@ -199,7 +202,7 @@ impl Keeper {
             return Ok(());
         }
         // The snapshot comes first, so that no log is ever repeated with them that was first read without.
-        self.store(self.timeline.ledger.now)?;
+        self.store()?;
         self.disk.place(&sensors)?;
         self.reconfigure(self.charter.clone())
     }
@@ -229,16 +232,26 @@ impl Keeper {
         let is_sent = self.flush();
         if Instant::now() >= self.next_snapshot {
             self.save();
+        } else if self.shredder.is_due() {
+            self.shred();
         }
         Ok(!is_there || !is_sent)
     }
 
+    /// Leaves a snapshot, and no record that this covers.
+    pub(super) fn close(&mut self) {
+        self.save();
+        while self.shred() {}
+    }
+
     /// Takes a snapshot, if anything has come since the last. Without one the log only grows longer.
-    pub(super) fn save(&mut self) {
+    fn save(&mut self) {
+        // However heavy the feed, no record outlasts a second snapshot.
+        while self.shred() {}
         let ledger = &self.timeline.ledger;
         let (began, state) = (Instant::now(), Some((ledger.batch, ledger.records, self.timeline.backlog())));
         if state != self.saved && !self.charter.berth.as_ref().is_some_and(|berth| berth.is_lost()) {
-            match self.store(self.timeline.ledger.now) {
+            match self.store() {
                 Ok(()) => self.saved = state,
                 Err(error) => tracing::error!(%error, "the snapshot cannot be stored"),
             }
@@ -252,7 +265,7 @@ impl Keeper {
 
     pub(super) fn reconfigure(&mut self, charter: Charter) -> Result<(), ServiceError> {
         // The log must never be repeated under other knowledge than it was first read with.
-        self.store(self.timeline.ledger.now)?;
+        self.store()?;
         let mut agent = charter.agent(&self.disk)?;
         agent
             .restore(&self.timeline.agent.snapshot())
@@ -275,7 +288,7 @@ impl Keeper {
         self.forgetting = Forgetting::default();
         self.disk.clear_log()?;
         self.seen.clear(&self.disk.0)?;
-        self.store(Timestamp::MAX)?;
+        self.store()?;
         self.disk.scrub()
     }
 
@@ -286,11 +299,34 @@ impl Keeper {
         self.timeline.agent = agent;
     }
 
-    fn store(&mut self, keep_from: Timestamp) -> Result<(), ServiceError> {
-        self.disk.save(&self.timeline.ledger, &self.timeline.agent.snapshot(), keep_from)?;
+    fn store(&mut self) -> Result<(), ServiceError> {
+        let (began, snapshot) = (Instant::now(), self.timeline.agent.snapshot());
+        let made = began.elapsed();
+        self.shredder = Shredder::save(&mut self.disk, &self.timeline.ledger, &snapshot)?;
+        tracing::debug!(bytes = snapshot.len(), ?made, took = ?began.elapsed(), "a snapshot is stored");
         self.forgetting.tidy(&self.disk, self.timeline.ledger.now)?;
         self.spool.sweep(&self.disk)?;
-        self.charter.berth.iter().try_for_each(|berth| berth.ship_snapshot(&self.disk.0))
+        self.charter.berth.iter().try_for_each(|berth| berth.ship_snapshot(&self.disk.0))?;
+        self.trim()
+    }
+
+    /// Deletes a few more of the batches that the snapshot covers, and says whether it can go on with that.
+    fn shred(&mut self) -> bool {
+        if self.shredder.is_done() {
+            return false;
+        }
+        let gone = self.shredder.step(&mut self.disk).map(|batches| self.forgetting.release(&batches));
+        (gone.and_then(|()| self.trim()))
+            .inspect_err(
+                |error| tracing::error!(%error, "records that the snapshot covers cannot be deleted yet"),
+            )
+            .is_ok()
+    }
+
+    /// In a cluster, the records that a snapshot covers leave NATS once the last has left the file.
+    fn trim(&self) -> Result<(), ServiceError> {
+        let berth = self.charter.berth.as_ref().filter(|_| self.shredder.is_done());
+        berth.map_or(Ok(()), |berth| berth.trim(&self.disk.0))
     }
 
     /// In a cluster, what is in the file counts only after this.

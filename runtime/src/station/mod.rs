@@ -25,6 +25,7 @@ mod pull;
 mod recovery;
 mod seen;
 mod session;
+mod shredder;
 mod spool;
 mod timeline;
 

@@ -105,7 +105,7 @@ fn restore(charter: &Charter, disk: &mut Disk) -> Result<(Box<dyn Agent>, Ledger
     ledger.complete = ledger.complete.max(ledger.history_until.unwrap_or(Timestamp::MIN));
     agent.advance(ledger.now);
     while agent.poll_message().is_some() {}
-    disk.save(&ledger, &agent.snapshot(), Timestamp::MIN)?;
+    disk.save(&ledger, &agent.snapshot(), &[])?;
     Ok((agent, ledger))
 }
 

@@ -112,3 +112,36 @@ fn deletions_are_no_records_and_move_no_clock() {
         assert_eq!((desk.vitals.newest_record, desk.vitals.last_delivery), (Some(at(0)), Some(at(0))));
     });
 }
+
+#[test]
+fn a_long_log_leaves_the_disk_behind_its_snapshot_while_the_agent_works_on() {
+    run(async {
+        let site = Site::new("data", "");
+        let station = site.start().await;
+        let mut desk = Desk::welcome(&station, 0).await;
+        let fill = async |desk: &mut Desk, minute: i64| {
+            for number in 0..8 {
+                let bulky = witness(&format!("{minute}/{number}"), minute);
+                let bulky = Post { text: "says much ".repeat(200_000), point: None, ..bulky };
+                station.observe(vec![Observation::Post(bulky)], Some(at(minute + 1))).await.unwrap();
+            }
+            desk.pace(at(minute + 1)).await;
+        };
+        fill(&mut desk, 0).await;
+        // New settings take a snapshot.
+        station.reconfigure(site.deployment());
+        let disk = rusqlite::Connection::open(site.path("data/talk.db")).unwrap();
+        let began = Instant::now();
+        while disk.query_row("SELECT EXISTS (SELECT * FROM log)", [], |row| row.get(0)).unwrap() {
+            assert!(began.elapsed() < Duration::from_secs(60), "the log stays");
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        drop(disk);
+
+        station.observe(vec![deletion(Deleted::Post, "0/5", at(1))], None).await.unwrap();
+        fill(&mut desk, 1).await;
+        assert!(site.holds("says much"));
+        station.stop().await;
+        assert!(!site.holds("says much"));
+    });
+}

@@ -18,10 +18,7 @@ impl Default for Fading {
 impl Fading {
     /// The count, in which whatever was added `memory` ago has 1/e of its weight.
     pub(crate) fn get(self, now: Timestamp, memory: Span) -> f64 {
-        if now <= self.at || self.count == 0.0 {
-            return self.count;
-        }
-        self.count * (-(now - self.at).ratio(memory)).exp()
+        fade(self.count, self.at, now, memory)
     }
 
     /// This count and another together.
@@ -38,4 +35,9 @@ impl Fading {
         *self = Self { count: self.get(now, memory) + amount, at: now.max(self.at) };
         self.count
     }
+}
+
+/// What is left `now` of a count as it stood `at` some time.
+pub(crate) fn fade(count: f64, at: Timestamp, now: Timestamp, memory: Span) -> f64 {
+    if now <= at || count == 0.0 { count } else { count * (-(now - at).ratio(memory)).exp() }
 }

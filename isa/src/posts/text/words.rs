@@ -39,10 +39,20 @@ impl Words {
         let tokens = text
             .split_inclusive(char::is_whitespace)
             .filter(|token| !is_handle(token) && !token.contains("://"));
-        let letters = tokens.flat_map(|token| token.nfkd()).take(MAX_CHARS);
-        Self::cut(
-            &letters.filter(|&letter| letter.is_ascii() || !is_combining_mark(letter)).collect::<String>(),
-        )
+        let (mut bare, mut room) = (String::with_capacity(text.len().min(MAX_CHARS)), MAX_CHARS);
+        for token in tokens {
+            if token.is_ascii() && token.len() <= room {
+                bare.push_str(token);
+                room -= token.len();
+                continue;
+            }
+            let letters = token.nfkd().take(room).inspect(|_| room -= 1);
+            bare.extend(letters.filter(|&letter| letter.is_ascii() || !is_combining_mark(letter)));
+            if room == 0 {
+                break;
+            }
+        }
+        Self::cut(&bare)
     }
 
     /// Cuts a text that has no accents, links or handles.
@@ -70,7 +80,7 @@ impl Words {
                     cut.words.push(Word { bytes, clause, is_asked: false, in_hashtag, is_capitalised });
                 }
                 match letter.is_ascii() {
-                    true => cut.push(letter.to_ascii_lowercase()),
+                    true => cut.push_ascii(letter.to_ascii_lowercase() as u8),
                     false => letter.to_lowercase().for_each(|letter| cut.push(letter)),
                 }
             }
@@ -104,6 +114,13 @@ impl Words {
     pub(super) fn within(&self, bytes: &Range<usize>) -> Range<usize> {
         let first = self.words.partition_point(|word| word.bytes.end <= bytes.start);
         first..self.words.partition_point(|word| word.bytes.start < bytes.end)
+    }
+
+    /// Nearly all letters are of this kind, and need no decoding.
+    fn push_ascii(&mut self, letter: u8) {
+        if !(self.plain.as_bytes().ends_with(&[letter; 2]) && letter.is_ascii_alphabetic()) {
+            self.plain.push(letter.into());
+        }
     }
 
     fn push(&mut self, letter: char) {

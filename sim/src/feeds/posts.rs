@@ -35,7 +35,7 @@ const HAZARDS: [&str; 4] = ["flood", "fire", "earthquake", "explosion"];
 pub(crate) struct Public {
     dice: Dice,
     volume: Drift,
-    phrasebooks: Vec<Phrasebook>,
+    phrasebooks: Vec<&'static Phrasebook>,
     authors: f64,
     written: u64,
     repeater: Option<Repeater>,
@@ -76,7 +76,7 @@ impl Model for Public {
         let mut dice = Dice::new(settings.seed, Purpose::Posts);
         Self {
             volume: Drift::new(Span::hours(5), STEP, &mut dice),
-            phrasebooks: settings.languages.iter().map(|&language| Phrasebook::new(language)).collect(),
+            phrasebooks: settings.languages.iter().map(|&language| Phrasebook::of(language)).collect(),
             authors: (AUTHORS_PER_DAILY_POST * f64::from(settings.posts_per_day)).max(FEWEST_AUTHORS),
             written: 0,
             repeater: None,

@@ -264,7 +264,7 @@ mod tests {
 
     #[test]
     fn witnesses_have_words_for_every_kind() {
-        let (phrasebook, mut dice) = (Phrasebook::new(Language::English), Dice::new(0, Purpose::Posts));
+        let (phrasebook, mut dice) = (Phrasebook::of(Language::English), Dice::new(0, Purpose::Posts));
         for kind in KINDS {
             let mut posts = (0..50).map(|_| phrasebook.write(Topic::Report(kind.label), &mut dice));
             assert!(posts.all(|text| !text.is_empty()), "{}", kind.label);

@@ -4,7 +4,9 @@
 //! choice`. A section is a label, a label's hashtags (`fire tags`), news of it from elsewhere (`fire news`),
 //! or one of `chatter`, `chatter tags`, `figurative`, `remark`, `opener` and `closer`.
 
-use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
 
 use crate::dice::Dice;
 
@@ -61,11 +63,17 @@ type Section = (&'static str, &'static str);
 /// The choices for each piece of a text.
 type Template = Vec<Vec<&'static str>>;
 
-pub(crate) struct Phrasebook(BTreeMap<Section, Vec<Template>>);
+pub(crate) struct Phrasebook(FxHashMap<Section, Vec<Template>>);
 
 impl Phrasebook {
-    pub(crate) fn new(language: Language) -> Self {
-        let mut sections = BTreeMap::<_, Vec<_>>::new();
+    /// All cities share one for each language.
+    pub(crate) fn of(language: Language) -> &'static Self {
+        static BOOKS: [OnceLock<Phrasebook>; Language::ALL.len()] = [const { OnceLock::new() }; _];
+        BOOKS[language as usize].get_or_init(|| Self::new(language))
+    }
+
+    fn new(language: Language) -> Self {
+        let mut sections = FxHashMap::<_, Vec<_>>::default();
         for (section, template) in language.templates().lines().filter_map(|line| line.split_once(": ")) {
             let template = template.split(['{', '}']).map(|piece| piece.split('|').collect()).collect();
             sections.entry(section.split_once(' ').unwrap_or((section, ""))).or_default().push(template);
@@ -104,11 +112,13 @@ impl Phrasebook {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
 
     #[test]
     fn every_language_has_every_section() {
-        let sections = |language| Phrasebook::new(language).0.into_keys().collect::<Vec<_>>();
+        let sections = |language| Phrasebook::new(language).0.into_keys().collect::<BTreeSet<_>>();
         for language in Language::ALL {
             assert_eq!(sections(language), sections(Language::English), "{language:?}");
         }

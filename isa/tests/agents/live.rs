@@ -1,7 +1,13 @@
 //! What only a live agent meets: restarts, records that come late, and a provider's limits.
 
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::Path;
 use std::sync::Arc;
 
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
 use roundtable_isa::{Agent, Disclosure, Knowledge, RestoreError};
 use roundtable_ontology::{
     Area, Downward, LabelId, LabelTree, Metres, NoData, Observation, Point, Position, Post, Query, Reading,
@@ -146,6 +152,33 @@ fn an_agent_that_is_interrupted_anywhere_reports_the_same() {
             bench.ask(place(0.0, 0.0), 2.0, at(DAY, 9.0)),
             whole.ask(place(0.0, 0.0), 2.0, at(DAY, 9.0))
         );
+    }
+}
+
+/// With `ROUNDTABLE_KEEP_FORMAT=N`, today's snapshots become the fixtures of a new format.
+#[test]
+fn the_snapshots_of_every_released_format_are_restored() {
+    let formats = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/snapshots");
+    for ((build, records), kind) in feeds().into_iter().zip(["cellular", "levels", "transit", "posts"]) {
+        let ((before, after), name) = (split(&records, at(DAY, 10.5)), format!("{kind}.cbor.gz"));
+        if let Ok(format) = std::env::var("ROUNDTABLE_KEEP_FORMAT") {
+            fs::create_dir_all(formats.join(&format)).unwrap();
+            let file = File::create_new(formats.join(format).join(&name)).unwrap();
+            GzEncoder::new(file, Compression::best())
+                .write_all(&fed(build, before).agent.snapshot())
+                .unwrap();
+        }
+        let stored: Vec<_> =
+            fs::read_dir(&formats).unwrap().map(|it| it.unwrap().path().join(&name)).collect();
+        assert!(!stored.is_empty());
+        for path in stored {
+            let (mut bench, mut snapshot) = (fed(build, &[]), Vec::new());
+            GzDecoder::new(File::open(&path).unwrap()).read_to_end(&mut snapshot).unwrap();
+            assert_eq!(bench.agent.restore(&snapshot), Ok(()), "{path:?}");
+            assert!(bench.agent.health().ready_at.is_some(), "{path:?}");
+            after.iter().for_each(|record| bench.agent.observe(record.clone()));
+            assert!(in_trouble(&bench.reports(at(DAY, 14.0))) > 0, "{path:?}");
+        }
     }
 }
 

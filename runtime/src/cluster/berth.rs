@@ -54,14 +54,10 @@ impl Berth {
         self.with_mirror(|mirror| mirror.ship(db))
     }
 
-    /// The same after a snapshot.
-    pub(crate) fn ship_snapshot(&self, db: &Connection) -> Result<(), ServiceError> {
-        self.with_mirror(|mirror| mirror.begin_anew(db))
-    }
-
-    /// All that was shipped before the snapshot leaves NATS, but for what is still in the file.
-    pub(crate) fn trim(&self, db: &Connection) -> Result<(), ServiceError> {
-        self.with_mirror(|mirror| mirror.renew(db, "snapshot"))
+    /// The same after a snapshot. The batches for which the condition `covered` holds leave NATS at once, even
+    /// those that are still in the file.
+    pub(crate) fn ship_snapshot(&self, db: &Connection, covered: &str) -> Result<(), ServiceError> {
+        self.with_mirror(|mirror| mirror.renew(db, "snapshot", ("log", covered)))
     }
 
     /// Fails if another worker has taken over.

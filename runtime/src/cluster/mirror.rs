@@ -16,16 +16,14 @@ pub(super) struct Mirror {
     schema: Schema,
     /// The last message of the log.
     last: u64,
-    /// The message with which the log is to begin once it is renewed.
-    new_start: Option<u64>,
 }
 
 impl Mirror {
     /// Fills an empty database from the log of this name, and takes that over. It blocks, as all methods do.
     pub(super) fn take_over(nats: &Nats, name: &str, db: &Connection) -> Result<Self, ServiceError> {
         db.pragma_update(None, "synchronous", "off")?;
-        let log = nats.block(Log::open(nats, name, &[]))?;
-        let mut mirror = Self { log, schema: Schema::watch(db)?, last: 0, new_start: None };
+        let mut mirror =
+            Self { log: nats.block(Log::open(nats, name, &[]))?, schema: Schema::watch(db)?, last: 0 };
         loop {
             while let Some(commit) = nats.block(patiently(|| mirror.log.next(mirror.last)))? {
                 let transaction = db.unchecked_transaction()?;
@@ -53,20 +51,21 @@ impl Mirror {
         self.append(&Changes::default())
     }
 
-    /// Ships a change that has replaced all rows of one table.
-    pub(super) fn begin_anew(&mut self, db: &Connection) -> Result<(), ServiceError> {
-        self.new_start = Some(self.last + 1);
-        self.append(&self.schema.take(db)?)
-    }
-
-    /// Ships the rows of all tables but that `fresh` one, and drops what came before it was replaced.
-    pub(super) fn renew(&mut self, db: &Connection, fresh: &str) -> Result<(), ServiceError> {
-        self.ship(db)?;
-        let Some(from) = self.new_start.take() else { return Ok(()) };
+    /// Ships a change that has replaced all of the table `fresh`, then all other rows, and drops what came before.
+    /// The rows of one table for which a condition holds are `doomed`, and left out.
+    pub(super) fn renew(
+        &mut self,
+        db: &Connection,
+        fresh: &str,
+        doomed: (&str, &str),
+    ) -> Result<(), ServiceError> {
+        let from = self.last + 1;
+        self.append(&self.schema.take(db)?)?;
         for table in
             self.schema.tables().filter(|&table| table != fresh).map(str::to_owned).collect::<Vec<_>>()
         {
-            let mut cursor = Cursor::default();
+            let mut cursor =
+                if table == doomed.0 { Cursor::leaving_out(doomed.1) } else { Cursor::default() };
             while let Some(slice) =
                 Some(self.schema.copy(db, &table, &mut cursor)?).filter(|it| !it.is_empty())
             {

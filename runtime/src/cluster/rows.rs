@@ -44,9 +44,20 @@ struct Rows {
     there: Vec<Vec<Value>>,
 }
 
-/// How far a table has been copied: beyond the first key, and up to the second.
+/// How far a table has been copied.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Cursor(Option<(Value, Value)>);
+pub(super) struct Cursor {
+    /// What is left lies beyond the first key, and up to the second.
+    range: Option<(Value, Value)>,
+    left_out: Option<String>,
+}
+
+impl Cursor {
+    /// One that passes over the rows for which a condition in SQL holds.
+    pub(super) fn leaving_out(condition: &str) -> Self {
+        Self { range: None, left_out: Some(condition.to_owned()) }
+    }
+}
 
 impl Schema {
     /// From now on notes each row that is touched through this connection.
@@ -118,16 +129,18 @@ impl Schema {
             return Ok(changes);
         };
         let key = &columns[0];
-        let (after, until) = match &mut cursor.0 {
+        let (after, until) = match &mut cursor.range {
             Some(range) => range,
             // Every key sorts behind the least number.
-            None => cursor.0.insert((
+            None => cursor.range.insert((
                 i64::MIN.into(),
                 db.query_row(&format!("SELECT max({key}) FROM {name}"), [], |row| row.get_ref(0).map(value))?,
             )),
         };
-        let sql =
-            format!("SELECT {} FROM {name} WHERE {key} > ? AND {key} <= ? ORDER BY {key}", columns.join(","));
+        let (all, left_out) = (columns.join(","), cursor.left_out.as_deref().unwrap_or("false"));
+        let sql = format!(
+            "SELECT {all} FROM {name} WHERE {key} > ? AND {key} <= ? AND NOT ({left_out}) ORDER BY {key}"
+        );
         let (mut select, mut there, mut bytes) = (db.prepare(&sql)?, Vec::new(), 0);
         for row in select.query_map([term(after), term(until)], values)? {
             let row = row?;

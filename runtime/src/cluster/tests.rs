@@ -113,15 +113,11 @@ fn an_agents_file_moves_whole_and_its_last_holder_is_shut_out() {
     old.ship(&db).unwrap();
     db.execute_batch("DELETE FROM log WHERE id = 1; INSERT INTO snapshot VALUES (zeroblob(2000000))")
         .unwrap();
-    old.begin_anew(&db).unwrap();
-    db.execute_batch("INSERT INTO log VALUES (4)").unwrap();
-    old.ship(&db).unwrap();
-    db.execute_batch("DELETE FROM log WHERE id = 3").unwrap();
-    old.renew(&db, "snapshot").unwrap();
+    old.renew(&db, "snapshot", ("log", "id != 2")).unwrap();
 
     let (_, moved) = take_over();
     moved.execute_batch("INSERT INTO log VALUES (NULL)").unwrap();
     let all = "SELECT group_concat(id) || ' ' || (SELECT length(bytes) FROM snapshot) FROM log";
-    assert_eq!(moved.query_row(all, [], |row| row.get(0)), Ok("2,4,5 2000000".to_owned()));
+    assert_eq!(moved.query_row(all, [], |row| row.get(0)), Ok("2,4 2000000".to_owned()));
     assert!(old.confirm().unwrap_err().to_string().contains("taken over"));
 }

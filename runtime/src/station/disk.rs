@@ -142,8 +142,15 @@ impl Disk {
         Ok(transaction.commit()?)
     }
 
-    /// Overwrites the records of a stored batch.
-    pub(super) fn rewrite(&self, batch: &Batch) -> Result<(), ServiceError> {
+    /// Overwrites the records of a stored batch. One that the snapshot covers is emptied, or a cluster would be sent
+    /// records that it has just dropped.
+    pub(super) fn rewrite(&self, batch: &mut Batch) -> Result<(), ServiceError> {
+        if let Some(ledger) = self.ledger()? {
+            let sql = format!("SELECT {} FROM log WHERE id = ?", covered(&ledger));
+            if self.0.query_row(&sql, [batch.id], |row| row.get(0))? {
+                batch.records.clear();
+            }
+        }
         let row = params![postcard::to_stdvec(&batch.records).map_err(damaged)?, batch.id];
         self.0.prepare_cached("UPDATE log SET records = ? WHERE id = ?")?.execute(row)?;
         Ok(())
@@ -190,12 +197,12 @@ impl Disk {
         Ok(Some((ledger, bytes)))
     }
 
-    /// The id and the size of each batch whose records have all been given to an agent that has come so far.
+    /// The id and the size of each batch that is [`covered`].
     pub(super) fn covered_by(&self, ledger: &Ledger) -> Result<Vec<(i64, usize)>, ServiceError> {
-        let mut select =
-            self.0.prepare("SELECT id, length(records) FROM log WHERE id <= ? AND newest < ? ORDER BY id")?;
+        let sql = format!("SELECT id, length(records) FROM log WHERE {} ORDER BY id", covered(ledger));
+        let mut select = self.0.prepare(&sql)?;
         let batch = |row: &rusqlite::Row<'_>| Ok((row.get(0)?, row.get::<_, u32>(1)? as usize));
-        Ok(select.query_map([ledger.batch, ledger.now.millis()], batch)?.collect::<Result<_, _>>()?)
+        Ok(select.query_map([], batch)?.collect::<Result<_, _>>()?)
     }
 
     pub(super) fn delete(&mut self, batches: &[i64]) -> Result<(), ServiceError> {
@@ -234,6 +241,11 @@ impl Disk {
             true => Err(ServiceError::Busy("another program is reading the agent's file".to_owned())),
         }
     }
+}
+
+/// In SQL, that an agent that has come so far has been given all records of a batch.
+pub(super) fn covered(ledger: &Ledger) -> String {
+    format!("id <= {} AND newest < {}", ledger.batch, ledger.now.millis())
 }
 
 fn delete(transaction: &Connection, batches: &[i64]) -> rusqlite::Result<()> {
@@ -292,6 +304,17 @@ mod tests {
             &[0; 10],
         ];
         assert_eq!(stored.unwrap(), parts.concat());
+    }
+
+    #[test]
+    fn a_batch_that_the_snapshot_covers_is_emptied_when_it_is_rewritten() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut disk = Disk::open(&folder.path().join("a.db")).unwrap();
+        let mut batches = [batch(vec![reading()]), batch(vec![reading()])];
+        disk.append(&mut batches, &Seen::open(&disk.0).unwrap(), &[]).unwrap();
+        disk.save(&Ledger { now: Timestamp::MAX, batch: 1, ..Ledger::default() }, &[], &[]).unwrap();
+        batches.iter_mut().for_each(|batch| disk.rewrite(batch).unwrap());
+        assert_eq!([1, 2].map(|id| disk.batch(id).unwrap().records.len()), [0, 1]);
     }
 
     #[test]

@@ -100,7 +100,7 @@ impl Forgetting {
             let is_deleted = |record: &Observation| matches!(record, Observation::Post(post) if self.marks(post).iter().any(|it| marks.contains(it)));
             backlog.remove(&stored, is_deleted);
             stored.records.retain(|record| !is_deleted(record));
-            disk.rewrite(&stored)?;
+            disk.rewrite(&mut stored)?;
             self.hold(&stored);
         }
         Ok(())

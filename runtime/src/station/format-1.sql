@@ -19,7 +19,7 @@ CREATE TABLE station (
     ledger TEXT
 ) STRICT;
 
--- Raw records that the snapshot does not cover, and recent deletions of posts.
+-- Raw records until a snapshot has covered them, and recent deletions of posts.
 CREATE TABLE log (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     -- The station's time when they came.

@@ -11,7 +11,7 @@ use tokio::sync::mpsc::Sender;
 use tokio::sync::oneshot;
 
 use super::admission::{self, Delivery, Taken};
-use super::disk::{Batch, Disk};
+use super::disk::{Batch, Disk, covered};
 use super::forgetting::Forgetting;
 use super::play::Play;
 use super::pull::Pull;
@@ -306,27 +306,21 @@ impl Keeper {
         tracing::debug!(bytes = snapshot.len(), ?made, took = ?began.elapsed(), "a snapshot is stored");
         self.forgetting.tidy(&self.disk, self.timeline.ledger.now)?;
         self.spool.sweep(&self.disk)?;
-        self.charter.berth.iter().try_for_each(|berth| berth.ship_snapshot(&self.disk.0))?;
-        self.trim()
+        let covered = covered(&self.timeline.ledger);
+        self.charter.berth.iter().try_for_each(|berth| berth.ship_snapshot(&self.disk.0, &covered))
     }
 
-    /// Deletes a few more of the batches that the snapshot covers, and says whether it can go on with that.
+    /// Deletes a few more of the batches that the snapshot covers, and says whether it has.
     fn shred(&mut self) -> bool {
         if self.shredder.is_done() {
             return false;
         }
-        let gone = self.shredder.step(&mut self.disk).map(|batches| self.forgetting.release(&batches));
-        (gone.and_then(|()| self.trim()))
-            .inspect_err(
-                |error| tracing::error!(%error, "records that the snapshot covers cannot be deleted yet"),
-            )
-            .is_ok()
-    }
-
-    /// In a cluster, the records that a snapshot covers leave NATS once the last has left the file.
-    fn trim(&self) -> Result<(), ServiceError> {
-        let berth = self.charter.berth.as_ref().filter(|_| self.shredder.is_done());
-        berth.map_or(Ok(()), |berth| berth.trim(&self.disk.0))
+        let gone = self.shredder.step(&mut self.disk);
+        match &gone {
+            Ok(batches) => self.forgetting.release(batches),
+            Err(error) => tracing::error!(%error, "records that the snapshot covers cannot be deleted yet"),
+        }
+        gone.is_ok()
     }
 
     /// In a cluster, what is in the file counts only after this.

@@ -66,6 +66,15 @@ fn a_standby_serves_everything_and_goes_on_when_the_core_is_killed() {
 }
 
 #[test]
+fn a_worker_says_that_it_is_one_of_a_cluster_from_its_first_answer_on() {
+    let (nats, folder) = (Nats::start(""), Folder::new());
+    let token = nats.worker(DATA).token("viewer", "wall");
+    folder.write("deployment.toml", DATA);
+    let worker = Service::start_with(folder, &nats.arguments());
+    assert!(worker.anonymous().bearing(&token).json("overview")["cluster"]["workers"].is_array());
+}
+
+#[test]
 fn a_remote_agent_reaches_the_core_through_a_standby_and_a_drained_worker_keeps_no_records() {
     let deployment = format!("{DATA}{TWO_REGIONS}");
     let nats = Nats::start("");

@@ -112,6 +112,7 @@ impl Service {
         });
         let (folder, store) = service.await?;
         let service = Self::open(&folder, Arc::new(load), deployment, store, held)?;
+        service.0.node.iter().for_each(|node| service.show_joined(node));
         actix::spawn(service.clone().work());
         Ok(service)
     }

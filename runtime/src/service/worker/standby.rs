@@ -118,6 +118,12 @@ impl Service {
         }
     }
 
+    /// Shows that it is one of a cluster, before any core has given an account.
+    pub(super) fn show_joined(&self, node: &Node) {
+        self.0.board.cluster.send_replace(Some(self.cluster_state(node)));
+        self.show(Overview::clone(&self.overview()));
+    }
+
     /// Shows who is there, and how many should be.
     pub(super) async fn follow_workers(&self, node: &Node) {
         loop {
